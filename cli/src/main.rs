@@ -1,0 +1,43 @@
+//! The `reflex` command: arguments and terminal output.
+
+mod checking;
+mod sandbox;
+mod server;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use console::style;
+
+/// Turns one correction of a coding agent's patch into a proven rule.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Checking(checking::Command),
+    #[command(flatten)]
+    Sandbox(sandbox::Command),
+    #[command(flatten)]
+    Server(server::Command),
+}
+
+/// The exit code of every error. 0 and 1 are each command's own answers.
+const ERROR: u8 = 2;
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Checking(command) => command.run(),
+        Command::Sandbox(command) => command.run(),
+        Command::Server(command) => command.run(),
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("{} {error:#}", style("error:").for_stderr().red().bold());
+        ExitCode::from(ERROR)
+    })
+}

@@ -1,0 +1,1 @@
+//! The edge application, the same on every host.

@@ -1,0 +1,1 @@
+//! Hosts the edge application on tokio and SQLite.

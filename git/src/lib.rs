@@ -1,0 +1,16 @@
+//! Trees, diffs, snapshots and commits through the git CLI.
+//!
+//! Only ever point this at a repository that no sandbox can write: git runs what its
+//! configuration names.
+
+mod command;
+mod error;
+mod repo;
+mod snapshot;
+mod tree;
+
+pub use command::Git;
+pub use error::{Error, Result};
+pub use repo::{Oid, Repo};
+pub use snapshot::Snapshot;
+pub use tree::{Entry, EntryKind, TreeChange, TreeEdit};

@@ -1,0 +1,149 @@
+//! Finding a repository and naming its revisions.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Git, Result};
+
+/// An object id in hexadecimal.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Oid(String);
+
+impl Oid {
+    pub fn parse(hex: &str) -> Result<Self> {
+        if matches!(hex.len(), 40 | 64) && hex.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            Ok(Self(hex.to_owned()))
+        } else {
+            Err(Error::UnknownRevision(hex.to_owned()))
+        }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn short(&self) -> &str {
+        &self.0[..8]
+    }
+}
+
+impl fmt::Display for Oid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Repo {
+    root: PathBuf,
+    git_dir: PathBuf,
+    common_dir: PathBuf,
+}
+
+impl Repo {
+    /// The working tree that `dir` is in.
+    pub fn discover(dir: &Path) -> Result<Self> {
+        let found = Git::new(dir, "rev-parse")
+            .args(["--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"])
+            .text();
+        let paths = match found {
+            Err(Error::Failed { stderr, .. })
+                if stderr.contains("not a git repository") || stderr.contains("work tree") =>
+            {
+                return Err(Error::NotARepository(dir.to_owned()));
+            }
+            found => found?,
+        };
+        match paths.lines().collect::<Vec<_>>()[..] {
+            [root, git_dir, common_dir] => Ok(Self {
+                root: root.into(),
+                git_dir: git_dir.into(),
+                common_dir: common_dir.into(),
+            }),
+            _ => Err(Error::Unreadable("rev-parse")),
+        }
+    }
+
+    /// The bare repository at `dir`, which is created if need be.
+    pub fn bare(dir: &Path) -> Result<Self> {
+        std::fs::create_dir_all(dir)?;
+        let dir = dir.canonicalize()?;
+        if !dir.join("HEAD").exists() {
+            Git::new(&dir, "init").args(["--quiet", "--bare", "--template="]).bytes()?;
+        }
+        Ok(Self { root: dir.clone(), git_dir: dir.clone(), common_dir: dir })
+    }
+
+    /// The top of the working tree, or a bare repository's own folder.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// This worktree's git folder.
+    pub fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+
+    /// The git folder that all worktrees share.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
+    /// Where Reflex keeps what belongs to this clone and is never committed.
+    pub fn private_dir(&self) -> PathBuf {
+        self.common_dir.join("reflex")
+    }
+
+    /// `git <name>` in this repository.
+    pub fn git(&self, name: &str) -> Git {
+        // Named outright, because `safe.bareRepository` may forbid finding a bare one.
+        let git = Git::new(&self.root, name);
+        if self.root == self.git_dir { git.env("GIT_DIR", &self.git_dir) } else { git }
+    }
+
+    /// The current commit. A repository with no commit yet has none.
+    pub fn head(&self) -> Result<Option<Oid>> {
+        self.find("HEAD", "commit")
+    }
+
+    /// The current branch's full name, unless HEAD is detached.
+    pub fn branch(&self) -> Result<Option<String>> {
+        self.git("symbolic-ref").args(["--quiet", "HEAD"]).text_if_found()
+    }
+
+    pub fn commit(&self, revision: &str) -> Result<Oid> {
+        self.find(revision, "commit")?.ok_or_else(|| Error::UnknownRevision(revision.to_owned()))
+    }
+
+    pub fn tree(&self, revision: &str) -> Result<Oid> {
+        self.find(revision, "tree")?.ok_or_else(|| Error::UnknownRevision(revision.to_owned()))
+    }
+
+    /// The best common ancestor, if the two share history.
+    pub fn merge_base(&self, one: &Oid, other: &Oid) -> Result<Option<Oid>> {
+        let found = self.git("merge-base").args([one.as_str(), other.as_str()]).text_if_found()?;
+        found.as_deref().map(Oid::parse).transpose()
+    }
+
+    /// The object of type `kind` that `revision` leads to.
+    pub fn find(&self, revision: &str, kind: &str) -> Result<Option<Oid>> {
+        let found = self
+            .git("rev-parse")
+            .args(["--quiet", "--verify", "--end-of-options"])
+            .arg(format!("{revision}^{{{kind}}}"))
+            .text_if_found()?;
+        found.as_deref().map(Oid::parse).transpose()
+    }
+
+    /// Stores a commit by Reflex. No ref moves.
+    pub fn commit_tree(&self, tree: &Oid, parent: Option<&Oid>, message: &str) -> Result<Oid> {
+        let commit = self
+            .git("commit-tree")
+            .args(["--no-gpg-sign", tree.as_str()])
+            .args(parent.into_iter().flat_map(|parent| ["-p", parent.as_str()]))
+            .as_reflex()
+            .input(message)
+            .text()?;
+        Oid::parse(&commit)
+    }
+}

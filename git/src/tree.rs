@@ -1,0 +1,235 @@
+//! Reading, comparing and making trees. The user's index and working tree never change.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use crate::{Error, Git, Oid, Repo, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EntryKind {
+    File,
+    Executable,
+    Symlink,
+    Submodule,
+}
+
+impl EntryKind {
+    fn from_mode(mode: &str) -> Self {
+        match mode {
+            "100755" => Self::Executable,
+            "120000" => Self::Symlink,
+            "160000" => Self::Submodule,
+            _ => Self::File,
+        }
+    }
+
+    fn mode(self) -> &'static str {
+        match self {
+            Self::File => "100644",
+            Self::Executable => "100755",
+            Self::Symlink => "120000",
+            Self::Submodule => "160000",
+        }
+    }
+
+    pub fn is_file(self) -> bool {
+        matches!(self, Self::File | Self::Executable)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub path: String,
+    pub kind: EntryKind,
+    pub oid: Oid,
+}
+
+/// A path that differs between two trees. The sides of a renamed file have different paths.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TreeChange {
+    pub before: Option<Entry>,
+    pub after: Option<Entry>,
+}
+
+impl TreeChange {
+    /// The path after the change, or that of a deleted file.
+    pub fn path(&self) -> &str {
+        self.after.as_ref().or(self.before.as_ref()).map_or("", |entry| &entry.path)
+    }
+}
+
+/// New content for a path, or its removal. A symlink's content is its target.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TreeEdit {
+    pub path: String,
+    pub content: Option<(EntryKind, Vec<u8>)>,
+}
+
+impl Repo {
+    /// Stores the tracked and unignored files as they are now.
+    pub fn working_tree(&self) -> Result<Oid> {
+        let index = ScratchIndex::new(self)?;
+        let real = self.git_dir().join("index");
+        if real.exists() {
+            // The copy spares git from hashing unchanged files. Git tells which entries
+            // to distrust from the index's own time, so that is copied too.
+            let modified = fs::metadata(&real)?.modified()?;
+            fs::write(&index.file, fs::read(&real)?)?;
+            fs::File::options().write(true).open(&index.file)?.set_modified(modified)?;
+        }
+        index.git("add").arg("--all").bytes()?;
+        index.write_tree()
+    }
+
+    pub fn empty_tree(&self) -> Result<Oid> {
+        Oid::parse(&self.git("hash-object").args(["-t", "tree", "--stdin"]).text()?)
+    }
+
+    /// Every entry of `tree` at or below `paths`; with no paths, all of them.
+    pub fn entries(&self, tree: &Oid, paths: &[&str]) -> Result<Vec<Entry>> {
+        let rows = self.git("ls-tree").args(["-r", "-z", tree.as_str(), "--"]).args(paths);
+        let entry = |row: &String| {
+            let (about, path) = row.split_once('\t')?;
+            let mut about = about.split(' ');
+            let kind = EntryKind::from_mode(about.next()?);
+            Some(Entry { path: path.to_owned(), kind, oid: Oid::parse(about.nth(1)?).ok()? })
+        };
+        rows.fields()?.iter().map(|row| entry(row).ok_or(Error::Unreadable("ls-tree"))).collect()
+    }
+
+    /// What differs between two trees, with renames found.
+    pub fn changes(&self, before: &Oid, after: &Oid) -> Result<Vec<TreeChange>> {
+        let diff = self.git("diff-tree").args(["-r", "-z", "-M", before.as_str(), after.as_str()]);
+        let mut fields = diff.fields()?.into_iter();
+        let mut changes = Vec::new();
+        while let Some(about) = fields.next() {
+            changes.push(parse_change(&about, &mut fields).ok_or(Error::Unreadable("diff-tree"))?);
+        }
+        Ok(changes)
+    }
+
+    /// Hands each blob's position in `blobs` and its content to `visit`, one at a time.
+    /// A blob larger than `max_bytes` is passed over without being held in memory.
+    pub fn read_blobs<'a>(
+        &self,
+        blobs: impl IntoIterator<Item = &'a Oid>,
+        max_bytes: u64,
+        mut visit: impl FnMut(usize, Vec<u8>),
+    ) -> Result<()> {
+        let request: Vec<_> = blobs.into_iter().map(|oid| format!("{oid}\n")).collect();
+        if request.is_empty() {
+            return Ok(());
+        }
+        self.git("cat-file").args(["--batch", "--buffer"]).input(request.concat()).stream(|out| {
+            for position in 0..request.len() {
+                let mut header = String::new();
+                out.read_line(&mut header)?;
+                let size = header.trim_end().rsplit(' ').next().and_then(|size| size.parse().ok());
+                let size: u64 = size.ok_or(Error::Unreadable("cat-file"))?;
+                if size > max_bytes {
+                    std::io::copy(&mut std::io::Read::take(&mut *out, size), &mut std::io::sink())?;
+                } else {
+                    let mut content = vec![0; size as usize];
+                    out.read_exact(&mut content)?;
+                    visit(position, content);
+                }
+                out.read_exact(&mut [0])?;
+            }
+            Ok(())
+        })
+    }
+
+    /// The content of the regular file at `path`, if `tree` has one there.
+    pub fn read_file(&self, tree: &Oid, path: &str) -> Result<Option<Vec<u8>>> {
+        let entries = self.entries(tree, &[path])?;
+        let file = entries.iter().find(|entry| entry.path == path && entry.kind.is_file());
+        file.map(|file| self.git("cat-file").args(["blob", file.oid.as_str()]).bytes()).transpose()
+    }
+
+    /// Writes `tree`'s files into the existing folder `dir`.
+    pub fn export(&self, tree: &Oid, dir: &Path) -> Result<()> {
+        let index = ScratchIndex::new(self)?;
+        index.git("read-tree").arg(tree.as_str()).bytes()?;
+        let checkout = index.git("checkout-index").args(["--all", "--force"]);
+        checkout.env("GIT_DIR", self.git_dir()).env("GIT_WORK_TREE", dir).bytes()?;
+        Ok(())
+    }
+
+    /// Stores the tree that results from applying `edits` to `tree`.
+    pub fn edit_tree(&self, tree: &Oid, edits: &[TreeEdit]) -> Result<Oid> {
+        let index = ScratchIndex::new(self)?;
+        index.git("read-tree").arg(tree.as_str()).bytes()?;
+        let mut contents = String::new();
+        for (number, edit) in edits.iter().enumerate() {
+            // Git would pass over such a path with no more than a warning.
+            let reserved = |part: &str| ["", ".", "..", ".git"].contains(&&*part.to_lowercase());
+            if edit.path.split('/').any(reserved) || edit.path.contains('\0') {
+                return Err(Error::InvalidPath(edit.path.clone()));
+            }
+            if let Some((_, content)) = &edit.content {
+                let file = index.dir.path().join(number.to_string());
+                fs::write(&file, content)?;
+                contents += &format!("{}\n", file.display());
+            }
+        }
+        let store = self.git("hash-object").args(["-w", "--no-filters", "--stdin-paths"]);
+        let stored = store.input(contents).text()?;
+        let mut blobs = stored.lines();
+        let absent = "0".repeat(tree.as_str().len());
+        let mut rows = String::new();
+        for edit in edits {
+            let (mode, blob) = match &edit.content {
+                Some((kind, _)) => {
+                    (kind.mode(), blobs.next().ok_or(Error::Unreadable("hash-object"))?)
+                }
+                None => ("0", absent.as_str()),
+            };
+            rows += &format!("{mode} {blob}\t{}\0", edit.path);
+        }
+        index.git("update-index").args(["-z", "--index-info"]).input(rows).bytes()?;
+        index.write_tree()
+    }
+}
+
+/// Reads `:<mode> <mode> <oid> <oid> <status>` and the one or two paths that follow it.
+fn parse_change(about: &str, paths: &mut impl Iterator<Item = String>) -> Option<TreeChange> {
+    let [old_mode, new_mode, old_oid, new_oid, status] =
+        about.strip_prefix(':')?.split(' ').collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
+    let old_path = paths.next()?;
+    let new_path = if status.starts_with('R') { paths.next()? } else { old_path.clone() };
+    let side = |mode: &str, oid: &str, path: String| {
+        let oid = Oid::parse(oid).ok().filter(|_| mode != "000000")?;
+        Some(Entry { path, kind: EntryKind::from_mode(mode), oid })
+    };
+    Some(TreeChange {
+        before: side(old_mode, old_oid, old_path),
+        after: side(new_mode, new_oid, new_path),
+    })
+}
+
+/// An index of Reflex's own, gone when dropped.
+struct ScratchIndex<'a> {
+    repo: &'a Repo,
+    dir: TempDir,
+    file: PathBuf,
+}
+
+impl<'a> ScratchIndex<'a> {
+    fn new(repo: &'a Repo) -> Result<Self> {
+        let dir = TempDir::with_prefix("reflex-index-")?;
+        Ok(Self { repo, file: dir.path().join("index"), dir })
+    }
+
+    fn git(&self, name: &str) -> Git {
+        self.repo.git(name).env("GIT_INDEX_FILE", &self.file)
+    }
+
+    fn write_tree(&self) -> Result<Oid> {
+        Oid::parse(&self.git("write-tree").text()?)
+    }
+}

@@ -1,0 +1,1 @@
+//! Learning rules from a correction, by comparing syntax trees.

@@ -1,0 +1,3 @@
+//! Rule files, checking, learning from a diff and repository memory.
+
+pub mod learn;

@@ -1,0 +1,1 @@
+//! Whether a change keeps the repository's own tests passing.

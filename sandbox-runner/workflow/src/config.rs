@@ -1,0 +1,1 @@
+//! `.reflex/config.toml`: what a repository says about itself.

@@ -1,0 +1,84 @@
+//! What a phase shows in support of its outcome. `lesson` is always a rule's id.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{EvalCase, Examples, TestComparison, Version};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Evidence {
+    /// The correction itself.
+    Correction {
+        before: Version,
+        after: Version,
+        files: Vec<FileDiff>,
+        /// Changed files that are not shown: binary ones, and those past the size limit.
+        omitted_files: u32,
+    },
+    Statement {
+        lesson: String,
+        statement: String,
+        rationale: String,
+        scope: String,
+    },
+    /// An edit that teaches nothing.
+    Skipped {
+        path: String,
+        line: u32,
+        reason: String,
+    },
+    /// A lesson's assertions, as YAML, and its examples.
+    Assertions {
+        lesson: String,
+        yaml: String,
+        examples: Examples,
+    },
+    /// Where a lesson fires. `matches` holds the first of `total`.
+    Matches {
+        lesson: String,
+        matches: Vec<Match>,
+        total: u32,
+    },
+    /// The variants and look-alikes that a lesson was tried on.
+    Cases {
+        lesson: String,
+        results: Vec<CaseResult>,
+    },
+    /// Why a lesson goes no further.
+    Refusal {
+        lesson: String,
+        reason: String,
+    },
+    Tests(TestComparison),
+    /// The memory that was written, and where.
+    Memory {
+        paths: Vec<String>,
+        branch: Option<String>,
+        commit: Option<String>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct FileDiff {
+    pub path: String,
+    /// A unified diff with its `---` and `+++` lines. A missing side is `/dev/null`.
+    pub patch: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Match {
+    pub path: String,
+    /// Lines count from 1.
+    pub start_line: u32,
+    pub end_line: u32,
+    /// The first line of the match.
+    pub code: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct CaseResult {
+    pub case: EvalCase,
+    /// Whether the rule gave the expected answer.
+    pub held: bool,
+}

@@ -1,0 +1,25 @@
+//! The types that cross a wire or are stored. Each is written once, here; the JSON Schema,
+//! OpenAPI and TypeScript forms are generated from them. This crate does no I/O.
+
+mod correction;
+mod error;
+mod event;
+mod evidence;
+mod job;
+mod repository;
+mod rule;
+mod session;
+mod test_report;
+
+pub use correction::*;
+pub use error::*;
+pub use event::*;
+pub use evidence::*;
+pub use job::*;
+pub use repository::*;
+pub use rule::*;
+pub use session::*;
+pub use test_report::*;
+
+/// Milliseconds since the Unix epoch.
+pub type Timestamp = i64;
