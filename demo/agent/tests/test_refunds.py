@@ -1,0 +1,25 @@
+import unittest
+
+from shop.orders import Order
+from shop.refunds import RefundRefused, refund
+
+
+class RefundTests(unittest.TestCase):
+    def test_partial_refund_leaves_the_rest(self):
+        self.assertEqual(refund(Order(id=1, paid=2000), 500), 1500)
+
+    def test_full_refund_leaves_nothing(self):
+        self.assertEqual(refund(Order(id=1, paid=2000), 2000), 0)
+
+    def test_refunds_add_up(self):
+        order = Order(id=1, paid=2000, refunded=300)
+        refund(order, 200)
+        self.assertEqual(order.refunded, 500)
+
+    def test_refund_cannot_exceed_what_is_left(self):
+        with self.assertRaises(RefundRefused):
+            refund(Order(id=1, paid=2000, refunded=1500), 501)
+
+    def test_refund_must_be_positive(self):
+        with self.assertRaises(RefundRefused):
+            refund(Order(id=1, paid=2000), 0)

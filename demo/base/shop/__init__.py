@@ -1,0 +1,1 @@
+"""A small order service. Every amount is in cents."""
