@@ -1,3 +1,15 @@
 //! Rule files, checking, learning from a diff and repository memory.
 
+mod check;
+mod diff;
+mod error;
+mod format;
 pub mod learn;
+pub mod memory;
+mod replay;
+
+pub use check::{Checker, MAX_FILE_BYTES, Message, Suppression, Violation};
+pub use diff::unified_diff;
+pub use error::{Error, Result};
+pub use format::{checks_yaml, describe_scope, parse_rule, rule_yaml};
+pub use replay::replay;

@@ -1,0 +1,377 @@
+//! Runs rules on text. Nothing here touches the file system or git.
+
+mod change;
+mod needs;
+pub(crate) mod scope;
+pub(crate) mod source;
+mod suppression;
+pub(crate) mod syntax;
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use ast_grep_core::tree_sitter::StrDoc;
+use ast_grep_core::{Language, NodeMatch};
+use ast_grep_language::SupportLang;
+use globset::GlobSet;
+use reflex_schema::{Check, Example, Level, MessageKind, Rule, SyntaxCheck};
+use regex::{Regex, RegexBuilder};
+use serde::{Deserialize, Serialize};
+
+pub use self::change::Message;
+use self::needs::Needs;
+use self::scope::PathFilter;
+use self::source::Source;
+pub use self::suppression::Suppression;
+use self::syntax::{Candidate, SyntaxChecks, Tree};
+use crate::{Error, Result, memory};
+
+/// A larger file is reported as unread.
+pub const MAX_FILE_BYTES: u64 = 8 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Violation {
+    pub rule: String,
+    /// The position in the rule's `checks`.
+    pub check: usize,
+    pub level: Level,
+    pub path: String,
+    /// Lines count from 1.
+    pub start_line: u32,
+    pub end_line: u32,
+    /// Bytes of the text as it was given.
+    pub range: Range<usize>,
+    pub message: String,
+    pub suppression: Option<Suppression>,
+}
+
+impl Violation {
+    pub fn is_suppressed(&self) -> bool {
+        matches!(self.suppression, Some(Suppression::Reason(_)))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct CheckId {
+    rule: u32,
+    check: u32,
+}
+
+/// A violation without what its rule and its file's path already say.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Finding {
+    pub id: CheckId,
+    pub start_line: u32,
+    pub end_line: u32,
+    pub range: Range<usize>,
+    pub suppression: Option<Suppression>,
+}
+
+impl Finding {
+    fn new(id: CheckId, source: &Source, range: &Range<usize>) -> Self {
+        Self {
+            id,
+            start_line: source.line_at(range.start),
+            end_line: source.line_at(range.end.saturating_sub(1).max(range.start)),
+            range: source.saved_range(range),
+            suppression: None,
+        }
+    }
+
+    fn on_whole_file(id: CheckId) -> Self {
+        Self { id, start_line: 1, end_line: 1, range: 0..0, suppression: None }
+    }
+}
+
+/// A set of rules, ready to run. Retired rules are left out.
+pub struct Checker {
+    rules: Vec<Rule>,
+    /// Rules that have the same scope share a filter.
+    filters: Vec<PathFilter>,
+    filter_of_rule: Vec<usize>,
+    syntax: HashMap<SupportLang, SyntaxChecks>,
+    text_checks: Vec<CheckId>,
+    path_checks: Vec<CheckId>,
+    regexes: HashMap<CheckId, Regex>,
+    companions: HashMap<CheckId, GlobSet>,
+}
+
+impl Checker {
+    pub fn new(rules: &[Rule]) -> Result<Self> {
+        let rules: Vec<_> = rules.iter().filter(|rule| rule.retired.is_none()).cloned().collect();
+        let mut checker = Self {
+            rules: Vec::new(),
+            filters: Vec::new(),
+            filter_of_rule: Vec::new(),
+            syntax: HashMap::new(),
+            text_checks: Vec::new(),
+            path_checks: Vec::new(),
+            regexes: HashMap::new(),
+            companions: HashMap::new(),
+        };
+        let mut scopes = HashMap::new();
+        for rule in &rules {
+            let key = (&rule.scope.include, &rule.scope.exclude);
+            let number = *scopes.entry(key).or_insert(checker.filters.len());
+            if number == checker.filters.len() {
+                checker.filters.push(PathFilter::new(&rule.scope).map_err(|e| invalid(rule, e))?);
+            }
+            checker.filter_of_rule.push(number);
+        }
+        for (id, check) in numbered(&rules) {
+            checker.add(id, check).map_err(|problem| invalid(&rules[id.rule as usize], problem))?;
+        }
+        checker.rules = rules;
+        Ok(checker)
+    }
+
+    fn add(&mut self, id: CheckId, check: &Check) -> std::result::Result<(), String> {
+        let (regex, by_line) = match check {
+            Check::ForbiddenSyntax(syntax) | Check::RequiredSyntax(syntax) => {
+                let language = syntax::language_of(syntax)?;
+                syntax::compile(syntax, language)?;
+                let also = (language == SupportLang::TypeScript).then_some(SupportLang::Tsx);
+                for language in [language].into_iter().chain(also) {
+                    let needs = Needs::of(syntax, language);
+                    self.syntax.entry(language).or_default().add(id, is_required(check), &needs);
+                }
+                return Ok(());
+            }
+            Check::ChangeTogether { with } => {
+                self.companions.insert(id, scope::glob_set(with)?);
+                return Ok(());
+            }
+            Check::Protected {} | Check::Command { .. } => return Ok(()),
+            Check::ForbiddenText { regex } | Check::RequiredText { regex } => {
+                self.text_checks.push(id);
+                (regex, true)
+            }
+            Check::ForbiddenPath { regex } | Check::RequiredPath { regex } => {
+                self.path_checks.push(id);
+                (regex, false)
+            }
+            Check::ForbiddenMessage { regex, .. } | Check::RequiredMessage { regex, .. } => {
+                (regex, true)
+            }
+        };
+        let regex = RegexBuilder::new(regex).multi_line(by_line).build();
+        self.regexes.insert(id, regex.map_err(|error| error.to_string())?);
+        Ok(())
+    }
+
+    /// The rules in force.
+    pub fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    /// Whether any check looks at the content of a file at `path`.
+    pub fn reads(&self, path: &str) -> bool {
+        self.parses(path)
+            || (!memory::is_generated(path)
+                && self.text_checks.iter().any(|&id| self.covers(id, path)))
+    }
+
+    /// Whether any structural check looks at a file at `path`.
+    pub(crate) fn parses(&self, path: &str) -> bool {
+        let Some(host) = SupportLang::from_path(path).filter(|_| !memory::is_generated(path))
+        else {
+            return false;
+        };
+        let languages = [host].into_iter().chain(syntax::embedded_languages(host));
+        let mut entries =
+            languages.filter_map(|l| self.syntax.get(&l)).flat_map(|set| &set.entries);
+        entries.any(|entry| self.covers(entry.id, path))
+    }
+
+    /// The violations in one file's path and content, in order, but for suppressed ones.
+    pub fn check_file(&self, path: &str, text: &str) -> Vec<Violation> {
+        let found = self.findings(path, Some(text)).into_iter();
+        found.map(|finding| self.violation(path, finding)).filter(|v| !v.is_suppressed()).collect()
+    }
+
+    /// The violations of the small change that `example` describes. Commands are not run.
+    pub fn check_example(&self, example: &Example) -> Vec<Violation> {
+        let mut paths: Vec<_> = example.changed_with.iter().map(String::as_str).collect();
+        let mut violations = Vec::new();
+        if !example.path.is_empty() {
+            paths.insert(0, &example.path);
+            violations = self.check_file(&example.path, &example.code);
+        }
+        let messages = example.message.iter().flat_map(|text| {
+            [MessageKind::Commit, MessageKind::PullRequest].map(|kind| Message {
+                kind,
+                label: "message".to_owned(),
+                text: text.clone(),
+            })
+        });
+        violations.extend(self.check_change(&paths, &messages.collect::<Vec<_>>()));
+        violations
+    }
+
+    /// Everything that fires on a file, suppressed or not. Without `text`, only its path is checked.
+    pub(crate) fn findings(&self, path: &str, text: Option<&str>) -> Vec<Finding> {
+        // Reflex's own files quote what each rule forbids.
+        if memory::is_generated(path) {
+            return Vec::new();
+        }
+        let misnamed = self.path_checks.iter().filter(|&&id| {
+            self.covers(id, path) && self.regexes[&id].is_match(path) != is_required(self.check(id))
+        });
+        let mut findings: Vec<_> = misnamed.map(|&id| Finding::on_whole_file(id)).collect();
+        let Some(text) = text else { return findings };
+
+        let source = Source::new(text);
+        for &id in self.text_checks.iter().filter(|&&id| self.covers(id, path)) {
+            findings.extend(self.match_text(id, &source));
+        }
+        let lacking = self.match_syntax(path, &source, |candidate, matched| {
+            findings.push(Finding::new(candidate.entry.id, &source, &matched.range()));
+        });
+        findings
+            .extend(lacking.into_iter().map(|id| Finding::new(id, &source, &source.first_line())));
+        if memory::may_hold_block(path) {
+            let blocks = memory::block::locate(text.as_bytes()).unwrap_or_default();
+            findings
+                .retain(|finding| !blocks.iter().any(|block| block.contains(&finding.range.start)));
+        }
+        if !findings.is_empty() {
+            findings.sort_by_key(|finding| (finding.range.start, finding.id, finding.range.end));
+            self.attach_suppressions(path, &source, &mut findings);
+        }
+        findings
+    }
+
+    fn match_text(&self, id: CheckId, source: &Source) -> Vec<Finding> {
+        let regex = &self.regexes[&id];
+        if !is_required(self.check(id)) {
+            regex.find_iter(&source.text).map(|m| Finding::new(id, source, &m.range())).collect()
+        } else if regex.is_match(&source.text) {
+            Vec::new()
+        } else {
+            vec![Finding::new(id, source, &source.first_line())]
+        }
+    }
+
+    /// Hands each match of forbidden syntax to `forbidden`, and returns the required checks
+    /// that matched nowhere.
+    fn match_syntax(
+        &self,
+        path: &str,
+        source: &Source,
+        mut forbidden: impl FnMut(&Candidate, NodeMatch<StrDoc<SupportLang>>),
+    ) -> Vec<CheckId> {
+        let Some(host) = SupportLang::from_path(path) else { return Vec::new() };
+        let mut lacking = Vec::new();
+        for language in [host].into_iter().chain(syntax::embedded_languages(host)) {
+            let Some(checks) = self.syntax.get(&language) else { continue };
+            let occurrences = checks.locate(&source.text);
+            let mut candidates = Vec::new();
+            for entry in &checks.entries {
+                let possible = occurrences.allow(entry);
+                let relevant = if entry.required { language == host } else { possible };
+                if relevant
+                    && self.covers(entry.id, path)
+                    && let Some(compiled) = entry.compiled(self.syntax_check(entry.id), language)
+                {
+                    lacking.extend(entry.required.then_some(entry.id));
+                    candidates.extend(possible.then_some(Candidate { entry, compiled }));
+                }
+            }
+            if candidates.is_empty() {
+                continue;
+            }
+            let whole = Tree::new(&source.text, host);
+            let trees = if language == host {
+                vec![whole]
+            } else {
+                whole.get_injections(|name| name.parse().ok().filter(|&found| found == language))
+            };
+            for tree in &trees {
+                syntax::find_matches(tree, &candidates, &occurrences, |candidate, matched| {
+                    if candidate.entry.required {
+                        lacking.retain(|&id| id != candidate.entry.id);
+                    } else {
+                        forbidden(candidate, matched);
+                    }
+                });
+            }
+        }
+        lacking
+    }
+
+    fn attach_suppressions(&self, path: &str, source: &Source, findings: &mut [Finding]) {
+        let comments = suppression::comments(source, SupportLang::from_path(path));
+        let mut by_place = HashMap::new();
+        for comment in &comments {
+            for rule in &comment.rules {
+                by_place.insert((rule.as_str(), Some(comment.covered_line)), &comment.suppression);
+                by_place.insert((rule.as_str(), None), &comment.suppression);
+            }
+        }
+        for finding in findings {
+            let rule = self.rule(finding.id).id.as_str();
+            let at = |line| by_place.get(&(rule, line)).map(|&found| found.clone());
+            finding.suppression = match self.check(finding.id) {
+                Check::ForbiddenSyntax(_) | Check::ForbiddenText { .. } => {
+                    at(Some(finding.start_line))
+                }
+                Check::RequiredSyntax(_) | Check::RequiredText { .. } => at(None),
+                _ => None,
+            };
+        }
+    }
+
+    pub(crate) fn violation(&self, path: &str, finding: Finding) -> Violation {
+        let rule = self.rule(finding.id);
+        Violation {
+            rule: rule.id.clone(),
+            check: finding.id.check as usize,
+            level: rule.level,
+            path: path.to_owned(),
+            start_line: finding.start_line,
+            end_line: finding.end_line,
+            range: finding.range,
+            message: rule.statement.trim().to_owned(),
+            suppression: finding.suppression,
+        }
+    }
+
+    fn covers(&self, id: CheckId, path: &str) -> bool {
+        self.filters[self.filter_of_rule[id.rule as usize]].covers(path)
+    }
+
+    fn rule(&self, id: CheckId) -> &Rule {
+        &self.rules[id.rule as usize]
+    }
+
+    pub(crate) fn check(&self, id: CheckId) -> &Check {
+        &self.rule(id).checks[id.check as usize]
+    }
+
+    fn syntax_check(&self, id: CheckId) -> &SyntaxCheck {
+        match self.check(id) {
+            Check::ForbiddenSyntax(syntax) | Check::RequiredSyntax(syntax) => syntax,
+            _ => unreachable!("only structural checks have a language"),
+        }
+    }
+}
+
+fn numbered(rules: &[Rule]) -> impl Iterator<Item = (CheckId, &Check)> {
+    (0..).zip(rules).flat_map(|(rule, Rule { checks, .. })| {
+        (0..).zip(checks).map(move |(check, content)| (CheckId { rule, check }, content))
+    })
+}
+
+fn is_required(check: &Check) -> bool {
+    matches!(
+        check,
+        Check::RequiredSyntax(_)
+            | Check::RequiredText { .. }
+            | Check::RequiredPath { .. }
+            | Check::RequiredMessage { .. }
+    )
+}
+
+fn invalid(rule: &Rule, problem: String) -> Error {
+    Error::InvalidRule { rule: rule.id.clone(), problem }
+}

@@ -1,0 +1,191 @@
+//! The text that a file must hold for a structural check to match. Parsing dominates the time of
+//! a scan, and this is what lets it pass over files and subtrees. A need may be weaker than the
+//! check, but never stronger.
+
+use ast_grep_core::Pattern;
+use ast_grep_core::matcher::PatternNode;
+use ast_grep_core::meta_var::MetaVariable;
+use ast_grep_core::tree_sitter::LanguageExt;
+use ast_grep_language::SupportLang;
+use reflex_schema::SyntaxCheck;
+use regex_syntax::hir::literal::{ExtractKind, Extractor};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Utility rules can refer to each other; past this many, a reference needs nothing.
+const MAX_REFERENCES: usize = 64;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Literal {
+    pub text: String,
+    /// Whether it counts only where it is not part of a longer name.
+    pub whole_word: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Needs<T = Literal> {
+    Text(T),
+    All(Vec<Needs<T>>),
+    Any(Vec<Needs<T>>),
+    /// Needed somewhere in the file, though not in the matched node.
+    Around(Box<Needs<T>>),
+}
+
+impl<T> Needs<T> {
+    const NOTHING: Self = Self::All(Vec::new());
+
+    pub fn map<U>(&self, convert: &mut impl FnMut(&T) -> U) -> Needs<U> {
+        match self {
+            Self::Text(text) => Needs::Text(convert(text)),
+            Self::All(parts) => Needs::All(parts.iter().map(|part| part.map(convert)).collect()),
+            Self::Any(parts) => Needs::Any(parts.iter().map(|part| part.map(convert)).collect()),
+            Self::Around(inner) => Needs::Around(Box::new(inner.map(convert))),
+        }
+    }
+
+    pub fn met_by_file(&self, holds: &impl Fn(&T) -> bool) -> bool {
+        match self {
+            Self::Text(text) => holds(text),
+            Self::All(parts) => parts.iter().all(|part| part.met_by_file(holds)),
+            Self::Any(parts) => parts.iter().any(|part| part.met_by_file(holds)),
+            Self::Around(inner) => inner.met_by_file(holds),
+        }
+    }
+
+    pub fn met_by_node(&self, holds: &impl Fn(&T) -> bool) -> bool {
+        match self {
+            Self::Text(text) => holds(text),
+            Self::All(parts) => parts.iter().all(|part| part.met_by_node(holds)),
+            Self::Any(parts) => parts.iter().any(|part| part.met_by_node(holds)),
+            Self::Around(_) => true,
+        }
+    }
+}
+
+impl Needs {
+    pub fn of(check: &SyntaxCheck, language: SupportLang) -> Self {
+        Reader { check, language, references: 0 }.rule(&check.rule, true)
+    }
+}
+
+struct Reader<'a> {
+    check: &'a SyntaxCheck,
+    language: SupportLang,
+    references: usize,
+}
+
+impl Reader<'_> {
+    /// `constrained` says that the check's constraints bind what `rule` captures.
+    fn rule(&mut self, rule: &Value, constrained: bool) -> Needs {
+        let mut parts = Vec::new();
+        for (key, value) in rule.as_object().into_iter().flatten() {
+            let mut each = || {
+                let rules = value.as_array().into_iter().flatten();
+                rules.map(|rule| self.rule(rule, constrained)).collect()
+            };
+            parts.push(match key.as_str() {
+                "all" => Needs::All(each()),
+                "any" => Needs::Any(each()),
+                "pattern" => self.pattern(value, constrained).unwrap_or(Needs::NOTHING),
+                "regex" => value.as_str().and_then(regex_needs).unwrap_or(Needs::NOTHING),
+                "has" => self.rule(value, constrained),
+                "inside" | "follows" | "precedes" => {
+                    Needs::Around(Box::new(self.rule(value, constrained)))
+                }
+                "matches" => self.reference(value).unwrap_or(Needs::NOTHING),
+                _ => continue,
+            });
+        }
+        Needs::All(parts)
+    }
+
+    fn reference(&mut self, name: &Value) -> Option<Needs> {
+        self.references += 1;
+        let utility = self.check.utils.as_ref()?.get(name.as_str()?)?;
+        (self.references <= MAX_REFERENCES).then(|| self.rule(utility, false))
+    }
+
+    fn pattern(&mut self, written: &Value, constrained: bool) -> Option<Needs> {
+        let code = written.as_str().or_else(|| written["context"].as_str())?;
+        let pattern = match written["selector"].as_str() {
+            Some(selector) => Pattern::contextual(code, selector, self.language),
+            None => Pattern::try_new(code, self.language),
+        };
+        let keywords = match written["strictness"].as_str() {
+            None | Some("smart" | "cst") => has_exact_keywords(self.language),
+            Some("ast" | "relaxed") => false,
+            Some(_) => return None,
+        };
+        let mut parts = Vec::new();
+        self.node(&pattern.ok()?.node, keywords, constrained, &mut parts);
+        Some(Needs::All(parts))
+    }
+
+    fn node(
+        &mut self,
+        node: &PatternNode,
+        keywords: bool,
+        constrained: bool,
+        out: &mut Vec<Needs>,
+    ) {
+        match node {
+            PatternNode::Terminal { text, is_named, kind_id } => {
+                let grammar = self.language.get_ts_language();
+                let kind = grammar.node_kind_for_id(*kind_id).unwrap_or_default();
+                // ast-grep compares an unnamed token by its kind, not by its text.
+                let needed = if *is_named { !text.is_empty() } else { keywords && kind == text };
+                if needed && (*is_named || text.bytes().all(|byte| byte.is_ascii_alphabetic())) {
+                    let whole_word = has_exact_keywords(self.language)
+                        && (!is_named || kind.ends_with("identifier"));
+                    out.push(Needs::Text(Literal { text: text.clone(), whole_word }));
+                }
+            }
+            PatternNode::MetaVar { meta_var: MetaVariable::Capture(name, true) } if constrained => {
+                if let Some(constraint) =
+                    self.check.constraints.as_ref().and_then(|all| all.get(name))
+                {
+                    out.push(self.rule(constraint, false));
+                }
+            }
+            PatternNode::MetaVar { .. } => {}
+            PatternNode::Internal { children, .. } => {
+                // ast-grep does not look for the unnamed tokens that follow `$$$`.
+                let mut after_ellipsis = false;
+                for child in children {
+                    if after_ellipsis && child.is_trivial() {
+                        continue;
+                    }
+                    after_ellipsis = matches!(
+                        child,
+                        PatternNode::MetaVar {
+                            meta_var: MetaVariable::Multiple | MetaVariable::MultiCapture(_)
+                        }
+                    );
+                    self.node(child, keywords, constrained, out);
+                }
+            }
+        }
+    }
+}
+
+/// Whether the grammar spells each keyword one way, and never starts a name inside a word.
+fn has_exact_keywords(language: SupportLang) -> bool {
+    use SupportLang::{Go, Java, JavaScript, Python, Rust, Tsx, TypeScript};
+    matches!(language, Go | Java | JavaScript | Python | Rust | Tsx | TypeScript)
+}
+
+/// Every match of a regular expression starts with one of a few texts, and ends with one.
+fn regex_needs(regex: &str) -> Option<Needs> {
+    let parsed = regex_syntax::parse(regex).ok()?;
+    let one_of = |end: ExtractKind| {
+        let found = Extractor::new().kind(end).limit_class(4).limit_total(64).extract(&parsed);
+        let choices = found.literals()?.iter().map(|literal| {
+            let text = str::from_utf8(literal.as_bytes()).ok().filter(|text| text.len() > 1)?;
+            Some(Needs::Text(Literal { text: text.to_owned(), whole_word: false }))
+        });
+        choices.collect::<Option<_>>().map(Needs::Any)
+    };
+    Some(Needs::All(
+        [ExtractKind::Prefix, ExtractKind::Suffix].into_iter().filter_map(one_of).collect(),
+    ))
+}
