@@ -22,7 +22,8 @@ impl Git {
         let mut command = Command::new("git");
         command
             .current_dir(dir)
-            .args(["--literal-pathspecs", "--no-optional-locks", name])
+            .args(["--no-optional-locks", name])
+            .env("GIT_LITERAL_PATHSPECS", "1")
             .env("LC_ALL", "C")
             .env("GIT_TERMINAL_PROMPT", "0");
         // A git hook exports these, and they would redirect calls meant for another repository.

@@ -119,6 +119,10 @@ impl Repo {
         self.find(revision, "tree")?.ok_or_else(|| Error::UnknownRevision(revision.to_owned()))
     }
 
+    pub fn message(&self, commit: &Oid) -> Result<String> {
+        self.git("log").args(["-1", "--no-show-signature", "--format=%B", commit.as_str()]).text()
+    }
+
     /// The best common ancestor, if the two share history.
     pub fn merge_base(&self, one: &Oid, other: &Oid) -> Result<Option<Oid>> {
         let found = self.git("merge-base").args([one.as_str(), other.as_str()]).text_if_found()?;

@@ -3,14 +3,13 @@
 use std::collections::BTreeSet;
 
 use ast_grep_language::SupportLang;
-use reflex_schema::{Check, FORMAT_VERSION, Rule};
+use reflex_schema::{Check, FORMAT_VERSION, MAX_STATEMENT_CHARS, Rule};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 
 pub(crate) const MAX_ID_BYTES: usize = 80;
-pub(crate) const MAX_STATEMENT_CHARS: usize = 500;
 
 /// Reads a rule file. Its checks are compiled by [`crate::Checker::new`].
 pub fn parse_rule(text: &str) -> Result<Rule> {

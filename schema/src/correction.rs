@@ -33,6 +33,18 @@ pub enum Versions {
     },
 }
 
+impl Versions {
+    /// The revisions that the repository must have.
+    pub fn revisions(&self) -> Vec<&str> {
+        match self {
+            Self::Revisions { base, before, after } => {
+                base.iter().chain([before, after]).map(String::as_str).collect()
+            }
+            Self::Files { base, .. } => base.as_deref().into_iter().collect(),
+        }
+    }
+}
+
 /// One text file in two versions. A side on which the file does not exist is absent.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -7,6 +7,8 @@ use serde_json::Value;
 /// The version of the rule and eval formats that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
 
+pub const MAX_STATEMENT_CHARS: usize = 500;
+
 /// One convention of a repository: `.reflex/rules/<id>.yml`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -16,7 +18,7 @@ pub struct Rule {
     #[schemars(pattern(r"^[a-z0-9][a-z0-9-]{0,79}$"))]
     pub id: String,
     /// The convention in one line.
-    #[schemars(length(min = 1, max = 500))]
+    #[schemars(length(min = 1, max = MAX_STATEMENT_CHARS))]
     pub statement: String,
     /// Why the convention exists.
     #[serde(default, skip_serializing_if = "String::is_empty")]

@@ -35,7 +35,7 @@ pub fn is_memory_path(path: &str) -> bool {
 }
 
 /// Whether the whole of the file at `path` is Reflex's.
-pub(crate) fn is_generated(path: &str) -> bool {
+pub fn is_generated(path: &str) -> bool {
     let within = |folder: &&str| {
         path.strip_prefix(*folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     };
