@@ -1,0 +1,46 @@
+import { type ReactNode, useMemo } from "react";
+import type { Tone } from "../ui/Badge";
+import { highlight, type Piece } from "./highlight";
+import "./Code.css";
+
+/** Characters that reorder the text around them, and so can make code read as other code. */
+const BIDI_CONTROLS = /[\u202a-\u202e\u2066-\u2069]/g;
+
+function visible(text: string): string {
+  return text.replace(BIDI_CONTROLS, (control) => {
+    return `<U+${control.charCodeAt(0).toString(16).toUpperCase()}>`;
+  });
+}
+
+export function Pieces({ pieces }: { pieces: Piece[] }) {
+  return pieces.map(({ text, kind, changed }, index) => (
+    <span key={index} data-token={kind} data-changed={changed || undefined}>
+      {visible(text)}
+    </span>
+  ));
+}
+
+interface Props {
+  code: string;
+  /** Its extension picks the language. */
+  path?: string;
+  caption?: ReactNode;
+  tone?: Tone;
+}
+
+export function Code({ code, path = "", caption, tone = "neutral" }: Props) {
+  const lines = useMemo(() => highlight(code.trimEnd().split("\n"), path), [code, path]);
+  return (
+    <figure className="code" data-tone={tone}>
+      {caption && <figcaption className="row toned">{caption}</figcaption>}
+      <pre className="mono">
+        {lines.map((pieces, index) => (
+          <span key={index}>
+            <Pieces pieces={pieces} />
+            {"\n"}
+          </span>
+        ))}
+      </pre>
+    </figure>
+  );
+}

@@ -1,0 +1,42 @@
+import { normalizeTokens, Prism } from "prism-react-renderer";
+
+/** A run of text within one line. */
+export interface Piece {
+  text: string;
+  /** Prism's name for the token, such as `keyword`. */
+  kind?: string;
+  /** Whether this is the part of the line that a diff changed. */
+  changed?: boolean;
+}
+
+/** Prism's grammars backtrack, so generated and minified text is shown plain. */
+const MAX_CHARACTERS = 200_000;
+const MAX_LINE_LENGTH = 1000;
+
+/** Extensions that are not also the name of a grammar. */
+const GRAMMARS = new Map([
+  ["rs", "rust"],
+  ["pyi", "python"],
+  ["mjs", "js"],
+  ["cjs", "js"],
+  ["mts", "ts"],
+  ["java", "clike"],
+  ["cs", "clike"],
+  ["h", "c"],
+]);
+
+export function highlight(lines: string[], path: string): Piece[][] {
+  const extension = path.slice(path.lastIndexOf(".") + 1).toLowerCase();
+  const grammar = Prism.languages[GRAMMARS.get(extension) ?? extension];
+  // Prism would take a carriage return for a line break of its own.
+  const texts = lines.map((line) => line.replace(/\r$/, "").replaceAll("\r", "␍"));
+  const code = texts.join("\n");
+  const isLarge =
+    code.length > MAX_CHARACTERS || texts.some((text) => text.length > MAX_LINE_LENGTH);
+  if (typeof grammar !== "object" || isLarge) return texts.map((text) => [{ text }]);
+  return normalizeTokens(Prism.tokenize(code, grammar)).map((tokens) =>
+    tokens
+      .filter((token) => !token.empty)
+      .map((token) => ({ text: token.content, kind: token.types.join(" ") })),
+  );
+}

@@ -1,0 +1,26 @@
+import type { SessionProps } from "../sessions/SessionPage";
+import { stepsOf } from "../timeline/steps";
+import { Timeline } from "../timeline/Timeline";
+import { Section } from "../ui/Page";
+import { CorrectionView } from "./CorrectionView";
+import { Outcome } from "./Outcome";
+import { Review } from "./Review";
+import "./LearnSession.css";
+
+export function LearnSession({ session, log }: SessionProps) {
+  const steps = stepsOf(session.phases, log);
+  const passed = steps.filter((step) => step.state === "passed").length;
+  const { proposal, decided } = log;
+  return (
+    <div className="learn-session">
+      <CorrectionView correction={session.task.correction} log={log} />
+      <div className="stack loose">
+        <Section title="Proof" aside={`${passed} of ${steps.length} stages passed`}>
+          <Timeline steps={steps} />
+        </Section>
+        {proposal && decided && <Outcome proposal={proposal} decided={decided} log={log} />}
+        {proposal && !decided && <Review sessionId={session.id} proposal={proposal} />}
+      </div>
+    </div>
+  );
+}

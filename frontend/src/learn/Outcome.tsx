@@ -1,0 +1,43 @@
+import { GitBranch } from "lucide-react";
+import type { Proposal } from "../api/schema";
+import { findEvidence, type Log } from "../sessions/log";
+import { shortHash } from "../ui/format";
+import { Notice } from "../ui/Notice";
+import { Section } from "../ui/Page";
+import { Prose } from "../ui/Prose";
+import { LessonCard } from "./LessonCard";
+
+interface Props {
+  proposal: Proposal;
+  decided: NonNullable<Log["decided"]>;
+  log: Log;
+}
+
+/** The proposed rules as they were decided. */
+export function Outcome({ proposal, decided: { decision, by }, log }: Props) {
+  const approved = decision.verdict === "approve";
+  const memory = findEvidence(log, "memory");
+  return (
+    <Section title="Rules" aside={`${approved ? "Approved" : "Rejected"} by ${by}`}>
+      {memory?.branch && memory.commit && (
+        <Notice tone="accent" icon={GitBranch}>
+          Merge <code>{memory.branch}</code> ({shortHash(memory.commit)}) to put them in force.
+        </Notice>
+      )}
+      <div className="card divided">
+        {proposal.lessons.map(({ rule }) => {
+          const choice = approved ? decision.lessons?.find(({ id }) => id === rule.id) : undefined;
+          const kept = approved && (!decision.lessons || choice !== undefined);
+          return (
+            <LessonCard key={rule.id} rule={rule} kept={kept}>
+              <h3 className="grow">
+                <Prose text={choice?.statement ?? rule.statement} />
+              </h3>
+              {!kept && <span className="muted small">Not kept</span>}
+            </LessonCard>
+          );
+        })}
+      </div>
+    </Section>
+  );
+}

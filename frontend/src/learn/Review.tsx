@@ -1,0 +1,76 @@
+import { useState } from "react";
+import type { ApprovedLesson, Proposal } from "../api/schema";
+import { Diff } from "../code/Diff";
+import { DecisionBar } from "../sessions/DecisionBar";
+import { count } from "../ui/format";
+import { Section } from "../ui/Page";
+import { LessonCard } from "./LessonCard";
+import { Statement } from "./Statement";
+
+interface Choice {
+  leftOut?: boolean;
+  statement?: string;
+}
+
+/** The proposed rules, for a human to keep, reword or turn down. */
+export function Review({ sessionId, proposal }: { sessionId: string; proposal: Proposal }) {
+  const [choices, setChoices] = useState<ReadonlyMap<string, Choice>>(new Map());
+  const choose = (id: string, change: Choice) =>
+    setChoices((all) => new Map(all).set(id, { ...all.get(id), ...change }));
+
+  const drafts = proposal.lessons.map(({ rule }) => {
+    const { leftOut = false, statement = rule.statement } = choices.get(rule.id) ?? {};
+    return { rule, kept: !leftOut, statement, reworded: statement !== rule.statement };
+  });
+  const lessons = drafts
+    .filter((draft) => draft.kept)
+    .map(({ rule, statement, reworded }): ApprovedLesson => ({
+      id: rule.id,
+      statement: reworded ? statement : undefined,
+    }));
+  const isAsProposed = drafts.every((draft) => draft.kept && !draft.reworded);
+
+  return (
+    <>
+      <Section title={count(drafts.length, "proposed rule")}>
+        <div className="card divided">
+          {drafts.map(({ rule, kept, statement }) => (
+            <LessonCard key={rule.id} rule={rule} kept={kept}>
+              {drafts.length > 1 && (
+                <input
+                  type="checkbox"
+                  aria-label={`Keep ${rule.id}`}
+                  checked={kept}
+                  onChange={() => choose(rule.id, { leftOut: kept })}
+                />
+              )}
+              <Statement
+                value={statement}
+                onChange={(text) => choose(rule.id, { statement: text })}
+              />
+            </LessonCard>
+          ))}
+        </div>
+      </Section>
+      <Section
+        title="Files that approval writes"
+        aside={isAsProposed ? count(proposal.files.length, "file") : "Shown without your changes"}
+      >
+        <Diff files={proposal.files} openLines={0} />
+      </Section>
+      <DecisionBar
+        sessionId={sessionId}
+        approval={lessons.length ? { verdict: "approve", lessons } : undefined}
+        approveLabel={lessons.length ? `Approve ${count(lessons.length, "rule")}` : "Approve"}
+      >
+        {lessons.length ? (
+          <>
+            Approval pushes a <code>reflex/…</code> branch.
+          </>
+        ) : (
+          "Keep at least one rule, or reject."
+        )}
+      </DecisionBar>
+    </>
+  );
+}

@@ -1,0 +1,11 @@
+import { Plus } from "lucide-react";
+import { Link } from "wouter";
+
+export function TeachLink() {
+  return (
+    <Link className="button" data-variant="primary" href="/teach">
+      <Plus />
+      Post a correction
+    </Link>
+  );
+}

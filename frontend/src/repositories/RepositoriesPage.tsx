@@ -1,0 +1,76 @@
+import { useQuery } from "@tanstack/react-query";
+import { FolderGit2, Pencil } from "lucide-react";
+import { useState } from "react";
+import { useMember } from "../access/member";
+import { repositoriesQuery } from "../api/queries";
+import type { Repository } from "../api/schema";
+import { Button } from "../ui/Button";
+import { EmptyState } from "../ui/EmptyState";
+import { Loaded } from "../ui/Loaded";
+import { Page, Section } from "../ui/Page";
+import { RepositoryForm } from "./RepositoryForm";
+
+export function RepositoriesPage() {
+  const isAdmin = useMember().role === "admin";
+  const repositories = useQuery(repositoriesQuery);
+  const list = (all: Repository[]) => (
+    <ul className="card divided">
+      {all.map((repository) => (
+        <Row key={repository.id} repository={repository} editable={isAdmin} />
+      ))}
+    </ul>
+  );
+  return (
+    <Page
+      title="Repositories"
+      lead={
+        <>
+          Reflex pushes only to <code>reflex/…</code> branches, and never merges.
+        </>
+      }
+    >
+      <Loaded query={repositories}>
+        {(all) => (all.length ? list(all) : !isAdmin && <AskAnAdmin />)}
+      </Loaded>
+      {isAdmin && (
+        <Section title="Register a repository">
+          <div className="card padded">
+            <RepositoryForm />
+          </div>
+        </Section>
+      )}
+    </Page>
+  );
+}
+
+export function AskAnAdmin() {
+  return (
+    <EmptyState icon={FolderGit2} title="No repository is registered">
+      Ask an admin of this workspace to register one.
+    </EmptyState>
+  );
+}
+
+function Row({ repository, editable }: { repository: Repository; editable: boolean }) {
+  const [editing, setEditing] = useState(false);
+  return (
+    <li className="padded stack">
+      <div className="row">
+        <div className="grow">
+          <strong>{repository.name}</strong>
+          <div className="mono muted">{repository.source}</div>
+        </div>
+        {editable && (
+          <Button
+            variant="quiet"
+            icon={Pencil}
+            aria-label={`Edit ${repository.name}`}
+            aria-expanded={editing}
+            onClick={() => setEditing(!editing)}
+          />
+        )}
+      </div>
+      {editing && <RepositoryForm repository={repository} onSaved={() => setEditing(false)} />}
+    </li>
+  );
+}

@@ -1,0 +1,73 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "wouter";
+import { ruleQuery } from "../api/queries";
+import { Ago } from "../ui/Ago";
+import { Badge } from "../ui/Badge";
+import { count, shortHash } from "../ui/format";
+import { Page, PendingPage, Section } from "../ui/Page";
+import { Prose } from "../ui/Prose";
+import { Cases } from "./Cases";
+import { Examples } from "./Examples";
+import { RuleFacts } from "./RuleFacts";
+import { RULE_LOOKS } from "./status";
+
+export function RulePage({ repository, id }: { repository: string; id: string }) {
+  const query = useQuery(ruleQuery(repository, id));
+  if (!query.data) return <PendingPage title="Rule" query={query} />;
+  const { rule, eval: regression, ...origin } = query.data;
+  const lead = (
+    <div className="row wrap">
+      <Badge {...RULE_LOOKS[origin.status]} />
+      <RuleFacts rule={rule} />
+    </div>
+  );
+  return (
+    <Page title={rule.statement} lead={lead}>
+      <div className="card padded stack">
+        {rule.rationale && (
+          <p>
+            <Prose text={rule.rationale} />
+          </p>
+        )}
+        <Examples examples={rule.examples} />
+      </div>
+      <Section
+        title="Origin"
+        aside={<Link href={`/sessions/${origin.session_id}`}>See the proof</Link>}
+      >
+        <dl className="card padded terms">
+          <dt>Repository</dt>
+          <dd>{origin.repository_name}</dd>
+          <dt>Branch</dt>
+          <dd>
+            <code>{origin.branch}</code> at <code>{shortHash(origin.commit)}</code>
+          </dd>
+          <dt>Approved</dt>
+          <dd>
+            by {origin.approved_by}, <Ago at={origin.approved_at} />
+          </dd>
+          {rule.proof && (
+            <>
+              <dt>Caught</dt>
+              <dd>{count(rule.proof.corrected, "place")} in the agent's version</dd>
+              <dt>Tests</dt>
+              <dd>
+                <Prose text={rule.proof.baseline} />
+              </dd>
+            </>
+          )}
+        </dl>
+      </Section>
+      <Section
+        title="Regression eval"
+        aside={
+          <>
+            Replayed by <code>reflex eval</code>
+          </>
+        }
+      >
+        <Cases cases={regression.cases.map((evalCase) => ({ case: evalCase }))} />
+      </Section>
+    </Page>
+  );
+}

@@ -1,0 +1,68 @@
+import { useMutation } from "@tanstack/react-query";
+import { Check } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { answer, api } from "../api/client";
+import type { Decision } from "../api/schema";
+import { Button } from "../ui/Button";
+import { Field } from "../ui/Field";
+import { onSubmit } from "../ui/form";
+import { ErrorNotice } from "../ui/Notice";
+import "./DecisionBar.css";
+
+interface Props {
+  sessionId: string;
+  /** What Approve sends. Without it, there is nothing to approve. */
+  approval: Decision | undefined;
+  approveLabel: string;
+  /** What approval will do. */
+  children: ReactNode;
+}
+
+const focus = (input: HTMLInputElement | null) => input?.focus();
+
+export function DecisionBar({ sessionId: id, approval, approveLabel, children }: Props) {
+  const [rejecting, setRejecting] = useState(false);
+  const decide = useMutation({
+    mutationFn: (body: Decision) =>
+      answer(api.POST("/api/v1/sessions/{id}/decision", { params: { path: { id } }, body })),
+  });
+  // The bar goes when the log shows the decision; until then it must not take another.
+  const busy = decide.isPending || decide.isSuccess;
+  const submit = onSubmit((text) =>
+    decide.mutate({ verdict: "reject", reason: text("reason") || undefined }),
+  );
+  return (
+    <form className="decision-bar card stack" aria-label="Decision" onSubmit={submit}>
+      <ErrorNotice error={decide.error} />
+      {rejecting && (
+        <Field label="Why not?" optional>
+          {(control) => <input {...control} ref={focus} name="reason" autoComplete="off" />}
+        </Field>
+      )}
+      <div className="row wrap">
+        <p className="muted small">{rejecting ? "Nothing will be written." : children}</p>
+        <div className="row">
+          <Button disabled={busy} onClick={() => setRejecting(!rejecting)}>
+            {rejecting ? "Cancel" : "Reject"}
+          </Button>
+          {rejecting ? (
+            <Button key="reject" type="submit" variant="danger" busy={busy}>
+              Reject
+            </Button>
+          ) : (
+            <Button
+              key="approve"
+              variant="primary"
+              icon={Check}
+              busy={busy}
+              disabled={!approval}
+              onClick={() => approval && decide.mutate(approval)}
+            >
+              {approveLabel}
+            </Button>
+          )}
+        </div>
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,54 @@
+import type {
+  Event,
+  EventBody,
+  Evidence,
+  Phase,
+  PhaseReport,
+  Proposal,
+  SessionStatus,
+} from "../api/schema";
+
+export type EvidenceOf<Kind> = Extract<Evidence, { kind: Kind }>;
+
+/** A phase that has started. It is still going until it has a report. */
+export interface PhaseLog {
+  progress?: string;
+  report?: PhaseReport;
+}
+
+/** What a session's events add up to. */
+export interface Log {
+  phases: Partial<Record<Phase, PhaseLog>>;
+  status: SessionStatus;
+  proposal?: Proposal;
+  decided?: Extract<EventBody, { type: "decided" }>;
+}
+
+export const EMPTY_LOG: Log = { phases: {}, status: "queued" };
+
+export function applyEvent(log: Log, { body }: Event): Log {
+  const withPhase = (phase: Phase, entry: PhaseLog): Log => ({
+    ...log,
+    phases: { ...log.phases, [phase]: entry },
+  });
+  switch (body.type) {
+    case "status_changed":
+      return { ...log, status: body.status };
+    case "phase_started":
+      return withPhase(body.phase, {});
+    case "phase_progress":
+      return withPhase(body.phase, { ...log.phases[body.phase], progress: body.message });
+    case "phase_finished":
+      return withPhase(body.phase, { report: body });
+    case "approval_requested":
+      return { ...log, proposal: body.proposal, decided: undefined };
+    case "decided":
+      return { ...log, decided: body };
+  }
+}
+
+export function findEvidence<Kind extends Evidence["kind"]>(log: Log, kind: Kind) {
+  return Object.values(log.phases)
+    .flatMap((phase) => phase.report?.evidence ?? [])
+    .find((evidence): evidence is EvidenceOf<Kind> => evidence.kind === kind);
+}

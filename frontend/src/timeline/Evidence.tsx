@@ -1,0 +1,116 @@
+import { ShieldX } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Evidence } from "../api/schema";
+import { Code } from "../code/Code";
+import { Cases } from "../rules/Cases";
+import { Examples } from "../rules/Examples";
+import type { EvidenceOf } from "../sessions/log";
+import { count, shortHash } from "../ui/format";
+import { Notice } from "../ui/Notice";
+import { Prose } from "../ui/Prose";
+import { Tests } from "./Tests";
+
+/** Whether an approver should see this evidence even though its phase passed. */
+export function needsALook(evidence: Evidence[]): boolean {
+  return evidence.some(
+    (item) => item.kind === "refusal" || (item.kind === "tests" && item.changed.length > 0),
+  );
+}
+
+export function EvidenceList({ evidence }: { evidence: Evidence[] }) {
+  const byLesson = Map.groupBy(evidence, (item) => ("lesson" in item ? item.lesson : ""));
+  return (
+    <div className="stack small">
+      {[...byLesson].map(([lesson, items]) => (
+        <div key={lesson} className="stack tight">
+          {lesson && <h3 className="mono">{lesson}</h3>}
+          {items.map((item, index) => (
+            <EvidenceItem key={index} item={item} />
+          ))}
+        </div>
+      ))}
+    </div>
+  );
+}
+
+function EvidenceItem({ item }: { item: Evidence }): NonNullable<ReactNode> {
+  switch (item.kind) {
+    case "correction":
+      return (
+        <dl className="terms">
+          <dt>Agent's version</dt>
+          <dd>
+            {item.before.label}, tree <code>{shortHash(item.before.tree)}</code>
+          </dd>
+          <dt>Accepted version</dt>
+          <dd>
+            {item.after.label}, tree <code>{shortHash(item.after.tree)}</code>
+          </dd>
+        </dl>
+      );
+    case "statement":
+      return (
+        <dl className="terms">
+          <dt>Statement</dt>
+          <dd>
+            <Prose text={item.statement} />
+          </dd>
+          <dt>Rationale</dt>
+          <dd>
+            <Prose text={item.rationale || "None given"} />
+          </dd>
+          <dt>Scope</dt>
+          <dd>
+            <Prose text={item.scope} />
+          </dd>
+        </dl>
+      );
+    case "skipped":
+      return (
+        <p className="muted">
+          Skipped <code>{`${item.path}:${item.line}`}</code>: <Prose text={item.reason} />
+        </p>
+      );
+    case "assertions":
+      return (
+        <>
+          <Code code={item.yaml} path="yaml" />
+          <Examples examples={item.examples} />
+        </>
+      );
+    case "matches":
+      return <Matches {...item} />;
+    case "cases":
+      return <Cases cases={item.results} />;
+    case "refusal":
+      return (
+        <Notice tone="bad" icon={ShieldX}>
+          <strong>Refused.</strong> <Prose text={item.reason} />
+        </Notice>
+      );
+    case "tests":
+      return <Tests tests={item} />;
+    case "memory":
+      return (
+        <ul className="mono">
+          {item.paths.map((path) => (
+            <li key={path}>{path}</li>
+          ))}
+        </ul>
+      );
+  }
+}
+
+function Matches({ matches, total }: EvidenceOf<"matches">) {
+  return (
+    <>
+      <p className="muted">
+        {total === 0 ? "No match in the repository" : `Fires in ${count(total, "place")}`}
+        {total > matches.length && `; here are the first ${matches.length}`}
+      </p>
+      {matches.map(({ path, start_line, code }, index) => (
+        <Code key={index} code={code.trim()} path={path} caption={`${path}:${start_line}`} />
+      ))}
+    </>
+  );
+}

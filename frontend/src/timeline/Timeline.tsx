@@ -1,0 +1,73 @@
+import type { Phase } from "../api/schema";
+import { Disclosure } from "../ui/Disclosure";
+import { duration } from "../ui/format";
+import { Prose } from "../ui/Prose";
+import { EvidenceList, needsALook } from "./Evidence";
+import { type Step, STEP_LOOKS } from "./steps";
+import "./Timeline.css";
+
+/** What each phase sets out to do, shown until it has something to report. */
+const PURPOSES: Record<Phase, string> = {
+  capture: "Store both versions and split them into edits",
+  generalize: "Turn each edit into a statement, a rationale and a scope",
+  write_eval: "Write assertions, with bad and good examples",
+  fails_before: "Every assertion must fire on the agent's version",
+  passes_after: "None may fire on the corrected code",
+  holds_elsewhere: "Catch variants and ignore look-alikes",
+  baseline_kept: "Every test that passed before must still pass",
+  remember: "Once approved, write the memory to a branch",
+};
+
+/** The phases of a session of any kind, each with its evidence. */
+export function Timeline({ steps }: { steps: Step[] }) {
+  const latest = steps.findLast((step) => step.report);
+  return (
+    <div className="card">
+      <ol className="timeline">
+        {steps.map((step) => (
+          <Item key={step.phase} step={step} />
+        ))}
+      </ol>
+      <p className="visually-hidden" aria-live="polite">
+        {latest && `${latest.title}: ${STEP_LOOKS[latest.state].label}`}
+      </p>
+    </div>
+  );
+}
+
+function Item({ step }: { step: Step }) {
+  const { label, tone, icon: Icon } = STEP_LOOKS[step.state];
+  const evidence = step.report?.evidence ?? [];
+  const ran = step.state === "passed" || step.state === "failed";
+  const isPlain = step.state === "passed" || step.state === "pending";
+  const summary = (
+    <>
+      <span className="step-marker" data-tone={tone}>
+        <Icon />
+      </span>
+      <span className="grow">
+        <span className="row">
+          <strong>{step.title}</strong>
+          <span className={isPlain ? "visually-hidden" : "step-state toned"} data-tone={tone}>
+            {label}
+          </span>
+        </span>
+        <span className="step-detail muted small">
+          <Prose text={step.detail ?? PURPOSES[step.phase]} />
+        </span>
+      </span>
+      {ran && step.report && <span className="step-time">{duration(step.report.duration_ms)}</span>}
+    </>
+  );
+  return (
+    <li data-state={step.state}>
+      {evidence.length ? (
+        <Disclosure summary={summary} defaultOpen={step.state === "failed" || needsALook(evidence)}>
+          <EvidenceList evidence={evidence} />
+        </Disclosure>
+      ) : (
+        <div className="step-summary">{summary}</div>
+      )}
+    </li>
+  );
+}

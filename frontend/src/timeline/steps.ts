@@ -1,0 +1,43 @@
+import { Check, CircleDot, Dot, LoaderCircle, Minus, Pause, X } from "lucide-react";
+import type { Outcome, PhaseReport, PhaseTitle } from "../api/schema";
+import type { Log } from "../sessions/log";
+import { SESSION_LOOKS } from "../sessions/status";
+import type { Look } from "../ui/Badge";
+
+export type StepState = Outcome | "pending" | "running" | "waiting" | "interrupted";
+
+export const STEP_LOOKS: Record<StepState, Look> = {
+  pending: { label: "Not started", tone: "neutral", icon: Dot },
+  running: { label: "Running", tone: "accent", icon: LoaderCircle },
+  waiting: { label: "Needs approval", tone: "warn", icon: CircleDot },
+  interrupted: { label: "Interrupted", tone: "warn", icon: Pause },
+  passed: { label: "Passed", tone: "good", icon: Check },
+  failed: { label: "Failed", tone: "bad", icon: X },
+  not_run: { label: "Not run", tone: "neutral", icon: Minus },
+};
+
+export interface Step extends PhaseTitle {
+  state: StepState;
+  /** The result, or the latest word on progress. */
+  detail?: string;
+  report?: PhaseReport;
+}
+
+/** Only a phase's own report can make it "passed"; the session's status never does. */
+export function stepsOf(phases: PhaseTitle[], log: Log): Step[] {
+  const next = phases.find(({ phase }) => !log.phases[phase]);
+  return phases.map((step): Step => {
+    const entry = log.phases[step.phase];
+    const report = entry?.report;
+    if (report) return { ...step, state: report.outcome, detail: report.summary, report };
+    if (entry && log.status === "running") {
+      return { ...step, state: "running", detail: entry.progress };
+    }
+    if (entry) return { ...step, state: "interrupted", detail: "It stopped without a result." };
+    if (SESSION_LOOKS[log.status].final) {
+      return { ...step, state: "not_run", detail: "The session ended before this stage." };
+    }
+    const waits = log.status === "waiting" && step === next;
+    return { ...step, state: waits ? "waiting" : "pending" };
+  });
+}
