@@ -13,6 +13,14 @@ pub struct Event {
     pub body: EventBody,
 }
 
+/// Where a stream of events starts. A `Last-Event-ID` header takes precedence.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EventQuery {
+    /// The `seq` of the last event that the reader has.
+    pub after: Option<u32>,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum EventBody {

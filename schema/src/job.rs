@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use crate::{Decision, EventBody, Proposal, Repository, Task};
 
-/// `POST claim`. The answer is a [`Job`], or 204 once `wait_seconds` have passed without one.
+/// `POST claim`. The answer is a [`Job`], or 204 when it is time to ask again: a job has arrived,
+/// or `wait_seconds` have passed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Claim {
     pub wait_seconds: u32,

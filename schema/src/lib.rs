@@ -1,20 +1,25 @@
 //! The types that cross a wire or are stored. Each is written once, here; the JSON Schema,
 //! OpenAPI and TypeScript forms are generated from them. This crate does no I/O.
 
+mod access;
 mod correction;
 mod error;
 mod event;
 mod evidence;
+mod index;
 mod job;
+pub mod openapi;
 mod repository;
 mod rule;
 mod session;
 mod test_report;
 
+pub use access::*;
 pub use correction::*;
 pub use error::*;
 pub use event::*;
 pub use evidence::*;
+pub use index::*;
 pub use job::*;
 pub use repository::*;
 pub use rule::*;

@@ -1,0 +1,5 @@
+//! Prints the OpenAPI document, for `scripts/generate`.
+
+fn main() {
+    println!("{:#}", reflex_schema::openapi::generate());
+}
