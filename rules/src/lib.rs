@@ -7,9 +7,11 @@ mod format;
 pub mod learn;
 pub mod memory;
 mod replay;
+mod scan;
 
 pub use check::{Checker, MAX_FILE_BYTES, Message, Suppression, Violation};
 pub use diff::unified_diff;
 pub use error::{Error, Result};
 pub use format::{checks_yaml, describe_scope, parse_rule, rule_yaml};
 pub use replay::replay;
+pub use scan::{Report, RuleSet, Scan, Unread, staged_tree};

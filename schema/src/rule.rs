@@ -115,6 +115,35 @@ pub enum Check {
     Command { run: String },
 }
 
+impl Check {
+    pub fn syntax(&self) -> Option<&SyntaxCheck> {
+        match self {
+            Self::ForbiddenSyntax(syntax) | Self::RequiredSyntax(syntax) => Some(syntax),
+            _ => None,
+        }
+    }
+
+    /// Whether it fires where nothing matches.
+    pub fn is_requirement(&self) -> bool {
+        matches!(
+            self,
+            Self::RequiredSyntax(_)
+                | Self::RequiredText { .. }
+                | Self::RequiredPath { .. }
+                | Self::RequiredMessage { .. }
+        )
+    }
+
+    /// Whether its violations are places in a file, rather than whole files or changes.
+    pub fn points_at_text(&self) -> bool {
+        matches!(self, Self::ForbiddenSyntax(_) | Self::ForbiddenText { .. })
+    }
+
+    pub fn is_about_messages(&self) -> bool {
+        matches!(self, Self::ForbiddenMessage { .. } | Self::RequiredMessage { .. })
+    }
+}
+
 /// A structural check. `rule`, `constraints`, `utils`, `transform` and `fix` are ast-grep's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

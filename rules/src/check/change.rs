@@ -1,9 +1,9 @@
 //! Checks of a change as a whole: which paths it touches, and what its messages say.
 
-use reflex_schema::{Check, MessageKind, Rule};
+use reflex_schema::{Check, MessageKind};
 
 use super::source::Source;
-use super::{CheckId, Checker, Finding, Violation};
+use super::{Checker, Finding, Violation};
 
 /// A commit's or pull request's text.
 #[derive(Clone, Debug)]
@@ -18,7 +18,8 @@ impl Checker {
     /// The violations of a change that adds, edits or removes `paths`.
     pub fn check_change(&self, paths: &[&str], messages: &[Message]) -> Vec<Violation> {
         let mut violations = Vec::new();
-        for (id, rule, check) in self.checks() {
+        for &id in &self.change_checks {
+            let (rule, check) = (self.rule(id), self.check(id));
             let mut in_scope = paths.iter().filter(|path| self.covers(id, path));
             let on_file = |path: &&str| self.violation(path, Finding::on_whole_file(id));
             match check {
@@ -46,15 +47,15 @@ impl Checker {
 
     /// The commands that a change to `paths` calls for, each with the violation that its failure is.
     pub fn commands_due(&self, paths: &[&str]) -> Vec<(&str, Violation)> {
-        let due = self.checks().filter_map(|(id, _, check)| {
-            let Check::Command { run } = check else { return None };
+        let due = self.command_checks.iter().filter_map(|&id| {
+            let Check::Command { run } = self.check(id) else { return None };
             let path = paths.iter().find(|path| self.covers(id, path))?;
             Some((run.as_str(), self.violation(path, Finding::on_whole_file(id))))
         });
         due.collect()
     }
 
-    fn checks(&self) -> impl Iterator<Item = (CheckId, &Rule, &Check)> {
-        super::numbered(&self.rules).map(|(id, check)| (id, self.rule(id), check))
+    pub(crate) fn checks_changes(&self) -> bool {
+        !self.change_checks.is_empty()
     }
 }

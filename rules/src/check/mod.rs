@@ -1,6 +1,8 @@
 //! Runs rules on text. Nothing here touches the file system or git.
 
+mod build;
 mod change;
+mod finding;
 mod needs;
 pub(crate) mod scope;
 pub(crate) mod source;
@@ -8,82 +10,29 @@ mod suppression;
 pub(crate) mod syntax;
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use ast_grep_core::tree_sitter::StrDoc;
 use ast_grep_core::{Language, NodeMatch};
 use ast_grep_language::SupportLang;
 use globset::GlobSet;
-use reflex_schema::{Check, Example, Level, MessageKind, Rule, SyntaxCheck};
-use regex::{Regex, RegexBuilder};
-use serde::{Deserialize, Serialize};
+use reflex_schema::{Check, Example, MessageKind, Rule, SyntaxCheck};
+use regex::Regex;
 
+pub(crate) use self::build::Prepared;
 pub use self::change::Message;
-use self::needs::Needs;
+pub use self::finding::Violation;
+pub(crate) use self::finding::{CheckId, Finding};
 use self::scope::PathFilter;
 use self::source::Source;
 pub use self::suppression::Suppression;
 use self::syntax::{Candidate, SyntaxChecks, Tree};
-use crate::{Error, Result, memory};
+use crate::memory;
 
 /// A larger file is reported as unread.
 pub const MAX_FILE_BYTES: u64 = 8 << 20;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Violation {
-    pub rule: String,
-    /// The position in the rule's `checks`.
-    pub check: usize,
-    pub level: Level,
-    pub path: String,
-    /// Lines count from 1.
-    pub start_line: u32,
-    pub end_line: u32,
-    /// Bytes of the text as it was given.
-    pub range: Range<usize>,
-    pub message: String,
-    pub suppression: Option<Suppression>,
-}
-
-impl Violation {
-    pub fn is_suppressed(&self) -> bool {
-        matches!(self.suppression, Some(Suppression::Reason(_)))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct CheckId {
-    rule: u32,
-    check: u32,
-}
-
-/// A violation without what its rule and its file's path already say.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Finding {
-    pub id: CheckId,
-    pub start_line: u32,
-    pub end_line: u32,
-    pub range: Range<usize>,
-    pub suppression: Option<Suppression>,
-}
-
-impl Finding {
-    fn new(id: CheckId, source: &Source, range: &Range<usize>) -> Self {
-        Self {
-            id,
-            start_line: source.line_at(range.start),
-            end_line: source.line_at(range.end.saturating_sub(1).max(range.start)),
-            range: source.saved_range(range),
-            suppression: None,
-        }
-    }
-
-    fn on_whole_file(id: CheckId) -> Self {
-        Self { id, start_line: 1, end_line: 1, range: 0..0, suppression: None }
-    }
-}
-
 /// A set of rules, ready to run. Retired rules are left out.
+#[derive(Default)]
 pub struct Checker {
     rules: Vec<Rule>,
     /// Rules that have the same scope share a filter.
@@ -92,76 +41,45 @@ pub struct Checker {
     syntax: HashMap<SupportLang, SyntaxChecks>,
     text_checks: Vec<CheckId>,
     path_checks: Vec<CheckId>,
+    change_checks: Vec<CheckId>,
+    command_checks: Vec<CheckId>,
     regexes: HashMap<CheckId, Regex>,
     companions: HashMap<CheckId, GlobSet>,
 }
 
 impl Checker {
-    pub fn new(rules: &[Rule]) -> Result<Self> {
-        let rules: Vec<_> = rules.iter().filter(|rule| rule.retired.is_none()).cloned().collect();
-        let mut checker = Self {
-            rules: Vec::new(),
-            filters: Vec::new(),
-            filter_of_rule: Vec::new(),
-            syntax: HashMap::new(),
-            text_checks: Vec::new(),
-            path_checks: Vec::new(),
-            regexes: HashMap::new(),
-            companions: HashMap::new(),
-        };
-        let mut scopes = HashMap::new();
-        for rule in &rules {
-            let key = (&rule.scope.include, &rule.scope.exclude);
-            let number = *scopes.entry(key).or_insert(checker.filters.len());
-            if number == checker.filters.len() {
-                checker.filters.push(PathFilter::new(&rule.scope).map_err(|e| invalid(rule, e))?);
-            }
-            checker.filter_of_rule.push(number);
-        }
-        for (id, check) in numbered(&rules) {
-            checker.add(id, check).map_err(|problem| invalid(&rules[id.rule as usize], problem))?;
-        }
-        checker.rules = rules;
-        Ok(checker)
-    }
-
-    fn add(&mut self, id: CheckId, check: &Check) -> std::result::Result<(), String> {
-        let (regex, by_line) = match check {
-            Check::ForbiddenSyntax(syntax) | Check::RequiredSyntax(syntax) => {
-                let language = syntax::language_of(syntax)?;
-                syntax::compile(syntax, language)?;
-                let also = (language == SupportLang::TypeScript).then_some(SupportLang::Tsx);
-                for language in [language].into_iter().chain(also) {
-                    let needs = Needs::of(syntax, language);
-                    self.syntax.entry(language).or_default().add(id, is_required(check), &needs);
-                }
-                return Ok(());
-            }
-            Check::ChangeTogether { with } => {
-                self.companions.insert(id, scope::glob_set(with)?);
-                return Ok(());
-            }
-            Check::Protected {} | Check::Command { .. } => return Ok(()),
-            Check::ForbiddenText { regex } | Check::RequiredText { regex } => {
-                self.text_checks.push(id);
-                (regex, true)
-            }
-            Check::ForbiddenPath { regex } | Check::RequiredPath { regex } => {
-                self.path_checks.push(id);
-                (regex, false)
-            }
-            Check::ForbiddenMessage { regex, .. } | Check::RequiredMessage { regex, .. } => {
-                (regex, true)
-            }
-        };
-        let regex = RegexBuilder::new(regex).multi_line(by_line).build();
-        self.regexes.insert(id, regex.map_err(|error| error.to_string())?);
-        Ok(())
-    }
-
     /// The rules in force.
     pub fn rules(&self) -> &[Rule] {
         &self.rules
+    }
+
+    /// The rule that `violation` breaks. A base's rule and its edited version share an id.
+    pub fn rule_of(&self, violation: &Violation) -> &Rule {
+        self.rule(violation.id)
+    }
+
+    pub fn check_of(&self, violation: &Violation) -> &Check {
+        self.check(violation.id)
+    }
+
+    /// The rules that apply to a file at `path`, guidance included.
+    pub fn rules_for(&self, path: &str) -> impl Iterator<Item = &Rule> {
+        let language = SupportLang::from_path(path).and_then(|language| self.syntax.get(&language));
+        let applies = move |id: CheckId, rule: &Rule| {
+            let mut in_language = language.into_iter().flat_map(|checks| &checks.entries);
+            rule.checks.is_empty()
+                || rule.checks.iter().any(|check| check.syntax().is_none())
+                || in_language.any(|entry| entry.id.rule == id.rule)
+        };
+        (0..).zip(&self.rules).filter_map(move |(number, rule)| {
+            let id = CheckId { rule: number, check: 0 };
+            (self.covers(id, path) && applies(id, rule)).then_some(rule)
+        })
+    }
+
+    /// Whether any check looks at the path or the content of a file at `path`.
+    pub(crate) fn looks_at(&self, path: &str) -> bool {
+        self.reads(path) || self.path_checks.iter().any(|&id| self.covers(id, path))
     }
 
     /// Whether any check looks at the content of a file at `path`.
@@ -215,7 +133,8 @@ impl Checker {
             return Vec::new();
         }
         let misnamed = self.path_checks.iter().filter(|&&id| {
-            self.covers(id, path) && self.regexes[&id].is_match(path) != is_required(self.check(id))
+            self.covers(id, path)
+                && self.regexes[&id].is_match(path) != self.check(id).is_requirement()
         });
         let mut findings: Vec<_> = misnamed.map(|&id| Finding::on_whole_file(id)).collect();
         let Some(text) = text else { return findings };
@@ -225,14 +144,15 @@ impl Checker {
             findings.extend(self.match_text(id, &source));
         }
         let lacking = self.match_syntax(path, &source, |candidate, matched| {
-            findings.push(Finding::new(candidate.entry.id, &source, &matched.range()));
+            findings.push(Finding::at(candidate.entry.id, &source, &matched.range()));
         });
-        findings
-            .extend(lacking.into_iter().map(|id| Finding::new(id, &source, &source.first_line())));
+        findings.extend(lacking.into_iter().map(Finding::on_whole_file));
         if memory::may_hold_block(path) {
             let blocks = memory::block::locate(text.as_bytes()).unwrap_or_default();
-            findings
-                .retain(|finding| !blocks.iter().any(|block| block.contains(&finding.range.start)));
+            findings.retain(|finding| {
+                finding.range.is_empty()
+                    || !blocks.iter().any(|block| block.contains(&finding.range.start))
+            });
         }
         if !findings.is_empty() {
             findings.sort_by_key(|finding| (finding.range.start, finding.id, finding.range.end));
@@ -243,12 +163,12 @@ impl Checker {
 
     fn match_text(&self, id: CheckId, source: &Source) -> Vec<Finding> {
         let regex = &self.regexes[&id];
-        if !is_required(self.check(id)) {
-            regex.find_iter(&source.text).map(|m| Finding::new(id, source, &m.range())).collect()
+        if !self.check(id).is_requirement() {
+            regex.find_iter(&source.text).map(|m| Finding::at(id, source, &m.range())).collect()
         } else if regex.is_match(&source.text) {
             Vec::new()
         } else {
-            vec![Finding::new(id, source, &source.first_line())]
+            vec![Finding::on_whole_file(id)]
         }
     }
 
@@ -333,6 +253,9 @@ impl Checker {
             range: finding.range,
             message: rule.statement.trim().to_owned(),
             suppression: finding.suppression,
+            output: None,
+            fingerprint: finding.fingerprint,
+            id: finding.id,
         }
     }
 
@@ -349,29 +272,6 @@ impl Checker {
     }
 
     fn syntax_check(&self, id: CheckId) -> &SyntaxCheck {
-        match self.check(id) {
-            Check::ForbiddenSyntax(syntax) | Check::RequiredSyntax(syntax) => syntax,
-            _ => unreachable!("only structural checks have a language"),
-        }
+        self.check(id).syntax().expect("only structural checks have a language")
     }
-}
-
-fn numbered(rules: &[Rule]) -> impl Iterator<Item = (CheckId, &Check)> {
-    (0..).zip(rules).flat_map(|(rule, Rule { checks, .. })| {
-        (0..).zip(checks).map(move |(check, content)| (CheckId { rule, check }, content))
-    })
-}
-
-fn is_required(check: &Check) -> bool {
-    matches!(
-        check,
-        Check::RequiredSyntax(_)
-            | Check::RequiredText { .. }
-            | Check::RequiredPath { .. }
-            | Check::RequiredMessage { .. }
-    )
-}
-
-fn invalid(rule: &Rule, problem: String) -> Error {
-    Error::InvalidRule { rule: rule.id.clone(), problem }
 }

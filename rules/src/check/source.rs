@@ -41,8 +41,12 @@ impl<'a> Source<'a> {
             .get_or_init(|| memchr::memchr_iter(b'\n', self.text.as_bytes()).collect());
         breaks.partition_point(|&at| at < offset) as u32 + 1
     }
+}
 
-    pub fn first_line(&self) -> Range<usize> {
-        0..self.text.find('\n').unwrap_or(self.text.len())
-    }
+/// FNV-1a, which stays the same from one release to the next.
+pub(crate) fn hash_without_spaces(text: &[u8]) -> u64 {
+    let bytes = text.iter().filter(|byte| !byte.is_ascii_whitespace());
+    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, &byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
 }

@@ -1,0 +1,130 @@
+//! Asks git which files there are, and which of them changed.
+
+use std::collections::HashMap;
+
+use reflex_git::{Oid, Repo};
+use reflex_schema::MessageKind;
+
+use super::Scan;
+use super::reading::{File, Place};
+use crate::{Message, Result};
+
+/// A file that was added, removed, edited or renamed.
+pub(super) struct Change {
+    pub before: Option<File>,
+    pub after: Option<File>,
+}
+
+impl Change {
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        let [before, after] =
+            [&self.before, &self.after].map(|side| side.as_ref().map(|file| &*file.path));
+        after.into_iter().chain(before.filter(|_| before != after))
+    }
+}
+
+/// Stores what the next commit would hold.
+pub fn staged_tree(repo: &Repo) -> Result<Oid> {
+    let mut git = repo.git("write-tree");
+    // `git commit --all` shows its hooks an index of its own.
+    if let Some(index) = std::env::var_os("GIT_INDEX_FILE") {
+        git = git.env("GIT_INDEX_FILE", index);
+    }
+    Ok(Oid::parse(&git.text()?)?)
+}
+
+pub(super) fn commit_messages(repo: &Repo, base: &Oid, head: &Oid) -> Result<Vec<Message>> {
+    let log = repo.git("log").args(["-z", "--no-merges", "--no-show-signature", "--format=%h%n%B"]);
+    let entries = log.args([&format!("{base}..{head}"), "--"]).fields()?;
+    let messages = entries.iter().filter_map(|entry| entry.split_once('\n')).map(|(id, text)| {
+        Message { kind: MessageKind::Commit, label: format!("commit {id}"), text: text.to_owned() }
+    });
+    Ok(messages.collect())
+}
+
+/// The files that the scan selects, in order.
+pub(super) fn every_file(scan: &Scan) -> Result<Vec<File>> {
+    let mut files: Vec<_> = match &scan.tree {
+        Some(tree) => scan.repo.entries(tree, &[])?.into_iter().map(File::stored).collect(),
+        None => on_disk(scan, &["--cached", "--others"])?.into_iter().map(File::on_disk).collect(),
+    };
+    files.retain(|file| scan.selects(&file.path));
+    Ok(files)
+}
+
+pub(super) fn list(scan: &Scan) -> Result<Vec<Change>> {
+    let base = match &scan.base {
+        Some(base) => base.clone(),
+        None => scan.repo.empty_tree()?,
+    };
+    if let Some(tree) = &scan.tree {
+        let changes = scan.repo.changes(&base, tree)?.into_iter();
+        let change = |change: reflex_git::TreeChange| Change {
+            before: change.before.map(File::stored),
+            after: change.after.map(File::stored),
+        };
+        return Ok(changes.map(change).collect());
+    }
+    let (changes, untracked) =
+        rayon::join(|| tracked_changes(scan.repo, &base), || on_disk(scan, &["--others"]));
+    let mut changes = changes?;
+    let removed = changes.iter().enumerate().filter(|(_, change)| change.after.is_none());
+    let removed: HashMap<_, _> = removed
+        .filter_map(|(at, change)| Some((change.before.as_ref()?.path.clone(), at)))
+        .collect();
+    for path in untracked? {
+        // After `git rm --cached`, a file is both removed and untracked.
+        match removed.get(&path) {
+            Some(&at) => changes[at].after = Some(File::on_disk(path)),
+            None => changes.push(Change { before: None, after: Some(File::on_disk(path)) }),
+        }
+    }
+    Ok(changes)
+}
+
+fn tracked_changes(repo: &Repo, base: &Oid) -> Result<Vec<Change>> {
+    // Unlike `diff-index`, `diff` leaves out files that were only touched.
+    let diff =
+        repo.git("diff").args(["--raw", "-z", "-M", "--no-abbrev", "--ignore-submodules=dirty"]);
+    let mut fields = diff.args([base.as_str(), "--"]).fields()?.into_iter();
+    let mut changes = Vec::new();
+    while let Some(about) = fields.next() {
+        let change = parse_change(&about, &mut fields);
+        changes.push(change.ok_or(reflex_git::Error::Unreadable("diff"))?);
+    }
+    Ok(changes)
+}
+
+/// Reads `:<mode> <mode> <oid> <oid> <status>` and the one or two paths that follow it.
+fn parse_change(about: &str, paths: &mut impl Iterator<Item = String>) -> Option<Change> {
+    let [old_mode, _, old_oid, _, status] =
+        about.strip_prefix(':')?.split(' ').collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
+    let old_path = paths.next()?;
+    let new_path = if status.starts_with('R') { paths.next()? } else { old_path.clone() };
+    let place = if old_mode.starts_with("100") {
+        Place::Blob(Oid::parse(old_oid).ok()?)
+    } else {
+        Place::NoText
+    };
+    Some(Change {
+        before: (status != "A").then_some(File { path: old_path, place }),
+        after: (status != "D").then(|| File::on_disk(new_path)),
+    })
+}
+
+/// The unignored paths of the given kinds, and any ignored file that the scan names outright.
+fn on_disk(scan: &Scan, kinds: &[&str]) -> Result<Vec<String>> {
+    let listing = || scan.repo.git("ls-files").arg("-z");
+    let mut paths = listing().arg("--exclude-standard").args(kinds).fields()?;
+    let named: Vec<_> =
+        scan.paths.iter().filter(|path| scan.repo.root().join(path).is_file()).collect();
+    if !named.is_empty() {
+        paths.extend(listing().args(["--others", "--"]).args(named).fields()?);
+    }
+    paths.sort_unstable();
+    paths.dedup();
+    Ok(paths)
+}

@@ -1,0 +1,246 @@
+//! Checks a repository: the one entry point for the command line, hooks and sessions.
+
+mod cache;
+mod changes;
+mod newness;
+mod reading;
+mod rule_set;
+
+use std::collections::HashSet;
+
+use reflex_git::{Oid, Repo};
+use reflex_schema::Level;
+
+use self::cache::FindingsCache;
+use self::changes::Change;
+pub use self::changes::staged_tree;
+use self::newness::Version;
+pub(crate) use self::reading::read_text;
+use self::reading::{File, Reading};
+pub use self::rule_set::RuleSet;
+use crate::check::Finding;
+use crate::{Checker, Error, Message, Result, Violation};
+
+pub struct Scan<'a> {
+    pub repo: &'a Repo,
+    /// The tree to check. `None` is the working tree, untracked files included.
+    pub tree: Option<Oid>,
+    /// The commit or tree that the change started from. `None` makes every file new.
+    pub base: Option<Oid>,
+    /// Whether violations that the base already had are reported too.
+    pub include_old: bool,
+    /// Files and folders from the repository's root. Empty means all.
+    pub paths: Vec<String>,
+    pub messages: Vec<Message>,
+    pub use_cache: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Report {
+    /// In order of path and position.
+    pub violations: Vec<Violation>,
+    /// What would be among `violations` but for a comment with a reason.
+    pub suppressed: Vec<Violation>,
+    /// Files that a rule covers and that could not be checked.
+    pub unread: Vec<Unread>,
+    /// The command checks that are due. The caller runs them; see [`Report::run_commands`].
+    pub commands: Vec<(String, Violation)>,
+    /// How many files were looked at.
+    pub files: usize,
+}
+
+#[derive(Debug)]
+pub struct Unread {
+    pub path: String,
+    pub reason: String,
+}
+
+impl Report {
+    /// What was not checked has not passed.
+    pub fn passed(&self) -> bool {
+        self.unread.is_empty()
+            && self.commands.is_empty()
+            && self.violations.iter().all(|violation| violation.level == Level::Warn)
+    }
+
+    /// Settles each due command through `run`, which returns the output of one that fails.
+    pub fn run_commands<E>(
+        &mut self,
+        mut run: impl FnMut(&str) -> std::result::Result<Option<String>, E>,
+    ) -> std::result::Result<(), E> {
+        while let Some((command, _)) = self.commands.first() {
+            let failure = run(command)?;
+            let command = command.clone();
+            for (_, mut violation) in self.commands.extract_if(.., |(due, _)| *due == command) {
+                violation.output.clone_from(&failure);
+                self.violations.extend(failure.is_some().then_some(violation));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Scan<'a> {
+    /// What the working tree adds to HEAD.
+    pub fn uncommitted(repo: &'a Repo) -> Result<Self> {
+        Ok(Self { base: repo.head()?, ..Self::everything(repo, None) }.only_new())
+    }
+
+    /// What the working tree and its commits add to their merge base with `revision`.
+    pub fn since(repo: &'a Repo, revision: &str) -> Result<Self> {
+        let (head, other) = (repo.commit("HEAD")?, repo.commit(revision)?);
+        let base = repo.merge_base(&head, &other)?;
+        let base = base.ok_or_else(|| Error::NoMergeBase(revision.to_owned()))?;
+        let messages = changes::commit_messages(repo, &base, &head)?;
+        Ok(Self { base: Some(base), messages, ..Self::everything(repo, None) }.only_new())
+    }
+
+    /// What one tree adds to another.
+    pub fn between(repo: &'a Repo, base: &Oid, tree: &Oid) -> Self {
+        Self { base: Some(base.clone()), ..Self::everything(repo, Some(tree)) }.only_new()
+    }
+
+    /// Every file of `tree`, or of the working tree. With no base, there is no change to check.
+    pub fn everything(repo: &'a Repo, tree: Option<&Oid>) -> Self {
+        Self {
+            repo,
+            tree: tree.cloned(),
+            base: None,
+            include_old: true,
+            paths: Vec::new(),
+            messages: Vec::new(),
+            use_cache: true,
+        }
+    }
+
+    fn only_new(self) -> Self {
+        Self { include_old: false, ..self }
+    }
+
+    pub fn run(&self, checker: &Checker) -> Result<Report> {
+        let needs_changes = !self.include_old || (self.base.is_some() && checker.checks_changes());
+        let changes = if needs_changes { changes::list(self)? } else { Vec::new() };
+        let changed: Vec<_> = changes.iter().flat_map(Change::paths).collect();
+        let mut report = Report::default();
+        if self.include_old {
+            self.find_all(checker, &mut report)?;
+        } else {
+            self.find_new(checker, &changes, &mut report)?;
+            report.add_commands(checker, changed.iter().copied().filter(|path| self.selects(path)));
+        }
+        let mut of_change = checker.check_change(&changed, &self.messages);
+        of_change.retain(|violation| {
+            self.selects(&violation.path) || checker.check_of(violation).is_about_messages()
+        });
+        report.violations.extend(of_change);
+
+        // The base's version of a rule and the edited one can both fire on the same code.
+        fn place(v: &Violation) -> (&str, usize, &str, usize, usize) {
+            (&v.path, v.range.start, &v.rule, v.range.end, v.check)
+        }
+        for list in [&mut report.violations, &mut report.suppressed] {
+            list.sort_by(|a, b| {
+                (place(a), a.level == Level::Warn).cmp(&(place(b), b.level == Level::Warn))
+            });
+            list.dedup_by(|later, earlier| place(later) == place(earlier));
+        }
+        report.unread.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(report)
+    }
+
+    /// The text of a file in what is scanned, as the ranges of its violations count it.
+    pub fn text_of(&self, path: &str) -> Option<String> {
+        let bytes = match &self.tree {
+            Some(tree) => self.repo.read_file(tree, path).ok()??,
+            None => return read_text(self.repo.root(), path),
+        };
+        Some(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    fn selects(&self, path: &str) -> bool {
+        let holds = |folder: &String| {
+            let rest = path.strip_prefix(folder.as_str());
+            folder.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        self.paths.is_empty() || self.paths.iter().any(holds)
+    }
+
+    fn find_all(&self, checker: &Checker, report: &mut Report) -> Result<()> {
+        let cached = self.use_cache && self.tree.is_none();
+        let (files, cache) = rayon::join(
+            || changes::every_file(self),
+            || cached.then(|| FindingsCache::open(self.repo, checker)),
+        );
+        let mut files = files?;
+        report.add_commands(checker, files.iter().map(|file| file.path.as_str()));
+        files.retain(|file| checker.looks_at(&file.path));
+        let outcomes = match cache {
+            Some(cache) => cache.findings(self, checker, &files)?,
+            None => reading::check(self.repo, checker, &files, |findings, _| findings)?,
+        };
+        for (file, outcome) in files.iter().zip(outcomes) {
+            if let Some(findings) = report.admit(file, outcome) {
+                report.add(checker, &file.path, findings);
+            }
+        }
+        Ok(())
+    }
+
+    fn find_new(&self, checker: &Checker, changes: &[Change], report: &mut Report) -> Result<()> {
+        let versions = |side: fn(&Change) -> Option<&File>| -> Result<Vec<_>> {
+            let files: Vec<_> = changes.iter().filter_map(side).cloned().collect();
+            let mut read = reading::check(self.repo, checker, &files, Version::new)?.into_iter();
+            Ok(changes.iter().map(|change| side(change).and_then(|_| read.next())).collect())
+        };
+        let mut after = Vec::new();
+        for (change, outcome) in changes.iter().zip(versions(|change| change.after.as_ref())?) {
+            let mut unselected = Report::default();
+            after.push(change.after.as_ref().zip(outcome).and_then(|(file, outcome)| {
+                if self.selects(&file.path) { &mut *report } else { &mut unselected }
+                    .admit(file, outcome)
+            }));
+        }
+        if after.iter().flatten().all(|version| version.findings.is_empty()) {
+            return Ok(());
+        }
+        let before = versions(|change| change.before.as_ref())?.into_iter();
+        let before = before.map(|outcome| outcome.and_then(Reading::checked)).collect();
+        let new = newness::new_findings(checker, changes, before, after);
+        for (change, findings) in changes.iter().zip(new) {
+            if let Some(file) = change.after.as_ref().filter(|file| self.selects(&file.path)) {
+                report.add(checker, &file.path, findings);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Report {
+    fn admit<T>(&mut self, file: &File, outcome: Reading<T>) -> Option<T> {
+        match &outcome {
+            Reading::Checked(_) => self.files += 1,
+            Reading::Unread(reason) => {
+                self.unread.push(Unread { path: file.path.clone(), reason: reason.clone() });
+            }
+            Reading::Absent => {}
+        }
+        outcome.checked()
+    }
+
+    fn add(&mut self, checker: &Checker, path: &str, findings: Vec<Finding>) {
+        for violation in findings.into_iter().map(|finding| checker.violation(path, finding)) {
+            let list =
+                if violation.is_suppressed() { &mut self.suppressed } else { &mut self.violations };
+            list.push(violation);
+        }
+    }
+
+    fn add_commands<'p>(&mut self, checker: &Checker, paths: impl Iterator<Item = &'p str>) {
+        let mut seen = HashSet::new();
+        for (command, violation) in checker.commands_due(&paths.collect::<Vec<_>>()) {
+            if seen.insert((command, violation.rule.clone(), violation.level == Level::Warn)) {
+                self.commands.push((command.to_owned(), violation));
+            }
+        }
+    }
+}

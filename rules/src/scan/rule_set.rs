@@ -1,0 +1,88 @@
+//! Loads the rules that a scan enforces.
+
+use rayon::prelude::*;
+use reflex_schema::Rule;
+
+use super::Scan;
+use super::cache::Slot;
+use crate::check::Prepared;
+use crate::memory::files::Files;
+use crate::memory::{RULES_DIR, parse_rule_file};
+use crate::{Checker, Error, Result};
+
+pub struct RuleSet {
+    pub checker: Checker,
+    /// Why some of the base's rules are left out. A patch that repairs one must be able to pass.
+    pub broken_in_base: Vec<Error>,
+}
+
+impl Scan<'_> {
+    /// The rules of what is scanned.
+    pub fn own_rules(&self) -> Result<RuleSet> {
+        self.load(self.own_rule_files()?, Vec::new())
+    }
+
+    /// Those, and the base's too, so that a change cannot weaken its own gate.
+    pub fn own_and_base_rules(&self) -> Result<RuleSet> {
+        let Some(base) = &self.base else { return self.own_rules() };
+        let (own, inherited) = rayon::join(
+            || self.own_rule_files(),
+            || Files::in_tree(self.repo, base).yaml_in(RULES_DIR),
+        );
+        let (own, mut inherited) = (own?, inherited?);
+        inherited.retain(|file| own.binary_search(file).is_err());
+        self.load(own, inherited)
+    }
+
+    fn own_rule_files(&self) -> Result<Vec<(String, String)>> {
+        match &self.tree {
+            Some(tree) => Files::in_tree(self.repo, tree).yaml_in(RULES_DIR),
+            None => Files::Disk(self.repo.root().to_owned()).yaml_in(RULES_DIR),
+        }
+    }
+
+    fn load(
+        &self,
+        own: Vec<(String, String)>,
+        inherited: Vec<(String, String)>,
+    ) -> Result<RuleSet> {
+        let key = own
+            .iter()
+            .chain(&inherited)
+            .flat_map(|(path, text)| [path.as_bytes(), text.as_bytes()]);
+        let slot = (self.use_cache && !own.is_empty()).then(|| Slot::new(self.repo, "rules", key));
+        let cached = slot.as_ref().and_then(Slot::load);
+        if let Some(rules) = cached.and_then(|bytes| serde_json::from_slice(&bytes).ok()) {
+            return Ok(RuleSet { checker: Checker::assemble(rules)?, broken_in_base: Vec::new() });
+        }
+
+        let prepare_all = |files: &[(String, String)]| -> Vec<Result<Option<Prepared>>> {
+            files
+                .par_iter()
+                .map(|(path, text)| prepare(path, parse_rule_file(path, text)?))
+                .collect()
+        };
+        let mut rules = Vec::new();
+        for rule in prepare_all(&own) {
+            rules.extend(rule?);
+        }
+        let mut broken_in_base = Vec::new();
+        for rule in prepare_all(&inherited) {
+            let usable = |rule: Prepared| Checker::assemble(vec![rule.clone()]).map(|_| rule);
+            match rule.and_then(|rule| rule.map(usable).transpose()) {
+                Ok(rule) => rules.extend(rule),
+                Err(error) => broken_in_base.push(error),
+            }
+        }
+        if let Some(slot) = slot.filter(|_| broken_in_base.is_empty()) {
+            slot.store(&serde_json::to_vec(&rules).unwrap_or_default());
+        }
+        Ok(RuleSet { checker: Checker::assemble(rules)?, broken_in_base })
+    }
+}
+
+fn prepare(path: &str, rule: Rule) -> Result<Option<Prepared>> {
+    let prepared = rule.retired.is_none().then(|| Prepared::new(rule)).transpose();
+    prepared
+        .map_err(|error| Error::BrokenFile { path: path.to_owned(), problem: error.to_string() })
+}
