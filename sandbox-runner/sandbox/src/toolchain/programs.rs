@@ -1,0 +1,79 @@
+//! Finding a program on the user's PATH and showing its installation to the sandbox.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use super::{Toolchains, is_system};
+
+/// The parts of an installation that hold code. Its top may also be a home folder, or hold
+/// credentials as `~/.cargo` does.
+const CODE: [&str; 5] = ["bin", "lib", "lib64", "libexec", "include"];
+const MAX_LINKS: usize = 16;
+
+/// The program `name`. A version manager's shim is run with `ask_path` to print the real one.
+pub fn locate(name: &str, ask_path: &[&str]) -> Option<PathBuf> {
+    let program = which::which_global(name).ok()?;
+    let is_shim = program.parent()?.ends_with("shims")
+        || program.canonicalize().ok()?.ends_with("volta-shim");
+    if is_shim { ask(&program, ask_path)?.pop() } else { Some(program) }
+}
+
+/// The paths that `program` prints. It runs outside any repository, whose files could steer it.
+pub fn ask(program: &Path, args: &[&str]) -> Option<Vec<PathBuf>> {
+    let output = Command::new(program).args(args).current_dir("/").stdin(Stdio::null()).output();
+    let output = output.ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).lines().map(PathBuf::from).collect())
+}
+
+impl Toolchains {
+    /// Puts `program` on PATH for the repository's folder `part`, and shows every installation
+    /// that its links pass through. Returns their top folders.
+    pub(super) fn add_program(&mut self, part: &Path, program: &Path) -> Vec<PathBuf> {
+        if let Some(bin) =
+            program.parent().filter(|bin| !super::SYSTEM_PATH.iter().any(|s| *bin == Path::new(s)))
+        {
+            self.bins.push((part.to_owned(), bin.to_owned()));
+        }
+        self.show_program(program)
+    }
+
+    pub(super) fn show_program(&mut self, program: &Path) -> Vec<PathBuf> {
+        self.watched.insert(program.to_owned());
+        let follow = |link: &PathBuf| Some(tidy(&link.parent()?.join(fs::read_link(link).ok()?)));
+        let mut prefixes = Vec::new();
+        for step in std::iter::successors(Some(program.to_owned()), follow).take(MAX_LINKS) {
+            match step.parent().filter(|dir| dir.ends_with("bin")).and_then(Path::parent) {
+                Some(prefix) => {
+                    self.show_installation(prefix);
+                    prefixes.push(prefix.to_owned());
+                }
+                None if is_system(&step) || step.starts_with("/etc") => {}
+                None => self.show(step),
+            }
+        }
+        prefixes
+    }
+
+    fn show_installation(&mut self, prefix: &Path) {
+        for part in CODE {
+            self.show(prefix.join(part));
+        }
+        if ["pyvenv.cfg", "conda-meta"].iter().any(|sign| prefix.join(sign).exists()) {
+            self.show(prefix.join("pyvenv.cfg"));
+            self.show(prefix.join("share"));
+        }
+    }
+}
+
+/// `path` without `..`, and with its links left as they are.
+fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(tidy.pop()),
+            _ => tidy.push(part),
+        }
+    }
+    tidy
+}
