@@ -1,0 +1,121 @@
+//! A lesson on its way to becoming a candidate: it gets examples, and is verified by the checker.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use reflex_schema::{Check, Example, Rule, Scope};
+
+use super::code::{Node, excerpts};
+use super::wording::Wording;
+use super::{Candidate, Correction, Site};
+use crate::Checker;
+
+const EXAMPLES_A_CHECK: usize = 2;
+/// An example shows the whole statement if that is no longer than this.
+const SHORT_STATEMENT_LINES: usize = 8;
+const MAX_EXAMPLE_BYTES: usize = 4000;
+
+/// The ways to show one version of a site, the most readable first.
+type Showings<'t> = Box<dyn Iterator<Item = String> + 't>;
+
+pub struct Draft<'t> {
+    pub wording: Wording,
+    pub checks: Vec<Check>,
+    pub scope: Scope,
+    pub sites: Vec<Site>,
+    examples: Vec<(String, Showings<'t>, Showings<'t>)>,
+}
+
+impl<'t> Draft<'t> {
+    pub fn new(wording: Wording, check: Check) -> Self {
+        Self {
+            wording,
+            checks: vec![check],
+            scope: Scope::default(),
+            sites: Vec::new(),
+            examples: Vec::new(),
+        }
+    }
+
+    pub fn add_site(&mut self, site: Site, before: &[Node<'t>], after: &[Node<'t>]) {
+        self.add_shown_site(site, showings(before), showings(after));
+    }
+
+    pub fn add_text_site(&mut self, site: Site, before: String, after: Option<String>) {
+        self.add_shown_site(site, Box::new([before].into_iter()), Box::new(after.into_iter()));
+    }
+
+    fn add_shown_site(&mut self, site: Site, before: Showings<'t>, after: Showings<'t>) {
+        if self.examples.len() < EXAMPLES_A_CHECK {
+            self.examples.push((site.path.clone(), before, after));
+        }
+        self.sites.push(site);
+    }
+
+    /// Takes in another draft that says the same.
+    pub fn absorb(&mut self, other: Self) {
+        let fresh: Vec<_> =
+            other.checks.into_iter().filter(|check| !self.checks.contains(check)).collect();
+        self.checks.extend(fresh);
+        self.sites.extend(other.sites);
+        self.examples.extend(other.examples.into_iter().take(1));
+    }
+
+    /// The candidate, if every check fires on a site and none on a site's correction.
+    pub fn verify(mut self, correction: &Correction) -> Option<Candidate> {
+        let mut rule = Rule::new(self.wording.id, self.wording.statement, self.checks);
+        rule.scope = self.scope;
+        rule.rationale = correction.words.unwrap_or_default().trim().to_owned();
+        let checker = Checker::new(std::slice::from_ref(&rule)).ok()?;
+        self.sites.sort_by(|a, b| (&a.path, a.before.start()).cmp(&(&b.path, b.before.start())));
+        self.sites.dedup();
+        let mut fired = BTreeSet::new();
+        for sites in self.sites.chunk_by(|a, b| a.path == b.path) {
+            let (before, after) = correction.versions(&sites[0].path);
+            let lines = |file: Option<(&str, &str)>| {
+                let mut lines = BTreeMap::<u32, Vec<usize>>::new();
+                for found in file.iter().flat_map(|(path, text)| checker.check_file(path, text)) {
+                    lines.entry(found.start_line).or_default().push(found.check);
+                }
+                lines
+            };
+            let (before, after) = (lines(before), lines(after));
+            for site in sites {
+                fired.extend(
+                    before.range(site.before.clone()).flat_map(|(_, checks)| checks.clone()),
+                );
+                if !site.after.is_empty() && after.range(site.after.clone()).next().is_some() {
+                    return None;
+                }
+            }
+        }
+        for (path, before, after) in self.examples {
+            let pick = |showings: Showings, fires: bool| {
+                let short = showings.take_while(|code| code.len() <= MAX_EXAMPLE_BYTES);
+                let mut examples =
+                    short.map(|code| Example::new(&path, format!("{}\n", code.trim_end())));
+                examples.find(|example| checker.check_example(example).is_empty() != fires)
+            };
+            if let Some(bad) = pick(before, true).filter(|bad| !rule.examples.bad.contains(bad)) {
+                rule.examples.bad.push(bad);
+                rule.examples
+                    .good
+                    .extend(pick(after, false).filter(|good| !rule.examples.good.contains(good)));
+            }
+        }
+        (fired.len() == rule.checks.len() && !rule.examples.bad.is_empty())
+            .then_some(Candidate { rule, sites: self.sites })
+    }
+}
+
+fn showings<'t>(run: &[Node<'t>]) -> Showings<'t> {
+    let Some(&first) = run.first() else { return Box::new(std::iter::empty()) };
+    let statement = first.statement();
+    let is_short = statement.lines().count() <= SHORT_STATEMENT_LINES;
+    // A definition that became many is shown by the first of them.
+    let shown = match run {
+        [_] if is_short => vec![statement],
+        _ if first.is_definition() => vec![first],
+        _ => run.to_vec(),
+    };
+    Box::new(excerpts(shown))
+}

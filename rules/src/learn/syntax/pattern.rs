@@ -1,0 +1,227 @@
+//! Turns a template into an ast-grep rule.
+
+use ast_grep_core::matcher::MatcherExt;
+use ast_grep_core::{Language, Pattern};
+use ast_grep_language::SupportLang;
+use reflex_schema::SyntaxCheck;
+use serde_json::{Value, json};
+
+use super::lists::key_of;
+use super::template::Template;
+use crate::learn::code::{Node, print};
+use crate::learn::matching::{all_of, any_of, check_of};
+
+/// Code that can hold a fragment which is no whole program, with `@` for the fragment.
+fn frames(language: SupportLang) -> &'static [&'static str] {
+    use SupportLang::*;
+    match language {
+        Python => &["x: @", "def f(@): pass", "f(@)", "try: pass\n@"],
+        JavaScript | TypeScript | Tsx => {
+            &["x = @", "x = { @ }", "let x: @", "class C { @ }", "let @"]
+        }
+        Go => &["func f() { @ }", "var x = @", "var x @"],
+        Rust => &["fn f() { @ }", "fn f() { S { @ } }", "type T = @;"],
+        Java | CSharp => &[
+            "class C { C() { @ } }",
+            "class C { C() { @; } }",
+            "class C { Object x = @; }",
+            "class C { @ }",
+            "class C { @ x; }",
+        ],
+        C | Cpp | Dart => &["void f() { @ }", "void f() { @; }"],
+        Php => &["<?php @;"],
+        Css => &["a { @ }"],
+        Json => &["{ @ }"],
+        _ => &[],
+    }
+}
+
+impl<'t> Template<'_, 't> {
+    pub fn check(&self) -> SyntaxCheck {
+        let mut rules = vec![self.rule()];
+        rules.extend(self.conditions.iter().cloned());
+        rules.extend(self.surroundings());
+        let mut check = check_of(self.rewrite.root().code.language, all_of(rules));
+        let written = check.rule.to_string();
+        let mut constraints = self.constraints.clone();
+        constraints.retain(|name, _| written.contains(&format!("${name}")));
+        check.constraints = (!constraints.is_empty()).then(|| constraints.into());
+        check
+    }
+
+    /// The rewrite's statements, one after another.
+    pub fn rule(&self) -> Value {
+        let statements =
+            self.rewrite.before.iter().rev().map(|&node| match self.rewrite.before.len() {
+                1 => self.shape(node.unwrapped()),
+                _ if node.unwrapped() == node => self.shape(node),
+                _ => json!({ "kind": node.kind(), "has": self.shape(node.unwrapped()) }),
+            });
+        let chain = |next, this| all_of(vec![this, json!({ "precedes": next })]);
+        statements.reduce(chain).unwrap_or_default()
+    }
+
+    fn shape(&self, node: Node<'t>) -> Value {
+        let text = self.text(node);
+        let Some(pattern) = pattern_for(node, &text) else { return self.skeleton(node) };
+        let mut spellings = vec![pattern.clone()];
+        if let Some(requoted) = self.requoted(node) {
+            spellings.push(respell(&pattern, &text, &requoted));
+        }
+        let mut rules = vec![any_of(spellings)];
+        // A pattern also matches code that goes on past its end, as an indented block can.
+        if let Some(longer) = self.with_one_more_statement(node, &text) {
+            rules.push(json!({ "not": respell(&pattern, &text, &longer) }));
+        }
+        let can_branch = node.code.language.field_to_id("alternative").is_some();
+        if can_branch
+            && node.has_block()
+            && node.is_statement()
+            && !node.is_definition()
+            && node.child("alternative").is_none()
+        {
+            rules.push(json!({ "not": { "has": { "field": "alternative", "regex": "." } } }));
+        }
+        all_of(rules)
+    }
+
+    /// The node by kind and parts, for code that no pattern with holes can spell.
+    fn skeleton(&self, node: Node<'t>) -> Value {
+        if node.is_leaf() {
+            let text = json!({ "regex": format!("^{}$", regex::escape(node.text())) });
+            return if node.is_named() {
+                all_of(vec![json!({ "kind": node.kind() }), text])
+            } else {
+                text
+            };
+        }
+        let mut rules = vec![json!({ "kind": node.kind() })];
+        if node.is_block() && node.statements().is_empty() {
+            rules.push(json!({ "regex": r"^\{(\s|//.*|/\*(?s:.*?)\*/)*\}$" }));
+        }
+        for child in node.children().filter(|child| child.is_named() || !child.field().is_empty()) {
+            let mut part = match self.replaced.get(&child.id) {
+                Some(hole) if hole.is_empty() || hole.starts_with("$$") => continue,
+                Some(hole) => json!({ "pattern": hole }),
+                None if child.is_block() || child.is_leaf() => self.skeleton(child),
+                None => self.shape(child),
+            };
+            if node.child(child.field()) == Some(child) && !child.field().is_empty() {
+                part["field"] = child.field().into();
+            }
+            rules.push(json!({ "has": part }));
+        }
+        all_of(rules)
+    }
+
+    /// The pattern with the other kind of quote, in languages where both make a string.
+    fn requoted(&self, node: Node<'t>) -> Option<String> {
+        let code = node.code;
+        let swap = |c| match c {
+            '"' => '\'',
+            '\'' => '"',
+            _ => c,
+        };
+        let requote = |part: Node<'t>| {
+            let replaced = self.replaced.get(&part.id).cloned();
+            replaced.or_else(|| part.is_string().then(|| part.text().chars().map(swap).collect()))
+        };
+        let either_quote = code.is_script() || code.language == SupportLang::Python;
+        Some(print(&[node], &requote)).filter(|text| either_quote && *text != self.text(node))
+    }
+
+    fn with_one_more_statement(&self, node: Node<'t>, text: &str) -> Option<String> {
+        let is_open_block = |part: &Node| {
+            part.is_block() && part.range().end == node.range().end && !part.text().ends_with('}')
+        };
+        node.subtree().find(is_open_block)?;
+        let second_line = text.lines().nth(1)?;
+        let margin = &second_line[..second_line.len() - second_line.trim_start().len()];
+        (!text.lines().last()?.trim_start().starts_with("$$$"))
+            .then(|| format!("{text}\n{margin}$_"))
+    }
+
+    /// What must hold around a match, for the new form to be wanted and allowed there.
+    fn surroundings(&self) -> Vec<Value> {
+        let (rewrite, root) = (self.rewrite, self.rewrite.root());
+        let mut rules = Vec::new();
+        if let Some(list) = root.lineage().nth(2).filter(|_| rewrite.is_of_default_value()) {
+            rules.push(
+                json!({ "inside": { "field": root.field(), "inside": { "kind": list.kind() } } }),
+            );
+        }
+        let edit = &rewrite.edit;
+        if edit.before.is_empty() && edit.parents.0 == root && key_of(&edit.after).is_none() {
+            let added = edit.after.iter().find(|node| !node.is_named()).or(edit.after.first());
+            rules.extend(added.map(|added| match added.is_named() {
+                true => json!({ "not": { "has": { "kind": added.kind() } } }),
+                false => json!({ "not": { "has": { "regex": format!("^{}$", regex::escape(added.text())) } } }),
+            }));
+        }
+        if let (true, [wrapper]) = (rewrite.is_wrapped(), &rewrite.after[..]) {
+            let inner =
+                wrapper.subtree().find(|node| node.hash() == root.hash()).unwrap_or(*wrapper);
+            let mut around = json!({ "kind": wrapper.kind() });
+            if let Some(head) = wrapper.head() {
+                around["regex"] = format!(r"\b{}\b", regex::escape(head.text())).into();
+            }
+            for _ in inner.lineage().skip(1).take_while(|node| node != wrapper) {
+                around = json!({ "inside": around });
+            }
+            rules.push(json!({ "not": { "inside": around } }));
+        }
+        if root.is_name() {
+            let imports =
+                root.code.imports().iter().map(|import| root.code.node(import.node).kind());
+            let kinds: std::collections::BTreeSet<_> = imports.collect();
+            let kinds: Vec<_> = kinds.into_iter().map(|kind| json!({ "kind": kind })).collect();
+            rules.extend(
+                (!kinds.is_empty())
+                    .then(|| json!({ "not": { "inside": { "any": kinds, "stopBy": "end" } } })),
+            );
+        }
+        rules.extend(self.same_concurrency());
+        rules
+    }
+
+    /// Code that suspends is valid only in the sort of function in which it was written.
+    fn same_concurrency(&self) -> Option<Value> {
+        let mut tokens = self.rewrite.after.iter().flat_map(|node| node.atoms());
+        tokens.find(|token| !token.is_named() && matches!(token.text(), "yield" | "await"))?;
+        let function = self.rewrite.root().lineage().skip(1).find(|node| node.is_function())?;
+        let kind = function.kind();
+        let in_async = json!({ "inside": { "kind": kind, "regex": r"^[\w\s]*\basync\b", "stopBy": { "kind": kind } } });
+        let is_async = function.children().any(|child| child.text() == "async");
+        Some(if is_async { in_async } else { json!({ "not": in_async }) })
+    }
+}
+
+/// The plainest pattern that is spelt `text` and matches `node`.
+pub fn pattern_for(node: Node, text: &str) -> Option<Value> {
+    let language = node.code.language;
+    let root = node.code.parsed.root().get_inner_node();
+    let innermost = root.descendant_for_byte_range(node.range().start, node.range().end)?;
+    let parsed = std::iter::successors(Some(innermost), |inner| inner.parent())
+        .find(|inner| inner.kind() == node.kind())?;
+    let matches = |pattern: Result<Pattern, _>| {
+        pattern.is_ok_and(|pattern| {
+            !pattern.has_error() && pattern.match_node(node.code.parsed.adopt(parsed)).is_some()
+        })
+    };
+    if matches(Pattern::try_new(text, language)) {
+        return Some(json!({ "pattern": text }));
+    }
+    let mut contexts = ["@"].iter().chain(frames(language)).map(|frame| frame.replace('@', text));
+    let context =
+        contexts.find(|context| matches(Pattern::contextual(context, node.kind(), language)))?;
+    Some(json!({ "pattern": { "context": context, "selector": node.kind() } }))
+}
+
+fn respell(pattern: &Value, text: &str, other: &str) -> Value {
+    let mut pattern = pattern.clone();
+    match pattern["pattern"]["context"].as_str().map(|context| context.replacen(text, other, 1)) {
+        Some(context) => pattern["pattern"]["context"] = context.into(),
+        None => pattern["pattern"] = other.into(),
+    }
+    pattern
+}

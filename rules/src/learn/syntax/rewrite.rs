@@ -1,0 +1,172 @@
+//! Widens an edit to the smallest piece of code that makes sense alone.
+
+use std::collections::BTreeSet;
+
+use super::template::{Generality, Template};
+use crate::learn::code::{Binding, Node, words_in};
+use crate::learn::diff::{Edit, lines_of};
+use crate::learn::{Refusal, Site};
+
+/// More code than this is a rewritten passage, not an instance of a convention.
+const MAX_NODES: usize = 2000;
+const MAX_STATEMENTS: usize = 3;
+
+#[derive(Clone)]
+pub struct Rewrite<'t> {
+    pub path: &'t str,
+    pub before: Vec<Node<'t>>,
+    pub after: Vec<Node<'t>>,
+    pub edit: Edit<'t>,
+}
+
+impl<'t> Rewrite<'t> {
+    pub fn of(path: &'t str, edit: &Edit<'t>) -> Result<Self, Refusal> {
+        let around = |before: &[Node<'t>], after: &[Node<'t>]| Self {
+            path,
+            before: before.to_vec(),
+            after: after.to_vec(),
+            edit: edit.clone(),
+        };
+        if edit.is_of_statements() {
+            let size: usize = edit.before.iter().chain(&edit.after).map(|node| node.size()).sum();
+            return match edit.before[..] {
+                [] => Err(Refusal::NewCode),
+                _ if size > MAX_NODES || edit.before.len() > MAX_STATEMENTS => Err(Refusal::Logic),
+                [only] => Ok(around(&[only.unwrapped()], &edit.after)),
+                _ => Ok(around(&edit.before, &edit.after)),
+            };
+        }
+        let (before, after) = match (&edit.before[..], &edit.after[..]) {
+            (&[before], &[after]) => (before, after),
+            _ => edit.parents,
+        };
+        let pairs = before.lineage().zip(after.lineage()).take_while(|(node, _)| !node.is_block());
+        let small = pairs.take(8).take_while(|(old, new)| old.size() + new.size() <= MAX_NODES);
+        let mut roots = small.map(|(old, new)| around(&[old], &[new])).filter(Self::stands_alone);
+        let first = roots.next().ok_or(Refusal::NothingToRecognize)?;
+        if first.lost_variables().is_empty() {
+            return Ok(first);
+        }
+        // What seems lost may live on just outside, as `xs` does in `xs.toArray(new T[xs.size()])`.
+        let in_call = |wider: &Self| wider.root().is_call() && wider.lost_variables().is_empty();
+        Ok(roots.take(2).find(in_call).unwrap_or(first))
+    }
+
+    pub fn root(&self) -> Node<'t> {
+        self.before[0]
+    }
+
+    fn stands_alone(&self) -> bool {
+        let root = self.root();
+        if self.is_of_default_value() {
+            return true;
+        }
+        let is_part = !root.is_named()
+            || root.is_literal()
+            || root.is_label()
+            || root.is_argument_list()
+            || root.is_parameter_list()
+            || root.call_of().is_some()
+            || root.parent().is_some_and(|parent| parent.kind() == "token_tree")
+            || root.unwrapped() != root
+            || (root.is_record() && root.parent().is_some_and(|parent| !parent.is_statement()))
+            || root.parent().is_some_and(Node::is_record) && !self.drops_repetition()
+            || matches!(root.kind(), "keyword_argument" | "modifiers" | "literal_element")
+            || (self.is_wrapped() && (root.is_receiver() || !root.is_call()));
+        !is_part && Template::new(self, Generality::default()).has_substance()
+    }
+
+    /// Whether a parameter's default became a different sort of thing.
+    pub fn is_of_default_value(&self) -> bool {
+        let root = self.root();
+        matches!(root.field(), "value" | "right")
+            && root.parent().is_some_and(Node::is_parameter)
+            && !root.is_name()
+            && !root.is_literal()
+            && self.after.first().is_some_and(|after| after.kind() != root.kind())
+    }
+
+    /// Whether one name stood twice and now stands once, as in `x: x`.
+    pub fn drops_repetition(&self) -> bool {
+        let names: Vec<_> = self.root().atoms().filter(|atom| atom.is_named()).collect();
+        matches!((&names[..], &self.after[..]), ([a, b], [after]) if a.text() == b.text() && a.text() == after.text())
+    }
+
+    /// Whether the old code is all still there, with more around it.
+    pub fn is_wrapped(&self) -> bool {
+        self.before.iter().all(|&node| self.keeps(node))
+    }
+
+    /// Whether the new code is a part of the old.
+    pub fn is_unwrapped(&self) -> bool {
+        matches!(self.after[..], [after] if self.root().holds(after))
+    }
+
+    pub fn keeps(&self, node: Node) -> bool {
+        self.after.iter().any(|after| after.holds(node))
+    }
+
+    /// As `keeps`, but also for a macro's bare tokens, which may have become an expression.
+    pub fn keeps_run(&self, run: &[Node]) -> bool {
+        let wanted: Vec<_> = run.iter().flat_map(|node| node.atoms()).map(Node::hash).collect();
+        let atoms: Vec<_> =
+            self.after.iter().flat_map(|node| node.atoms()).map(Node::hash).collect();
+        !wanted.is_empty() && atoms.windows(wanted.len()).any(|window| window == wanted)
+    }
+
+    /// Variables that the old code read and the new code does not.
+    pub fn lost_variables(&self) -> BTreeSet<&'t str> {
+        let in_message = |name: &Node| name.lineage().any(is_message);
+        only_in(&self.before, &self.after, |name| !in_message(name))
+    }
+
+    /// Variables that the new code reads and the old code did not.
+    pub fn gained_variables(&self) -> BTreeSet<&'t str> {
+        let old_file = self.root().code;
+        only_in(&self.after, &self.before, |name| {
+            let is_facility = name.is_receiver() || !name.text().contains(char::is_lowercase);
+            match name.binding() {
+                _ if name.is_label() => true,
+                Binding::Local => true,
+                _ => !is_facility && old_file.mentions(name.text()),
+            }
+        })
+    }
+
+    pub fn site(&self) -> Site {
+        Site {
+            path: self.path.to_owned(),
+            before: lines_of(&self.before).unwrap_or_else(|| self.edit.lines_before()),
+            after: lines_of(&self.after).unwrap_or_else(|| self.edit.lines_after()),
+        }
+    }
+}
+
+/// A string for people to read, or an argument list that starts with one.
+fn is_message(node: Node) -> bool {
+    node.is_prose() || node.is_argument_list() && node.subtree().take(4).any(Node::is_prose)
+}
+
+/// The variables that `here` reads from outside itself, and that `there` does not name.
+fn only_in<'t>(
+    here: &[Node<'t>],
+    there: &[Node],
+    counts: impl Fn(&Node) -> bool,
+) -> BTreeSet<&'t str> {
+    let named: BTreeSet<_> = there.iter().flat_map(|node| words_in(node.text())).collect();
+    let nodes = || here.iter().flat_map(|node| node.subtree());
+    let own: BTreeSet<_> =
+        nodes().filter(|node| node.is_name() && node.binds()).map(Node::text).collect();
+    let variables = nodes().filter(|node| node.is_variable() || is_own_field(*node));
+    let names = variables.filter(counts).map(Node::text);
+    names.filter(|name| !named.contains(name) && !own.contains(name)).collect()
+}
+
+/// The `x` of `self.x`, unless it is called.
+fn is_own_field(name: Node) -> bool {
+    name.parent().is_some_and(|access| {
+        let of_self =
+            access.access().is_some_and(|(owner, member)| owner.is_self() && member == name);
+        of_self && !access.is_call() && access.call_of().is_none()
+    })
+}

@@ -1,0 +1,288 @@
+//! Generalizes a rewrite: what the human kept becomes a hole, and what they changed stays.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, json};
+
+use super::rewrite::Rewrite;
+use crate::learn::code::{Binding, Node, print};
+use crate::learn::diff::{percent_shared, vocabulary};
+
+/// One point in the lattice of templates. The default is a middling one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Generality {
+    pub receiver: Receiver,
+    pub arguments: Arguments,
+    /// The method that takes a changed argument may be any.
+    pub any_method: bool,
+    /// A number that got a name may be any number of that length.
+    pub any_number: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Receiver {
+    #[default]
+    Any,
+    /// A bare variable.
+    Plain,
+    /// Whatever ends in the same name.
+    Named,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Arguments {
+    /// Any number, where the arguments were not what changed.
+    #[default]
+    Any,
+    Counted,
+    /// Counted, and the literals among them as they were.
+    Literal,
+}
+
+pub struct Hole<'t> {
+    /// With its dollar signs.
+    pub name: String,
+    pub run: Vec<Node<'t>>,
+}
+
+pub struct Template<'r, 't> {
+    pub rewrite: &'r Rewrite<'t>,
+    pub(super) generality: Generality,
+    pub holes: Vec<Hole<'t>>,
+    /// What stands for each replaced node, by the node's id.
+    pub replaced: BTreeMap<usize, String>,
+    pub constraints: Map<String, Value>,
+    /// Further ast-grep rules that a match must meet.
+    pub conditions: Vec<Value>,
+    /// The names and literals that a match must have.
+    pub anchors: Vec<Node<'t>>,
+    pub repeats_a_hole: bool,
+}
+
+impl<'r, 't> Template<'r, 't> {
+    pub fn new(rewrite: &'r Rewrite<'t>, generality: Generality) -> Self {
+        let mut template = Self {
+            rewrite,
+            generality,
+            holes: Vec::new(),
+            replaced: BTreeMap::new(),
+            constraints: Map::new(),
+            conditions: Vec::new(),
+            anchors: Vec::new(),
+            repeats_a_hole: false,
+        };
+        for &node in &rewrite.before {
+            if node.is_variable() {
+                template.hole(&[node], false);
+            } else {
+                template.expand(node.unwrapped());
+            }
+        }
+        template
+    }
+
+    /// The pattern for one of the rewrite's nodes, or for a part of one.
+    pub fn text(&self, node: Node<'t>) -> String {
+        print(&[node], &|part| self.replaced.get(&part.id).cloned())
+    }
+
+    /// Equal for templates that match the same code.
+    pub fn key(&self) -> String {
+        let texts: Vec<_> = self.rewrite.before.iter().map(|&node| self.text(node)).collect();
+        json!([texts, self.constraints, self.conditions]).to_string()
+    }
+
+    /// Whether the template says more than "some expression".
+    pub fn has_substance(&self) -> bool {
+        let root = self.rewrite.root();
+        let is_changed = |token: Node| !token.is_named() && !self.rewrite.keeps(token);
+        !self.replaced.contains_key(&root.id)
+            && (!self.anchors.is_empty()
+                || self.repeats_a_hole
+                || root.children().any(is_changed)
+                || self.rewrite.edit.parents.0 == root && !root.is_leaf())
+    }
+
+    pub fn anchor_names(&self) -> impl Iterator<Item = Node<'t>> {
+        self.anchors.iter().copied().filter(|anchor| anchor.is_name())
+    }
+
+    /// Whether the node holds the edit itself, and so cannot become a hole.
+    pub(super) fn is_changed(&self, node: Node) -> bool {
+        let edit = &self.rewrite.edit;
+        node.contains(edit.parents.0) || edit.before.iter().any(|&own| own == node && own.is_leaf())
+    }
+
+    pub(super) fn part(&mut self, node: Node<'t>) {
+        if !node.is_named() {
+            return;
+        }
+        let is_kept = self.rewrite.keeps(node) && !self.is_changed(node);
+        let is_keyword = node.is_self() || node.is_literal() && node.is_leaf() && !node.is_number();
+        if node.is_block() {
+            self.block(node);
+        } else if node.is_argument_list() || node.is_record() && self.is_changed(node) {
+            self.list(node);
+        } else if node.kind() == "modifiers" && !self.is_changed(node) {
+            self.replaced.insert(node.id, String::new());
+        } else if node.is_prose() {
+            self.prose(node);
+        } else if node.is_number() && (is_kept || self.generality.any_number) {
+            let digits =
+                if is_kept { r"^\d".to_owned() } else { format!(r"^\d{{{}}}$", node.text().len()) };
+            self.constrained(node, json!({ "regex": digits }));
+        } else if node.is_variable() || is_kept && !is_keyword && !is_bracketing(node) {
+            self.hole(&[node], false);
+        } else {
+            self.expand(node);
+        }
+    }
+
+    /// Keeps the node's own shape and names, and generalizes its parts.
+    pub(super) fn expand(&mut self, node: Node<'t>) {
+        if node.is_leaf() || node.is_string() {
+            self.anchors.extend((node.is_named() && !node.is_self()).then_some(node));
+            return;
+        }
+        let access = node.access();
+        for child in node.named_children() {
+            if access.is_some_and(|(receiver, _)| receiver == child) {
+                self.receiver(child);
+            } else if self.is_free_label(child) {
+                self.hole(&[child], false);
+            } else if child.is_label()
+                || child.call_of().is_some() && !self.is_local_function(child)
+            {
+                self.expand(child);
+            } else if child.id == node.id + 1 && is_generic(node) && !child.is_variable() {
+                self.expand(child);
+            } else {
+                self.part(child);
+            }
+        }
+    }
+
+    fn is_local_function(&self, name: Node) -> bool {
+        name.is_name() && name.binding() == Binding::Local
+            || name.kind() == "type_identifier"
+                && self.rewrite.keeps(name)
+                && !self.is_changed(name.parent().unwrap_or(name))
+    }
+
+    /// Whether a name in the place of a label could be any name.
+    fn is_free_label(&self, name: Node<'t>) -> bool {
+        let is_title = name.field() == "name" && name.parent().is_some_and(Node::is_definition);
+        let is_method = || self.rewrite.root().head() == Some(name) && self.rewrite.keeps(name);
+        is_title || self.rewrite.drops_repetition() || self.generality.any_method && is_method()
+    }
+
+    fn receiver(&mut self, node: Node<'t>) {
+        let rewrite = self.rewrite;
+        let is_constant =
+            |name: Node| name.text().len() > 3 && !name.text().contains(char::is_lowercase);
+        let is_api = node.path_root().is_some_and(|root| !root.is_variable() && !root.is_self())
+            && !node.head().is_some_and(is_constant);
+        let is_outermost = rewrite.root().unwrapped().target().is_some_and(|(own, _)| own == node);
+        let level = if is_outermost { self.generality.receiver } else { Receiver::Any };
+        let was_emptied = is_outermost && rewrite.is_unwrapped();
+        if node.is_self() && !rewrite.keeps(node) {
+        } else if is_api {
+            self.anchors.extend(node.atoms().filter(|atom| atom.is_name()));
+        } else if node.is_string() {
+            self.prose(node);
+        } else if !node.is_leaf() && (self.is_changed(node) || !rewrite.keeps(node)) {
+            self.expand(node);
+        } else if node.is_call() && (was_emptied || level == Receiver::Named) {
+            self.expand(node);
+        } else if let (Receiver::Named, Some(name)) = (level, node.head()) {
+            let ending = format!(r"(^|\W){}$", regex::escape(name.text()));
+            self.constrained(node, json!({ "regex": ending }));
+        } else if level == Receiver::Plain && node.is_leaf() {
+            self.constrained(node, json!({ "kind": node.kind() }));
+        } else {
+            self.hole(&[node], false);
+        }
+    }
+
+    /// Any string of the same sort will do.
+    fn prose(&mut self, node: Node<'t>) {
+        let mut constraint = json!({ "kind": node.kind() });
+        let slot = node.children().find(|child| child.is_named() && !child.is_leaf());
+        if let Some(slot) = slot.filter(|_| !self.rewrite.keeps(node)) {
+            constraint["has"] = json!({ "kind": slot.kind() });
+        }
+        self.constrained(node, constraint);
+    }
+
+    fn block(&mut self, block: Node<'t>) {
+        let statements = block.statements();
+        if statements.is_empty() {
+            return;
+        }
+        if self.outlives(block) {
+            return self.hole(&statements, true);
+        }
+        let rewrite = self.rewrite;
+        let is_kept = |node: &Node| rewrite.keeps(node.unwrapped());
+        for run in statements.chunk_by(|a, b| is_kept(a) && is_kept(b)) {
+            if is_kept(&run[0]) {
+                self.hole(run, true);
+            } else {
+                self.expand(run[0]);
+            }
+        }
+    }
+
+    /// Whether the block is still there, perhaps with small changes, under a new heading.
+    fn outlives(&self, block: Node<'t>) -> bool {
+        let words = vocabulary(block);
+        let is_alike =
+            |other: Node| other.is_block() && percent_shared(&words, &vocabulary(other)) >= 60;
+        let of_definition = block.parent().is_some_and(Node::is_definition);
+        of_definition || self.rewrite.after.iter().any(|after| after.subtree().any(is_alike))
+    }
+
+    pub(super) fn constrained(&mut self, node: Node<'t>, constraint: Value) {
+        self.hole(&[node], false);
+        self.constraints.insert(self.replaced[&node.id][1..].to_owned(), constraint);
+    }
+
+    /// Replaces `run` by a metavariable. Equal code gets the same one, and so must be equal again.
+    pub(super) fn hole(&mut self, run: &[Node<'t>], variadic: bool) {
+        let is_same = |hole: &&Hole| {
+            !variadic && !hole.name.starts_with("$$") && hole.run[0].hash() == run[0].hash()
+        };
+        let name = match self.holes.iter().find(is_same).filter(|_| !run[0].is_literal()) {
+            Some(earlier) => {
+                self.repeats_a_hole = true;
+                earlier.name.clone()
+            }
+            None => {
+                let name =
+                    format!("{}{}", if variadic { "$$$" } else { "$" }, letter(self.holes.len()));
+                self.holes.push(Hole { name: name.clone(), run: run.to_vec() });
+                name
+            }
+        };
+        self.replaced.extend(run[1..].iter().map(|node| (node.id, String::new())));
+        self.replaced.insert(run[0].id, name);
+    }
+}
+
+fn letter(index: usize) -> String {
+    let letter = char::from(b'A' + (index % 26) as u8);
+    if index < 26 { letter.to_string() } else { format!("{letter}{}", index / 26) }
+}
+
+/// `List[…]` or `List<…>`.
+fn is_generic(node: Node) -> bool {
+    matches!(node.kind(), "generic_type" | "subscript")
+}
+
+/// A node that a metavariable cannot stand for, because its brackets belong to its parent's syntax.
+fn is_bracketing(node: Node) -> bool {
+    node.is_parameter_list()
+        || node.kind().starts_with("type_") && !node.is_leaf()
+        || node.field() == "condition" && node.text().starts_with('(')
+        || node.kind() == "dimensions_expr"
+}
