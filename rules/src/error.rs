@@ -19,6 +19,8 @@ pub enum Error {
     Read { path: String, cause: io::Error },
     #[error("cannot write {path}: {cause}. Nothing was changed. Make it writable and try again")]
     Write { path: String, cause: io::Error },
+    #[error("cannot write the fix to {path}: {cause}. Make it writable and try again")]
+    Fix { path: String, cause: io::Error },
     #[error("{0} changed while Reflex was working. Nothing was written; try again")]
     ChangedMeanwhile(String),
     #[error(

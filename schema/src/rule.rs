@@ -144,7 +144,7 @@ impl Check {
     }
 }
 
-/// A structural check. `rule`, `constraints`, `utils`, `transform` and `fix` are ast-grep's.
+/// A structural check. All its fields but `fix_needs` are ast-grep's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SyntaxCheck {
@@ -159,6 +159,8 @@ pub struct SyntaxCheck {
     pub transform: Option<Value>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix: Option<Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rewriters: Option<Value>,
     /// The names that `fix` brings into a file.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fix_needs: Vec<NeededName>,

@@ -3,6 +3,7 @@
 mod build;
 mod change;
 mod finding;
+mod fix;
 mod needs;
 pub(crate) mod scope;
 pub(crate) mod source;
@@ -22,6 +23,7 @@ pub(crate) use self::build::Prepared;
 pub use self::change::Message;
 pub use self::finding::Violation;
 pub(crate) use self::finding::{CheckId, Finding};
+pub use self::fix::Fixed;
 use self::scope::PathFilter;
 use self::source::Source;
 pub use self::suppression::Suppression;

@@ -18,6 +18,7 @@ use super::needs::{Literal, Needs};
 use crate::error::with_causes;
 
 pub(crate) type Tree = AstGrep<StrDoc<SupportLang>>;
+pub(crate) type Node<'t> = ast_grep_core::Node<'t, StrDoc<SupportLang>>;
 pub(crate) type Compiled = RuleConfig<SupportLang>;
 
 pub(crate) fn language_of(check: &SyntaxCheck) -> Result<SupportLang, String> {

@@ -8,6 +8,7 @@ mod rule_set;
 
 use std::collections::HashSet;
 
+use rayon::prelude::*;
 use reflex_git::{Oid, Repo};
 use reflex_schema::Level;
 
@@ -19,6 +20,7 @@ pub(crate) use self::reading::read_text;
 use self::reading::{File, Reading};
 pub use self::rule_set::RuleSet;
 use crate::check::Finding;
+use crate::memory::plan::replace_file;
 use crate::{Checker, Error, Message, Result, Violation};
 
 pub struct Scan<'a> {
@@ -148,8 +150,31 @@ impl<'a> Scan<'a> {
         Ok(report)
     }
 
-    /// The text of a file in what is scanned, as the ranges of its violations count it.
+    /// Applies the safe fixes for `report`'s violations to the working tree, and counts them.
+    pub fn fix(&self, checker: &Checker, report: &Report) -> Result<usize> {
+        let in_files: Vec<_> = report.violations.chunk_by(|a, b| a.path == b.path).collect();
+        let fixable =
+            in_files.into_par_iter().filter(|in_file| in_file.iter().any(|v| checker.can_fix(v)));
+        let fix_file = |violations: &[Violation]| {
+            let path = &violations[0].path;
+            let file = self.repo.root().join(path);
+            // A file that is not UTF-8 could not be written back byte for byte.
+            let text = std::fs::read_to_string(&file).ok();
+            let Some(fixed) = text.and_then(|text| checker.fix(path, &text, violations)) else {
+                return Ok(0);
+            };
+            replace_file(&file, fixed.text.into_bytes())
+                .map_err(|cause| Error::Fix { path: path.clone(), cause })?;
+            Ok(fixed.count)
+        };
+        fixable.map(fix_file).sum()
+    }
+
+    /// The text of a scanned file or message, as the ranges of its violations count it.
     pub fn text_of(&self, path: &str) -> Option<String> {
+        if let Some(message) = self.messages.iter().find(|message| message.label == path) {
+            return Some(message.text.clone());
+        }
         let bytes = match &self.tree {
             Some(tree) => self.repo.read_file(tree, path).ok()??,
             None => return read_text(self.repo.root(), path),
