@@ -17,7 +17,7 @@ pub enum Format {
     /// Diagnostics that quote the code
     #[default]
     Text,
-    /// An array of {rule, path, start_line, end_line, message, level}
+    /// An array of {rule, path, start_line, end_line, message}
     Json,
     /// SARIF 2.1.0, for code scanning
     Sarif,
@@ -64,13 +64,12 @@ struct Row<'a> {
     start_line: u32,
     end_line: u32,
     message: &'a str,
-    level: Level,
 }
 
 impl<'a> From<&'a Violation> for Row<'a> {
     fn from(violation: &'a Violation) -> Self {
-        let Violation { rule, path, start_line, end_line, message, level, .. } = violation;
-        Self { rule, path, start_line: *start_line, end_line: *end_line, message, level: *level }
+        let Violation { rule, path, start_line, end_line, message, .. } = violation;
+        Self { rule, path, start_line: *start_line, end_line: *end_line, message }
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod add;
 mod check;
-mod commands;
+pub mod commands;
 pub mod diagnostics;
 mod eval;
 mod fix;
@@ -63,7 +63,7 @@ impl<W: Write> Write for IgnoreClosed<W> {
 }
 
 /// A path as the user typed it, from the repository's root. It need not exist.
-fn path_in(repo: &Repo, typed: &Path) -> Result<String> {
+pub fn path_in(repo: &Repo, typed: &Path) -> Result<String> {
     let mut path = PathBuf::new();
     for part in std::path::absolute(typed)?.components() {
         // Links on the way to the repository are followed; a link inside it is a file of its own.
@@ -94,11 +94,11 @@ fn read_input(path: &Path) -> Result<String> {
     text.with_context(|| format!("cannot read {}", path.display()))
 }
 
-fn count(number: usize, noun: &str) -> String {
+pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// Text from a repository, without the control characters that a terminal would act on.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.replace('\r', "").replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
 }
