@@ -1,8 +1,10 @@
 //! The `reflex` command: arguments and terminal output.
 
 mod checking;
+mod learning;
 mod sandbox;
 mod server;
+mod terminal;
 
 use std::process::ExitCode;
 
@@ -20,6 +22,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     #[command(flatten)]
+    Learning(learning::Command),
+    #[command(flatten)]
     Checking(checking::Command),
     #[command(flatten)]
     Sandbox(sandbox::Command),
@@ -32,6 +36,7 @@ const ERROR: u8 = 2;
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Learning(command) => command.run(),
         Command::Checking(command) => command.run(),
         Command::Sandbox(command) => command.run(),
         Command::Server(command) => command.run(),

@@ -2,3 +2,12 @@
 
 pub mod baseline;
 pub mod config;
+mod host;
+pub mod learn;
+pub mod runner;
+mod timeline;
+mod workspace;
+
+pub use host::{Host, Written};
+pub use timeline::count;
+pub use workspace::{Authority, Workspace};

@@ -1,0 +1,64 @@
+//! Asking whether to keep a rule.
+
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::Result;
+use console::style;
+use reflex_schema::{ApprovedLesson, MAX_STATEMENT_CHARS, Rule};
+
+use crate::terminal::{plain, say};
+
+pub(super) enum Answer {
+    Keep(ApprovedLesson),
+    Drop,
+}
+
+impl Answer {
+    pub fn kept(self) -> Option<ApprovedLesson> {
+        match self {
+            Self::Keep(lesson) => Some(lesson),
+            Self::Drop => None,
+        }
+    }
+}
+
+/// `None` if the input ends before an answer.
+pub(super) fn ask(rule: &Rule) -> Result<Option<Answer>> {
+    let keep = |statement| Some(Answer::Keep(ApprovedLesson { id: rule.id.clone(), statement }));
+    loop {
+        let question =
+            format!("\n{} [y]es, [n]o, [e]dit its wording: ", style("Keep this rule?").bold());
+        let Some(answer) = read_line(&question)? else { return Ok(None) };
+        match answer.to_lowercase().as_str() {
+            "y" | "yes" => return Ok(keep(None)),
+            "n" | "no" => return Ok(Some(Answer::Drop)),
+            "e" | "edit" => match edit(&rule.statement)? {
+                None => return Ok(None),
+                Some(words) if (1..=MAX_STATEMENT_CHARS).contains(&words.chars().count()) => {
+                    return Ok(keep(Some(words)));
+                }
+                Some(_) => say(format!("A statement has 1 to {MAX_STATEMENT_CHARS} characters.")),
+            },
+            _ => say("Answer y, n or e."),
+        }
+    }
+}
+
+fn edit(statement: &str) -> Result<Option<String>> {
+    if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
+        return read_line("Statement: ");
+    }
+    let input = dialoguer::Input::<String>::new().with_prompt("Statement");
+    Ok(Some(input.with_initial_text(plain(statement)).interact_text()?.trim().to_owned()))
+}
+
+fn read_line(prompt: &str) -> Result<Option<String>> {
+    let mut out = io::stdout();
+    write!(out, "{prompt}")?;
+    out.flush()?;
+    let line = io::stdin().lines().next().transpose()?;
+    if line.is_none() || !io::stdin().is_terminal() {
+        say("");
+    }
+    Ok(line.map(|line| line.trim().to_owned()))
+}

@@ -1,0 +1,66 @@
+//! The terminal as a workflow's host.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+use reflex_git::Repo;
+use reflex_rules::memory::{Plan, rule_path};
+use reflex_schema::{Decision, EventBody, Proposal};
+use reflex_workflow::{Host, Written};
+use serde_json::Value;
+
+use super::progress::Progress;
+use super::{approval, commit, lesson};
+
+pub(super) struct Terminal<'a> {
+    repo: &'a Repo,
+    approve_all: bool,
+    commit: bool,
+    progress: Mutex<Progress>,
+}
+
+impl<'a> Terminal<'a> {
+    pub fn new(repo: &'a Repo, approve_all: bool, commit: bool) -> Self {
+        Self { repo, approve_all, commit, progress: Mutex::default() }
+    }
+
+    fn progress(&self) -> MutexGuard<'_, Progress> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Host for Terminal<'_> {
+    fn emit(&self, event: EventBody) {
+        self.progress().show(event);
+    }
+
+    /// A session in a terminal ends with its process.
+    fn checkpoint(&self, _: Value) -> Result<()> {
+        Ok(())
+    }
+
+    fn ask(&self, Proposal::Lessons { lessons, files }: &Proposal) -> Result<Option<Decision>> {
+        let progress = self.progress();
+        let mut approved = Vec::new();
+        for proposed in lessons {
+            let rule = &proposed.rule;
+            let file = files.iter().find(|file| file.path == rule_path(&rule.id));
+            let revises = file.is_some_and(|file| !file.patch.starts_with("--- /dev/null"));
+            lesson::show(rule, revises, progress.existing_matches(&rule.id));
+            if !self.approve_all {
+                let Some(answer) = approval::ask(rule)? else { return Ok(None) };
+                approved.extend(answer.kept());
+            }
+        }
+        crate::terminal::say("");
+        Ok(Some(Decision::Approve { lessons: (!self.approve_all).then_some(approved) }))
+    }
+
+    fn write(&self, plan: &Plan, message: &str) -> Result<Written> {
+        if self.commit {
+            return commit::write_and_commit(self.repo, plan, message);
+        }
+        plan.write(self.repo.root())?;
+        Ok(Written::WorkingTree)
+    }
+}

@@ -1,0 +1,198 @@
+//! `reflex learn` and `reflex snapshot`.
+
+mod approval;
+mod commit;
+mod history;
+mod host;
+mod lesson;
+mod progress;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, anyhow};
+use clap::{Args, Subcommand};
+use console::style;
+use reflex_git::Repo;
+use reflex_workflow::baseline::BaselineError;
+use reflex_workflow::learn::{self, Conclusion, Pair, Request, Side, Subject};
+use reflex_workflow::{Workspace, Written};
+
+use crate::terminal::{plain, say};
+use host::Terminal;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Turn your correction of an agent's patch into a proven rule
+    #[command(
+        after_help = "Exit code: 0 if a proven rule is in force, 1 if none is, 2 on an error."
+    )]
+    Learn(Learn),
+    /// Keep the working tree as the agent's version, before you correct it
+    Snapshot,
+}
+
+#[derive(Args)]
+pub struct Learn {
+    /// What the agent started from [default: the parent of --before]
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// The agent's version [default: the parent of --after, the last snapshot, or HEAD]
+    #[arg(long, value_name = "REV")]
+    before: Option<String>,
+    /// The accepted version [default: the working tree]
+    #[arg(long, value_name = "REV")]
+    after: Option<String>,
+    /// Why you made the correction; it becomes the rule's rationale
+    #[arg(long, value_name = "TEXT")]
+    why: Option<String>,
+    /// Prove the rule in this file on the correction, and learn nothing else
+    #[arg(long, value_name = "FILE")]
+    rule: Option<PathBuf>,
+    /// Narrow the rule that wrongly fires on this line, and prove it again
+    #[arg(long, value_name = "PATH:LINE", value_parser = place)]
+    #[arg(conflicts_with_all = ["base", "before", "after", "rule", "why"])]
+    false_alarm: Option<(PathBuf, u32)>,
+    /// Search the log and pull-request refs for corrections of agents' commits
+    #[arg(long, conflicts_with_all = ["base", "before", "after", "rule", "why", "false_alarm"])]
+    history: bool,
+    /// How many of the history's best suggestions to prove; 0 only lists them
+    #[arg(long, value_name = "N", default_value_t = 10, requires = "history")]
+    top: usize,
+    /// Use the structural learner alone
+    #[arg(long)]
+    no_model: bool,
+    /// Do not run the repository's tests; this needs no sandbox
+    #[arg(long)]
+    skip_baseline: bool,
+    /// Approve every rule that is proved
+    #[arg(long, short)]
+    yes: bool,
+    /// Commit the memory's files, and nothing else
+    #[arg(long)]
+    commit: bool,
+}
+
+impl Command {
+    pub fn run(self) -> Result<ExitCode> {
+        let here = std::env::current_dir()?;
+        match self {
+            Self::Learn(learn) => learn.run(&Workspace::local(&here)?),
+            Self::Snapshot => {
+                let snapshot = Repo::discover(&here)?.snapshot()?;
+                say(format!(
+                    "Kept the agent's version as {}. Correct it, then run `reflex learn`.",
+                    snapshot.commit.short()
+                ));
+                Ok(ExitCode::SUCCESS)
+            }
+        }
+    }
+}
+
+impl Learn {
+    fn run(self, workspace: &Workspace) -> Result<ExitCode> {
+        let in_force = if self.history {
+            self.prove_history(workspace)?
+        } else {
+            conclude(&self.prove(workspace, self.request(&workspace.repo)?)?)
+        };
+        Ok(if in_force { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+
+    fn prove(&self, workspace: &Workspace, request: Request) -> Result<Conclusion> {
+        if self.false_alarm.is_none() {
+            let Pair { before, after, .. } = &request.pair;
+            let (before, after) = (plain(&before.label), plain(&after.label));
+            say(format!("Comparing {} with {}\n", style(before).bold(), style(after).bold()));
+        }
+        let terminal = Terminal::new(&workspace.repo, self.yes, self.commit);
+        let request = Request { skip_baseline: self.skip_baseline, ..request };
+        learn::run(&terminal, workspace, &request).map_err(|error| match error.downcast_ref() {
+            Some(BaselineError::Sandbox(_)) => {
+                anyhow!("{error:#}\nTo learn without running the tests, add `--skip-baseline`.")
+            }
+            _ => error,
+        })
+    }
+
+    fn prove_history(&self, workspace: &Workspace) -> Result<bool> {
+        let found = learn::history::search(workspace)?;
+        history::show(&found);
+        let mut in_force = false;
+        for suggestion in found.suggestions.into_iter().take(self.top) {
+            say("");
+            let conclusion = self.prove(workspace, suggestion.into_request(&workspace.repo)?)?;
+            in_force |= conclude(&conclusion);
+            if matches!(conclusion, Conclusion::Waiting(_)) {
+                break;
+            }
+        }
+        Ok(in_force)
+    }
+
+    fn request(&self, repo: &Repo) -> Result<Request> {
+        let (pair, subject) = match (&self.false_alarm, &self.rule) {
+            (Some((file, line)), _) => {
+                let now = Side::working_tree(repo)?;
+                let pair = Pair { base: now.tree.clone(), before: now.clone(), after: now };
+                (pair, Subject::FalseAlarm { path: from_root(repo, file)?, line: *line })
+            }
+            (None, rule) => {
+                let subject = rule.as_deref().map_or(Ok(Subject::Correction), written_rule)?;
+                let [base, before, after] =
+                    [&self.base, &self.before, &self.after].map(Option::as_deref);
+                (Pair::choose(repo, base, before, after)?, subject)
+            }
+        };
+        let words = self.why.clone().filter(|words| !words.trim().is_empty());
+        Ok(Request { words, subject, ..Request::new(pair) })
+    }
+}
+
+/// Says how it ended, and returns whether a proven rule is in force.
+fn conclude(conclusion: &Conclusion) -> bool {
+    let (words, in_force) = match conclusion {
+        Conclusion::Learned { written, .. } => {
+            let next = match written {
+                Written::WorkingTree => " Commit these files to share them.",
+                Written::Commit(_) | Written::Branch(_) => "",
+            };
+            (format!("Learned. `reflex check` now stops this mistake.{next}"), true)
+        }
+        Conclusion::Known(ids) => {
+            (format!("Already in force: {}. Nothing changed.", ids.join(", ")), true)
+        }
+        Conclusion::NothingToLearn => ("Nothing to learn from this correction.".to_owned(), false),
+        Conclusion::Refused(_) => {
+            ("The proof does not hold. Nothing was written.".to_owned(), false)
+        }
+        Conclusion::Rejected { known } => ("Nothing was written.".to_owned(), !known.is_empty()),
+        Conclusion::Waiting(_) => {
+            ("Nobody answered, so nothing was written. Approve with `--yes`.".to_owned(), false)
+        }
+    };
+    say(format!("\n{words}"));
+    in_force
+}
+
+fn written_rule(file: &Path) -> Result<Subject> {
+    let read = || -> Result<_> { Ok(reflex_rules::parse_rule(&std::fs::read_to_string(file)?)?) };
+    let rule = read().with_context(|| format!("cannot read the rule in {}", file.display()))?;
+    Ok(Subject::Rule(Box::new(rule)))
+}
+
+fn place(text: &str) -> Result<(PathBuf, u32), &'static str> {
+    let place =
+        text.rsplit_once(':').and_then(|(path, line)| Some((path.into(), line.parse().ok()?)));
+    place.ok_or("give a file and a line, such as src/app.py:12")
+}
+
+/// `file` as a path from the repository's root. `reflex check` prints such paths, so they work anywhere.
+fn from_root(repo: &Repo, file: &Path) -> Result<String> {
+    let found = file.canonicalize().or_else(|_| repo.root().join(file).canonicalize());
+    let path = found.ok().and_then(|path| Some(path.strip_prefix(repo.root()).ok()?.to_owned()));
+    let path =
+        path.with_context(|| format!("{} is not a file of this repository", file.display()))?;
+    Ok(path.to_string_lossy().into_owned())
+}

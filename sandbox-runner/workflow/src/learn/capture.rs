@@ -1,0 +1,164 @@
+//! Stage 1: read the correction and split it into edits.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use reflex_git::{Entry, Repo, TreeChange};
+use reflex_rules::learn::Site;
+use reflex_rules::memory::is_memory_path;
+use reflex_rules::{MAX_FILE_BYTES, unified_diff};
+use reflex_schema::{Evidence, FileChange, FileDiff};
+use similar::DiffTag;
+
+use super::{Request, Subject};
+use crate::timeline::{Finding, count};
+
+const MAX_FILES: usize = 2_000;
+const MAX_TEXT_BYTES: usize = 64 << 20;
+/// How much of the diff is shown as evidence.
+const SHOWN_DIFF_BYTES: usize = 256 << 10;
+
+pub(super) struct Captured {
+    /// The text files that the human changed, by path.
+    pub files: Vec<FileChange>,
+    /// Each run of changed lines.
+    pub edits: Vec<Site>,
+}
+
+impl Captured {
+    pub fn file(&self, path: &str) -> Option<&FileChange> {
+        let found = self.files.binary_search_by(|file| file.path.as_str().cmp(path));
+        found.ok().map(|position| &self.files[position])
+    }
+}
+
+pub(super) fn run(repo: &Repo, request: &Request) -> Result<(Finding, Captured)> {
+    let (before, after) = (&request.pair.before, &request.pair.after);
+    if let Subject::FalseAlarm { path, line } = &request.subject {
+        let Some(text) = repo.read_file(&after.tree, path)?.and_then(as_text) else {
+            bail!(
+                "{path} is not a text file in {}. Give the path that `reflex check` shows",
+                after.label
+            );
+        };
+        let file = FileChange { path: path.clone(), before: Some(text.clone()), after: Some(text) };
+        let finding = Finding::passed(format!("A false alarm at {path}:{line}"), Vec::new());
+        return Ok((finding, Captured { files: vec![file], edits: Vec::new() }));
+    }
+
+    let mut changes = repo.changes(&before.tree, &after.tree)?;
+    changes.retain(|change| !is_memory_path(change.path()));
+    ensure!(
+        changes.len() <= MAX_FILES,
+        "the correction changes {} files, and the limit is {MAX_FILES}. Learn from a part of it",
+        changes.len()
+    );
+    let (files, unread) = read(repo, &changes)?;
+    if files.is_empty() && matches!(request.subject, Subject::Correction) {
+        ensure!(
+            unread == 0,
+            "no text differs between {} and {}: what changed is binary, a link, or over {} MB. \
+             Reflex learns from corrections of text",
+            before.label,
+            after.label,
+            MAX_FILE_BYTES >> 20
+        );
+        bail!(
+            "there is no correction between {} and {}. Correct the agent's code first, or name \
+             the two versions with `--before` and `--after`",
+            before.label,
+            after.label
+        );
+    }
+
+    let edits: Vec<_> = files.iter().flat_map(edits).collect();
+    let shown = shown_diffs(&files);
+    let evidence = Evidence::Correction {
+        before: before.version(),
+        after: after.version(),
+        omitted_files: (unread + files.len() - shown.len()) as u32,
+        files: shown,
+    };
+    let summary = format!("{} in {}", count(edits.len(), "edit"), count(files.len(), "file"));
+    Ok((Finding::passed(summary, vec![evidence]), Captured { files, edits }))
+}
+
+/// The changes that are text, and the number that are not.
+pub(super) fn read(repo: &Repo, changes: &[TreeChange]) -> Result<(Vec<FileChange>, usize)> {
+    let sides: Vec<&Entry> = (changes.iter())
+        .flat_map(|change| change.before.iter().chain(&change.after))
+        .filter(|entry| entry.kind.is_file())
+        .collect();
+    let mut texts = std::collections::HashMap::new();
+    let mut bytes = 0;
+    repo.read_blobs(sides.iter().map(|entry| &entry.oid), MAX_FILE_BYTES, |position, content| {
+        if let Some(text) = as_text(content) {
+            bytes += text.len();
+            if bytes <= MAX_TEXT_BYTES {
+                texts.insert(&sides[position].oid, text);
+            }
+        }
+    })?;
+    ensure!(
+        bytes <= MAX_TEXT_BYTES,
+        "the correction's files hold over {} MB of text. Learn from a part of it",
+        MAX_TEXT_BYTES >> 20
+    );
+
+    let text = |side: &Option<Entry>| match side {
+        Some(entry) => texts.get(&entry.oid).cloned().map(Some),
+        None => Some(None),
+    };
+    let (mut files, mut unread) = (Vec::new(), 0);
+    for change in changes {
+        let path = change.path().to_owned();
+        let (Some(before), Some(after)) = (text(&change.before), text(&change.after)) else {
+            unread += 1;
+            continue;
+        };
+        match &change.before {
+            // Only the name changed, so the name is the correction.
+            Some(old) if before == after && old.path != path => files.extend([
+                FileChange { path: old.path.clone(), before, after: None },
+                FileChange { path, before: None, after },
+            ]),
+            _ if before == after => {}
+            _ => files.push(FileChange { path, before, after }),
+        }
+    }
+    files.sort_by(|one, other| one.path.cmp(&other.path));
+    Ok((files, unread))
+}
+
+pub(super) fn as_text(content: Vec<u8>) -> Option<String> {
+    (!content.contains(&0)).then(|| String::from_utf8_lossy(&content).into_owned())
+}
+
+fn edits(file: &FileChange) -> Vec<Site> {
+    let lines = |text: &'_ Option<String>| -> Vec<String> {
+        let text = text.as_deref().unwrap_or_default().trim_start_matches('\u{feff}');
+        text.lines().map(str::to_owned).collect()
+    };
+    let (before, after) = (lines(&file.before), lines(&file.after));
+    let deadline = std::time::Instant::now() + Duration::from_secs(1);
+    let ops =
+        similar::capture_diff_slices_deadline(Default::default(), &before, &after, Some(deadline));
+    let from_one = |lines: std::ops::Range<usize>| lines.start as u32 + 1..=lines.end as u32;
+    (ops.iter().filter(|op| op.tag() != DiffTag::Equal))
+        .map(|op| Site {
+            path: file.path.clone(),
+            before: from_one(op.old_range()),
+            after: from_one(op.new_range()),
+        })
+        .collect()
+}
+
+fn shown_diffs(files: &[FileChange]) -> Vec<FileDiff> {
+    let mut room = SHOWN_DIFF_BYTES;
+    let diff = |file: &FileChange| {
+        let diff = unified_diff(&file.path, file.before.as_deref(), file.after.as_deref());
+        room = room.checked_sub(diff.patch.len())?;
+        Some(diff)
+    };
+    files.iter().take(200).filter_map(diff).collect()
+}

@@ -1,0 +1,131 @@
+//! The commits that may hold a correction.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result};
+use reflex_git::{Oid, Repo};
+use regex::Regex;
+
+/// How far back the search goes.
+const MAX_COMMITS: usize = 5_000;
+/// A larger commit is a sweep or an import, and no reply to an agent.
+const MAX_FILES: usize = 100;
+/// After this many other changes to a file, a change no longer follows up on the agent's.
+const FOLLOW_UP_WINDOW: u32 = 3;
+
+const PULL_REQUESTS: [&str; 4] = [
+    "--glob=refs/pull/*/head",
+    "--glob=refs/merge-requests/*/head",
+    "--glob=refs/remotes/*/pull/*",
+    "--glob=refs/remotes/*/pr/*",
+];
+
+/// A line that credits a coding agent, by product or by its maker's address.
+static AGENT_CREDIT: LazyLock<Regex> = LazyLock::new(|| {
+    let credit = r"(?im)^\W*(author:|co-authored-by:|assisted-by:|generated[ -](with|by))";
+    let agent = r"claude[ -](code|opus|sonnet|haiku)|claude\[bot\]|@anthropic\.com|\bcodex\b|copilot|cursor ?agent|devin-ai|\baider\b|labs-jules|gemini[ -](cli|code)|openhands|opencode|\bagent\b";
+    Regex::new(&format!("{credit}.*({agent})")).expect("the expression is valid")
+});
+
+pub(super) struct Commit {
+    pub id: Oid,
+    pub parent: Option<Oid>,
+    pub message: String,
+    pub by_agent: bool,
+    /// Whether it survives only in a pull request, as the drafts of a squashed one do.
+    pub is_draft: bool,
+    paths: Vec<String>,
+}
+
+pub(super) struct Log {
+    /// Oldest first.
+    pub commits: Vec<Commit>,
+    pub has_pull_requests: bool,
+}
+
+impl Log {
+    pub fn read(repo: &Repo) -> Result<Self> {
+        let limit = format!("--max-count={MAX_COMMITS}");
+        let drafts = repo
+            .git("rev-list")
+            .arg(&limit)
+            .args(PULL_REQUESTS)
+            .args(["--not", "HEAD", "--"])
+            .text()?;
+        let drafts: HashSet<_> = drafts.lines().collect();
+        // Each commit is an empty field, its header, then its paths.
+        let fields = (repo.git("log").arg(&limit))
+            .args(["-z", "--no-merges", "--date-order", "--reverse", "--no-renames", "--name-only"])
+            .args(["--no-show-signature", "--format=%x00%H %P%nAuthor: %an <%ae>%n%B"])
+            .args(["HEAD", "--branches", "--remotes"])
+            .args(PULL_REQUESTS)
+            .arg("--")
+            .fields()?;
+        let commits = (fields.split(String::is_empty).filter_map(<[_]>::split_first))
+            .map(|(header, paths)| parse(header, paths, &drafts).context("cannot read git's log"))
+            .collect::<Result<_>>()?;
+        Ok(Self { commits, has_pull_requests: !drafts.is_empty() })
+    }
+
+    /// The commits that change files soon after an agent or a draft did, newest first, each with
+    /// those files.
+    pub fn follow_ups(&self) -> Vec<(&Commit, HashSet<&str>)> {
+        let mut changes_since = HashMap::<&str, u32>::new();
+        let mut follow_ups = Vec::new();
+        for commit in &self.commits {
+            let mut recent = HashSet::new();
+            for path in &commit.paths {
+                if let Some(changes) = changes_since.get_mut(path.as_str()) {
+                    *changes += 1;
+                    recent.extend((*changes <= FOLLOW_UP_WINDOW).then_some(path.as_str()));
+                }
+                if commit.by_agent || commit.is_draft {
+                    changes_since.insert(path, 0);
+                }
+            }
+            if !recent.is_empty() && commit.paths.len() <= MAX_FILES {
+                follow_ups.push((commit, recent));
+            }
+        }
+        follow_ups.reverse();
+        follow_ups
+    }
+}
+
+fn parse(header: &str, paths: &[String], drafts: &HashSet<&str>) -> Option<Commit> {
+    let (ids, credits) = header.split_once('\n')?;
+    let (id, parent) = ids.split_once(' ')?;
+    Some(Commit {
+        id: Oid::parse(id).ok()?,
+        parent: Oid::parse(parent).ok(),
+        message: credits.split_once('\n')?.1.to_owned(),
+        by_agent: AGENT_CREDIT.is_match(credits),
+        is_draft: drafts.contains(id),
+        paths: paths.iter().map(|path| path.trim_start_matches('\n').to_owned()).collect(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::AGENT_CREDIT;
+
+    #[test]
+    fn an_agent_is_known_by_its_credit_and_not_by_a_mention() {
+        for credit in [
+            "Author: Developer <d@example.com>\nFix\n\nCo-Authored-By: Claude <noreply@anthropic.com>",
+            "Author: Developer <d@example.com>\nFix\n\nco-authored-by: Copilot <c@example.com>",
+            "Author: Developer <d@example.com>\nFix\n\n🤖 Generated with [Claude Code]",
+            "Author: devin-ai-integration[bot] <d@example.com>\nFix",
+        ] {
+            assert!(AGENT_CREDIT.is_match(credit), "{credit}");
+        }
+        for other in [
+            "Author: Claude <claude@example.com>\nFix",
+            "Author: dependabot[bot] <d@example.com>\nBump",
+            "Author: Developer <d@example.com>\nSupport Codex and Copilot",
+        ] {
+            assert!(!AGENT_CREDIT.is_match(other), "{other}");
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The runner's side of the job protocol.
+
+use std::thread;
+use std::time::Duration;
+
+use reflex_schema::{ApiError, Claim, Job};
+use reqwest::StatusCode;
+use reqwest::blocking::Response;
+use serde::Serialize;
+
+/// Waits between tries. Every request of the protocol is safe to send twice.
+const BACKOFF_MS: [u64; 6] = [100, 300, 1_000, 2_000, 4_000, 8_000];
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub(super) enum CallError {
+    #[error("the job's lease ran out, so another runner has it now")]
+    LeaseLost,
+    #[error("the server refused this runner's token ({0}). Set REFLEX_RUNNER_TOKEN to a runner's")]
+    Unauthorized(String),
+    #[error("the server refused the request: {0}")]
+    Refused(String),
+    #[error("cannot reach the server: {0}")]
+    Unreachable(String),
+}
+
+pub(super) struct Client {
+    http: reqwest::blocking::Client,
+    base: String,
+    token: String,
+}
+
+impl Client {
+    pub fn new(server: &str, token: &str) -> anyhow::Result<Self> {
+        let url = reqwest::Url::parse(server).ok();
+        let Some(url) = url.filter(|url| matches!(url.scheme(), "http" | "https")) else {
+            anyhow::bail!("`{server}` is not a server's URL. Give one like https://reflex.example");
+        };
+        // It fails only where a provider is installed already.
+        #[expect(deprecated, reason = "it lacks only post-quantum key exchange")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let mut http =
+            reqwest::blocking::Client::builder().redirect(reqwest::redirect::Policy::none());
+        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+            http = http.no_proxy();
+        }
+        Ok(Self {
+            http: http.build()?,
+            base: format!("{}/api/v1/runner", server.trim_end_matches('/')),
+            token: token.trim().to_owned(),
+        })
+    }
+
+    /// The next job, if one comes while the server holds the request open.
+    pub fn claim(&self, claim: &Claim) -> Result<Option<Job>, CallError> {
+        let wait = Duration::from_secs(claim.wait_seconds.into());
+        let response = self.send("claim", claim, TIMEOUT + wait)?;
+        if response.status() == StatusCode::NO_CONTENT {
+            return Ok(None);
+        }
+        response.json().map(Some).map_err(unreachable)
+    }
+
+    /// `POST jobs/{job}/{action}`, tried again while the server is out of reach.
+    pub fn post(&self, job: &str, action: &str, body: &impl Serialize) -> Result<(), CallError> {
+        let mut waits = BACKOFF_MS.into_iter();
+        loop {
+            let sent = self.send(&format!("jobs/{job}/{action}"), body, TIMEOUT);
+            match (sent, waits.next()) {
+                (Err(CallError::Unreachable(_)), Some(wait)) => {
+                    thread::sleep(Duration::from_millis(wait));
+                }
+                (sent, _) => return sent.map(drop),
+            }
+        }
+    }
+
+    fn send(
+        &self,
+        path: &str,
+        body: &impl Serialize,
+        timeout: Duration,
+    ) -> Result<Response, CallError> {
+        let request = self.http.post(format!("{}/{path}", self.base)).bearer_auth(&self.token);
+        let response = request.json(body).timeout(timeout).send().map_err(unreachable)?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response);
+        }
+        let error = response.json::<ApiError>().ok();
+        if error.as_ref().is_some_and(|error| error.code == "lease_lost") {
+            return Err(CallError::LeaseLost);
+        }
+        let message = error.map_or_else(|| status.to_string(), |error| error.message);
+        Err(match status {
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => CallError::Unauthorized(message),
+            StatusCode::TOO_MANY_REQUESTS => CallError::Unreachable(message),
+            _ if status.is_server_error() => CallError::Unreachable(message),
+            _ => CallError::Refused(message),
+        })
+    }
+}
+
+fn unreachable(error: reqwest::Error) -> CallError {
+    CallError::Unreachable(format!("{:#}", anyhow::Error::from(error)))
+}

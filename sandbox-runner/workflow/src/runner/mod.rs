@@ -1,0 +1,60 @@
+//! The job loop: claim a job, take a turn at its session, report how it ended.
+
+mod client;
+mod lease;
+mod mirror;
+mod source;
+mod turn;
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::Result;
+use reflex_sandbox::Sandbox;
+use reflex_schema::Claim;
+
+use client::{CallError, Client};
+
+/// How long the server may hold a claim open.
+const POLL_SECONDS: u32 = 20;
+const RECONNECT: Duration = Duration::from_secs(1);
+
+pub struct RunnerOptions {
+    pub server: String,
+    pub token: String,
+    /// Where the private clones and their caches are kept.
+    pub data: PathBuf,
+    /// The folders under which a repository may be a local path.
+    pub roots: Vec<PathBuf>,
+}
+
+/// Works until `stop` is set, which it looks at between claims, or until the server refuses it.
+pub fn run(options: &RunnerOptions, stop: &AtomicBool) -> Result<()> {
+    let client = Client::new(&options.server, &options.token)?;
+    let sandbox = Sandbox::detect().inspect_err(|error| tracing::warn!("{error}"));
+    let isolation = sandbox.ok().map(|sandbox| sandbox.name().to_owned());
+    let claim = Claim { wait_seconds: POLL_SECONDS, isolation };
+    let mut connected = true;
+    while !stop.load(Ordering::Relaxed) {
+        match client.claim(&claim) {
+            Ok(job) => {
+                connected = true;
+                if let Some(job) = job
+                    && let Err(error) = turn::take(&client, &job, options)
+                {
+                    tracing::warn!(session = job.session_id, "gave up the job: {error}");
+                }
+            }
+            Err(error @ CallError::Unreachable(_)) => {
+                if std::mem::replace(&mut connected, false) && !stop.load(Ordering::Relaxed) {
+                    tracing::warn!("{error}; trying again");
+                }
+                thread::sleep(RECONNECT);
+            }
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,94 @@
+//! Where a registered repository is, and whether this runner may go there.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use reflex_git::{Git, Repo};
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Source {
+    Local(PathBuf),
+    Remote(String),
+}
+
+impl Source {
+    /// A path is accepted only under one of `roots`, once its links are followed.
+    pub fn new(source: &str, roots: &[PathBuf]) -> Result<Self> {
+        let path = Path::new(source.strip_prefix("file://").unwrap_or(source));
+        if !path.is_absolute() {
+            return Ok(Self::Remote(source.to_owned()));
+        }
+        let listed = |path: &PathBuf| {
+            roots
+                .iter()
+                .filter_map(|root| root.canonicalize().ok())
+                .any(|root| path.starts_with(root))
+        };
+        // One answer for both faults, so that it tells nothing about folders outside the roots.
+        match path.canonicalize().ok().filter(listed) {
+            Some(path) => Ok(Self::Local(path)),
+            None => bail!(
+                "{} is not a folder under this runner's roots. Check the path, or start the \
+                 runner with `--root` and a folder that holds it",
+                path.display()
+            ),
+        }
+    }
+
+    /// The source's own working tree, if it is on this machine and has one.
+    pub fn checkout(&self) -> Option<PathBuf> {
+        match self {
+            Self::Local(path) if path.join(".git").exists() => Some(path.clone()),
+            _ => None,
+        }
+    }
+
+    /// `git <name> <options> -- <this source>`, confined to this source's kind of transport.
+    pub fn git(&self, clone: &Repo, name: &str, options: &[&str]) -> Git {
+        let (address, protocols): (&OsStr, _) = match self {
+            Self::Local(path) => (path.as_ref(), "file"),
+            Self::Remote(url) => (url.as_ref(), "https:http:ssh:git"),
+        };
+        clone.git(name).args(options).arg("--").arg(address).env("GIT_ALLOW_PROTOCOL", protocols)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_must_stay_under_a_root() {
+        let scratch = tempfile::tempdir().unwrap();
+        let top = scratch.path().canonicalize().unwrap();
+        for folder in ["root/inside", "root-twin", "outside"] {
+            std::fs::create_dir_all(top.join(folder)).unwrap();
+        }
+        std::os::unix::fs::symlink(top.join("outside"), top.join("root/link")).unwrap();
+        let open = |prefix: &str, path: &str| {
+            Source::new(&format!("{prefix}{}/{path}", top.display()), &[top.join("root")])
+        };
+
+        for prefix in ["", "file://"] {
+            assert_eq!(
+                open(prefix, "root/inside").unwrap(),
+                Source::Local(top.join("root/inside"))
+            );
+            for path in ["outside", "root-twin", "root/../outside", "root/link", "root/absent"] {
+                assert!(open(prefix, path).unwrap_err().to_string().contains("--root"), "{path}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_relative_path_does_not_pass_for_a_url() {
+        let scratch = tempfile::tempdir().unwrap();
+        let clone = Repo::bare(&scratch.path().join("clone")).unwrap();
+        Repo::bare(&scratch.path().join("other")).unwrap();
+
+        let listing = Source::new("../other", &[]).unwrap().git(&clone, "ls-remote", &[]).text();
+
+        assert!(listing.unwrap_err().to_string().contains("not allowed"));
+    }
+}

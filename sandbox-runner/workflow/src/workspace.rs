@@ -1,0 +1,58 @@
+//! The repository that a session works on.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use anyhow::{Context, Result};
+use reflex_git::{Oid, Repo};
+use reflex_rules::memory::Memory;
+use reflex_sandbox::{Sandbox, Task};
+
+use crate::config::{self, Config};
+
+pub struct Workspace {
+    pub repo: Repo,
+    /// A working tree on this machine, with the project's dependencies installed.
+    pub checkout: Option<PathBuf>,
+    pub authority: Authority,
+}
+
+/// Whose rules and configuration count. It is never the patch under test.
+pub enum Authority {
+    /// The files of the person who runs the command.
+    WorkingTree,
+    Tree(Oid),
+}
+
+impl Workspace {
+    /// The working tree that `dir` is in.
+    pub fn local(dir: &Path) -> Result<Self> {
+        let repo = Repo::discover(dir)?;
+        Ok(Self { checkout: Some(repo.root().to_owned()), authority: Authority::WorkingTree, repo })
+    }
+
+    pub fn memory(&self) -> Result<Memory> {
+        Ok(match &self.authority {
+            Authority::WorkingTree => Memory::in_work_tree(self.repo.root())?,
+            Authority::Tree(tree) => Memory::in_tree(&self.repo, tree)?,
+        })
+    }
+
+    /// Whether a rule's shell command succeeds on `tree`, in the sandbox.
+    pub(crate) fn command_passes(&self, tree: &Oid, command: &str) -> Result<bool> {
+        let (checkout, task) = (self.checkout.as_deref(), Task::shell(command));
+        Ok(Sandbox::detect()?.run_on_tree(&self.repo, tree, checkout, &task)?.succeeded())
+    }
+
+    pub fn config(&self) -> Result<Config> {
+        let bytes = match &self.authority {
+            Authority::Tree(tree) => self.repo.read_file(tree, config::PATH)?,
+            Authority::WorkingTree => match fs::read(self.repo.root().join(config::PATH)) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+                read => Some(read.with_context(|| format!("cannot read {}", config::PATH))?),
+            },
+        };
+        let parsed = bytes.map(|bytes| Config::parse(&String::from_utf8_lossy(&bytes)));
+        Ok(parsed.transpose()?.unwrap_or_default())
+    }
+}
