@@ -1,10 +1,73 @@
+//! `reflex up` and `reflex runner`: the commands that keep running.
+
+mod runner;
+mod up;
+
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::{env, io};
+
+use anyhow::{Context, Result};
+use tokio::signal::unix::{SignalKind, signal};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Start the server, the web workspace and a runner, in one process
+    Up(up::Args),
+    /// Work on a server's jobs. The token is read from REFLEX_RUNNER_TOKEN
+    Runner(runner::Args),
+}
 
 impl Command {
-    pub fn run(self) -> anyhow::Result<ExitCode> {
-        match self {}
+    pub fn run(self) -> Result<ExitCode> {
+        tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).init();
+        tokio::runtime::Runtime::new()?.block_on(async {
+            match self {
+                Self::Up(args) => up::run(args).await,
+                Self::Runner(args) => runner::run(args).await,
+            }
+        })?;
+        Ok(ExitCode::SUCCESS)
     }
+}
+
+#[derive(clap::Args)]
+struct Folders {
+    /// Where to keep data [default: ~/.local/share/reflex]
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// A folder under which repositories may be named by local path; may be repeated
+    #[arg(long = "root", value_name = "DIR")]
+    roots: Vec<PathBuf>,
+}
+
+impl Folders {
+    fn data(&self) -> Result<PathBuf> {
+        let default = || {
+            let shared = env::var_os("XDG_DATA_HOME").map(PathBuf::from);
+            let shared = shared.filter(|folder| folder.is_absolute());
+            Some(shared.or_else(|| Some(env::home_dir()?.join(".local/share")))?.join("reflex"))
+        };
+        let data = self.data.clone().or_else(default);
+        Ok(std::path::absolute(data.context("there is no home folder; give --data")?)?)
+    }
+
+    fn roots(&self) -> Result<Vec<PathBuf>> {
+        let resolve = |root: &PathBuf| {
+            root.canonicalize().with_context(|| format!("cannot use --root {}", root.display()))
+        };
+        self.roots.iter().map(resolve).collect()
+    }
+}
+
+/// Starts listening for Ctrl-C and SIGTERM. The future ends at the first of them.
+fn termination() -> Result<impl Future<Output = ()>> {
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
 }

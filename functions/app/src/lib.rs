@@ -1,1 +1,52 @@
-//! The edge application, the same on every host.
+//! The edge application: the API and the web workspace, the same on every host.
+//!
+//! A host implements the [`ports`], builds an [`App`] and passes it each request. This crate knows
+//! no host, no async runtime and no git, and never runs a repository's code.
+
+mod access;
+mod config;
+mod db;
+mod error;
+mod jobs;
+mod metrics;
+mod payload;
+pub mod ports;
+mod repositories;
+mod routes;
+mod rules;
+mod sessions;
+mod text;
+mod tick;
+mod web;
+
+use std::sync::Arc;
+
+use reflex_schema::Timestamp;
+
+pub use config::Config;
+pub use error::Error;
+use ports::Ports;
+pub use web::EmbeddedAssets;
+
+type Result<T> = std::result::Result<T, Error>;
+
+/// It keeps no state of its own, so a host may build one for every request.
+#[derive(Clone)]
+pub struct App {
+    ports: Arc<Ports>,
+    config: Arc<Config>,
+}
+
+impl App {
+    pub fn new(ports: Ports, config: Config) -> Self {
+        Self { ports: Arc::new(ports), config: Arc::new(config) }
+    }
+
+    fn now(&self) -> Timestamp {
+        self.ports.system.now()
+    }
+
+    fn new_id(&self, prefix: &str) -> String {
+        format!("{prefix}_{}", hex::encode(&self.ports.system.random()[..10]))
+    }
+}

@@ -1,1 +1,62 @@
-//! Hosts the edge application on Cloudflare Workers.
+//! Hosts the edge application on Cloudflare Workers. `wrangler.toml` declares the bindings.
+//!
+//! JavaScript values are not `Send`, and the ports ask for it. A Worker has one thread, so
+//! `worker::send` may bridge the two.
+
+mod log;
+mod signal;
+mod storage;
+
+use axum::body::Body;
+use axum::response::{IntoResponse, Response};
+use reflex_app::ports::{Ports, System};
+use reflex_app::{App, Config, Error};
+use reflex_schema::Timestamp;
+use worker::send::SendWrapper;
+use worker::{Context, Date, Env, HttpRequest, ScheduleContext, ScheduledEvent, event};
+
+#[event(start)]
+fn start() {
+    log::to_console();
+}
+
+#[event(fetch)]
+async fn fetch(request: HttpRequest, env: Env, _: Context) -> worker::Result<Response> {
+    Ok(match app(&env) {
+        Ok(app) => app.handle(request.map(Body::new)).await,
+        Err(error) => Error::Internal(error).into_response(),
+    })
+}
+
+#[event(scheduled)]
+async fn scheduled(_: ScheduledEvent, env: Env, _: ScheduleContext) {
+    if let Err(error) = async { app(&env)?.tick().await }.await {
+        worker::console_error!("housekeeping failed: {error:#}");
+    }
+}
+
+fn app(env: &Env) -> anyhow::Result<App> {
+    let config = Config::read(|name| env.var(name).ok().map(|value| value.to_string()))?;
+    let ports = Ports {
+        sql: Box::new(storage::D1(env.d1("DB")?)),
+        blobs: Box::new(storage::R2(SendWrapper(env.bucket("BLOBS")?))),
+        signal: Box::new(signal::Topics(SendWrapper(env.durable_object("TOPICS")?))),
+        assets: Box::new(storage::StaticAssets(SendWrapper(env.assets("ASSETS")?))),
+        system: Box::new(Runtime),
+    };
+    Ok(App::new(ports, config))
+}
+
+struct Runtime;
+
+impl System for Runtime {
+    fn now(&self) -> Timestamp {
+        Date::now().as_millis() as Timestamp
+    }
+
+    fn random(&self) -> [u8; 32] {
+        let mut bytes = [0; 32];
+        getrandom::fill(&mut bytes).expect("Workers provide Web Crypto");
+        bytes
+    }
+}

@@ -1,1 +1,100 @@
-//! Hosts the edge application on tokio and SQLite.
+//! Hosts the edge application on tokio, with SQLite and plain files in one data folder.
+
+mod blobs;
+mod signal;
+mod sqlite;
+
+use std::fs::{DirBuilder, File, TryLockError};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result, bail};
+use axum::Router;
+use axum::serve::ListenerExt;
+use reflex_app::EmbeddedAssets;
+use reflex_app::ports::{Ports, System};
+pub use reflex_app::{App, Config};
+use reflex_schema::Timestamp;
+use tokio::net::TcpListener;
+
+const TICK_EVERY: Duration = Duration::from_secs(5);
+
+pub struct Server {
+    app: App,
+    /// Keeps other servers out of the data folder, since the signal does not cross processes.
+    _lock: File,
+}
+
+impl Server {
+    /// Creates the data folder if need be, and brings its database up to date.
+    pub fn open(data: &Path, config: Config) -> Result<Self> {
+        let lock = DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(data)
+            .and_then(|()| File::create(data.join("server.lock")))
+            .with_context(|| {
+                format!("cannot write to {}; choose another folder with --data", data.display())
+            })?;
+        match lock.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => bail!(
+                "another Reflex server is using {}; stop it, or choose another folder with --data",
+                data.display()
+            ),
+            Err(TryLockError::Error(error)) => return Err(error.into()),
+        }
+
+        let database = data.join("reflex.db");
+        let sql = sqlite::Sqlite::open(&database)
+            .with_context(|| format!("cannot open {}", database.display()))?;
+        let ports = Ports {
+            sql: Box::new(sql),
+            blobs: Box::new(blobs::Files::new(data.join("blobs"))),
+            signal: Box::new(signal::Channels::new()),
+            assets: Box::new(EmbeddedAssets),
+            system: Box::new(Os),
+        };
+        Ok(Self { app: App::new(ports, config), _lock: lock })
+    }
+
+    pub fn app(&self) -> &App {
+        &self.app
+    }
+
+    /// Accepts connections until the future is dropped.
+    pub async fn serve(&self, listener: TcpListener) -> Result<()> {
+        // Without it, a small event can wait 40 ms for the last one's acknowledgement.
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        let app = self.app.clone();
+        let router = Router::new().fallback(move |request| app.handle(request));
+        tokio::select! {
+            served = axum::serve(listener, router) => Ok(served?),
+            never = self.tick_forever() => never,
+        }
+    }
+
+    async fn tick_forever(&self) -> Result<()> {
+        loop {
+            if let Err(error) = self.app.tick().await {
+                tracing::error!("housekeeping failed: {error:#}");
+            }
+            tokio::time::sleep(TICK_EVERY).await;
+        }
+    }
+}
+
+struct Os;
+
+impl System for Os {
+    fn now(&self) -> Timestamp {
+        SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as Timestamp)
+    }
+
+    fn random(&self) -> [u8; 32] {
+        let mut bytes = [0; 32];
+        getrandom::fill(&mut bytes).expect("the operating system provides randomness");
+        bytes
+    }
+}

@@ -1,0 +1,62 @@
+//! `reflex runner`, and the runner's thread that `reflex up` shares.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use std::{env, thread};
+
+use anyhow::{Context, Result, ensure};
+use reflex_workflow::runner::{self, RunnerOptions};
+use tokio::sync::oneshot;
+
+use super::{Folders, termination};
+
+/// How long a runner gets to tidy up. A job that it leaves goes to the next runner.
+const GRACE: Duration = Duration::from_secs(2);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The server's address, such as https://reflex.example.com
+    #[arg(long, value_name = "URL", env = "REFLEX_SERVER")]
+    server: String,
+    #[command(flatten)]
+    folders: Folders,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    // Not an argument, which every user of the machine could read.
+    let token = env::var("REFLEX_RUNNER_TOKEN").unwrap_or_default().trim().to_owned();
+    ensure!(
+        !token.is_empty(),
+        "set REFLEX_RUNNER_TOKEN; an admin gets one from POST /api/v1/runners on the server"
+    );
+    work_until(options(args.server, token, &args.folders)?, termination()?).await
+}
+
+pub fn options(server: String, token: String, folders: &Folders) -> Result<RunnerOptions> {
+    Ok(RunnerOptions {
+        server,
+        token,
+        data: folders.data()?.join("runner"),
+        roots: folders.roots()?,
+    })
+}
+
+/// Works on jobs until `end` comes or the runner fails.
+pub async fn work_until(options: RunnerOptions, end: impl Future<Output = ()>) -> Result<()> {
+    let stop = Arc::new(AtomicBool::new(false));
+    let (report, mut outcome) = oneshot::channel();
+    // Parsers and tree walks recurse, so it gets the main thread's stack size.
+    thread::Builder::new().name("runner".into()).stack_size(8 << 20).spawn({
+        let stop = stop.clone();
+        move || report.send(runner::run(&options, &stop))
+    })?;
+    tokio::select! {
+        outcome = &mut outcome => outcome.context("the runner crashed")?,
+        () = end => {
+            stop.store(true, Ordering::Relaxed);
+            drop(tokio::time::timeout(GRACE, outcome).await);
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Secrets that stand for a principal. Only their hashes are stored.
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use super::Principal;
+use crate::db::sql;
+use crate::ports::Statement;
+use crate::{App, Result};
+
+const DAY_MS: i64 = 24 * 60 * 60 * 1000;
+pub const LINK_LIFETIME_MS: i64 = DAY_MS;
+pub const COOKIE_LIFETIME_MS: i64 = 30 * DAY_MS;
+
+/// A secret works only as the kind that it was issued as.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Token,
+    Cookie,
+    Link,
+}
+
+/// A secret is 256 random bits, so a slow, salted hash would add nothing.
+pub fn hash(secret: &str) -> String {
+    hex::encode(Sha256::digest(secret))
+}
+
+/// Ends every credential of one kind that the principal holds.
+pub fn revoke(kind: Kind, principal: &str) -> Statement {
+    sql!("DELETE FROM credentials WHERE principal_id = ?1 AND kind = ?2", principal, kind)
+}
+
+/// Ends one credential.
+pub fn forget(secret: &str) -> Statement {
+    sql!("DELETE FROM credentials WHERE hash = ?1", hash(secret))
+}
+
+impl App {
+    /// A new secret, and the statement that makes it valid.
+    pub(super) fn issue(&self, kind: Kind, principal: &str) -> (String, Statement) {
+        let (prefix, lifetime) = match kind {
+            // The prefix lets secret scanners recognize a leaked token.
+            Kind::Token => ("reflex_", None),
+            Kind::Cookie => ("", Some(COOKIE_LIFETIME_MS)),
+            Kind::Link => ("", Some(LINK_LIFETIME_MS)),
+        };
+        let secret = format!("{prefix}{}", hex::encode(self.ports.system.random()));
+        let statement = sql!(
+            "INSERT INTO credentials (hash, workspace_id, principal_id, kind, expires_at)
+             SELECT ?1, workspace_id, id, ?3, ?4 FROM principals
+             WHERE id = ?2 AND removed_at IS NULL",
+            hash(&secret),
+            principal,
+            kind,
+            lifetime.map(|lifetime| self.now() + lifetime),
+        );
+        (secret, statement)
+    }
+
+    pub(super) async fn holder(&self, kind: Kind, secret: &str) -> Result<Option<Principal>> {
+        self.first(sql!(
+            "SELECT principals.* FROM credentials JOIN principals ON principals.id = principal_id
+             WHERE hash = ?1 AND kind = ?2 AND (expires_at IS NULL OR expires_at > ?3)",
+            hash(secret),
+            kind,
+            self.now(),
+        ))
+        .await
+    }
+}

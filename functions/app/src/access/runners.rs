@@ -1,0 +1,100 @@
+//! The machines that may lease a workspace's jobs.
+
+use axum::Json;
+use http::StatusCode;
+use reflex_schema::{CreatedRunner, NewRunner, Runner, Timestamp};
+use serde::Deserialize;
+
+use super::credentials::{Kind, revoke};
+use super::{Action, Caller, DEFAULT_WORKSPACE, Role};
+use crate::db::sql;
+use crate::ports::Statement;
+use crate::web::{Input, Path};
+use crate::{App, Error, Result};
+
+const ONLINE_MS: i64 = 60_000;
+const BUILT_IN: &str = "runner_built_in";
+
+pub async fn list(app: App, caller: Caller) -> Result<Json<Vec<Runner>>> {
+    app.runners(&caller.may(Action::Read)?.workspace).await.map(Json)
+}
+
+pub async fn create(
+    app: App,
+    caller: Caller,
+    Input(new): Input<NewRunner>,
+) -> Result<(StatusCode, Json<CreatedRunner>)> {
+    let admin = caller.may(Action::Administer)?;
+    let (added, token) = app.add_principal(&admin.workspace, Role::Runner, &new.name).await?;
+    let runner = Runner {
+        id: added.id,
+        name: added.name,
+        isolation: None,
+        last_seen_at: None,
+        online: false,
+    };
+    Ok((StatusCode::CREATED, Json(CreatedRunner { runner, token })))
+}
+
+pub async fn remove(app: App, caller: Caller, Path(id): Path) -> Result<StatusCode> {
+    let admin = caller.may(Action::Administer)?;
+    if id == BUILT_IN {
+        let advice = "This runner is part of `reflex up`. Start that with --no-runner.";
+        return Err(Error::Conflict(advice.into()));
+    }
+    let removed = app.remove_principal(&admin.workspace, &id, &[Role::Runner]).await?;
+    removed.then_some(StatusCode::NO_CONTENT).ok_or(Error::NotFound("runner"))
+}
+
+pub fn seen(runner: &str, now: Timestamp) -> Statement {
+    sql!("UPDATE principals SET last_seen_at = ?2 WHERE id = ?1", runner, now)
+}
+
+impl App {
+    pub(crate) async fn runners(&self, workspace: &str) -> Result<Vec<Runner>> {
+        #[derive(Deserialize)]
+        struct Row {
+            id: String,
+            name: String,
+            isolation: Option<String>,
+            last_seen_at: Option<Timestamp>,
+        }
+
+        let query = sql!(
+            "SELECT * FROM principals
+             WHERE workspace_id = ?1 AND role = 'runner' AND removed_at IS NULL ORDER BY name",
+            workspace,
+        );
+        let since = self.now() - ONLINE_MS;
+        let runners = self.all(query).await?.into_iter().map(|row: Row| Runner {
+            id: row.id,
+            name: row.name,
+            isolation: row.isolation,
+            last_seen_at: row.last_seen_at,
+            online: row.last_seen_at.is_some_and(|at| at > since),
+        });
+        Ok(runners.collect())
+    }
+
+    /// A token for the runner inside the host's own process. Its predecessor died with the last
+    /// process, so that one's token and leases end here.
+    pub async fn built_in_runner_token(&self) -> Result<String> {
+        let (token, issue) = self.issue(Kind::Token, BUILT_IN);
+        self.batch(vec![
+            sql!(
+                "INSERT OR IGNORE INTO principals (id, workspace_id, role, name)
+                 VALUES (?1, ?2, 'runner', 'Built-in runner')",
+                BUILT_IN,
+                DEFAULT_WORKSPACE,
+            ),
+            sql!(
+                "UPDATE jobs SET lease_expires_at = 0 WHERE state = 'leased' AND runner_id = ?1",
+                BUILT_IN
+            ),
+            revoke(Kind::Token, BUILT_IN),
+            issue,
+        ])
+        .await?;
+        Ok(token)
+    }
+}

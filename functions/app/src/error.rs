@@ -1,0 +1,85 @@
+//! Every way in which a request fails, with its status and its stable code.
+
+use axum::Json;
+use axum::response::{IntoResponse, Response};
+use http::{HeaderValue, StatusCode, header};
+use reflex_schema::ApiError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    Unauthenticated(&'static str),
+    #[error("{0}")]
+    Forbidden(&'static str),
+    #[error(
+        "This server does not answer to that host name. Its operator can set REFLEX_PUBLIC_URL."
+    )]
+    UnknownHost,
+    #[error("Pages of other sites may not call this server. Open Reflex at its own address.")]
+    CrossOrigin,
+    #[error("There is no such {0}.")]
+    NotFound(&'static str),
+    #[error("This path does not take that method. See /api/v1/openapi.json.")]
+    MethodNotAllowed,
+    #[error("{0}")]
+    Conflict(String),
+    #[error("This lease has ended, and the job may be with another runner. Stop working on it.")]
+    LeaseLost,
+    #[error("The body is larger than {} KiB, the limit for this request. Send less.", .0 >> 10)]
+    TooLarge(usize),
+    #[error("Send the body as JSON, with the header `Content-Type: application/json`.")]
+    NotJson,
+    #[error("{0} sessions are already queued. Start a runner, or wait for them to finish.")]
+    QueueFull(u32),
+    #[error(transparent)]
+    Internal(#[from] anyhow::Error),
+}
+
+impl Error {
+    fn status_and_code(&self) -> (StatusCode, &'static str) {
+        match self {
+            Self::Invalid(_) => (StatusCode::BAD_REQUEST, "invalid_request"),
+            Self::Unauthenticated(_) => (StatusCode::UNAUTHORIZED, "unauthenticated"),
+            Self::Forbidden(_) => (StatusCode::FORBIDDEN, "forbidden"),
+            Self::UnknownHost => (StatusCode::FORBIDDEN, "unknown_host"),
+            Self::CrossOrigin => (StatusCode::FORBIDDEN, "cross_origin"),
+            Self::NotFound(_) => (StatusCode::NOT_FOUND, "not_found"),
+            Self::MethodNotAllowed => (StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed"),
+            Self::Conflict(_) => (StatusCode::CONFLICT, "conflict"),
+            Self::LeaseLost => (StatusCode::CONFLICT, "lease_lost"),
+            Self::TooLarge(_) => (StatusCode::PAYLOAD_TOO_LARGE, "too_large"),
+            Self::NotJson => (StatusCode::UNSUPPORTED_MEDIA_TYPE, "not_json"),
+            Self::QueueFull(_) => (StatusCode::TOO_MANY_REQUESTS, "queue_full"),
+            Self::Internal(_) => (StatusCode::INTERNAL_SERVER_ERROR, "internal"),
+        }
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    /// A request's own JSON is judged by its extractor, so this is about stored data.
+    fn from(error: serde_json::Error) -> Self {
+        Self::Internal(error.into())
+    }
+}
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let (status, code) = self.status_and_code();
+        let message = match self {
+            Self::Internal(cause) => {
+                tracing::error!("{cause:#}");
+                "The server failed, and its log says why. Try again.".to_owned()
+            }
+            // A parser's message quotes the input, which may be megabytes long.
+            other => crate::text::shorten(&other.to_string(), 600),
+        };
+        let mut response = (status, Json(ApiError { code: code.into(), message })).into_response();
+        if status == StatusCode::UNAUTHORIZED {
+            let challenge = HeaderValue::from_static("Bearer");
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, challenge);
+        }
+        response
+    }
+}

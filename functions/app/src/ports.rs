@@ -1,0 +1,72 @@
+//! What the application needs from its host.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use axum::body::Bytes;
+use reflex_schema::Timestamp;
+
+pub struct Ports {
+    pub sql: Box<dyn Sql>,
+    pub blobs: Box<dyn Blobs>,
+    pub signal: Box<dyn Signal>,
+    pub assets: Box<dyn Assets>,
+    pub system: Box<dyn System>,
+}
+
+/// SQLite, within D1's limits.
+#[async_trait]
+pub trait Sql: Send + Sync {
+    /// Runs all of the statements or none, and gives the rows of each. An error carries SQLite's
+    /// own message.
+    async fn batch(&self, statements: Vec<Statement>) -> Result<Vec<Vec<Row>>>;
+}
+
+pub struct Statement {
+    pub sql: String,
+    pub params: Vec<Param>,
+}
+
+pub enum Param {
+    Null,
+    Integer(i64),
+    Text(String),
+}
+
+/// A JSON object of column names and values.
+pub type Row = serde_json::Value;
+
+/// Values too large for a row. A key is ASCII letters, digits, `_` and `/`, and is written once.
+#[async_trait]
+pub trait Blobs: Send + Sync {
+    async fn put(&self, key: &str, value: Vec<u8>) -> Result<()>;
+    async fn get(&self, key: &str) -> Result<Option<Vec<u8>>>;
+    async fn delete(&self, key: &str) -> Result<()>;
+}
+
+/// Wakes readers when there is something new in the database. It carries no data, so a spurious
+/// wake-up costs one query and a lost one costs only time.
+#[async_trait]
+pub trait Signal: Send + Sync {
+    async fn notify(&self, topic: &str);
+
+    /// Waits until the topic has moved past `seen`, or for `timeout`, and returns the mark to pass
+    /// next. With no mark it returns at once, so that a reader can look again before it sleeps.
+    async fn wait(&self, topic: &str, seen: Option<Mark>, timeout: Duration) -> Mark;
+}
+
+pub type Mark = u64;
+
+/// The built web workspace.
+#[async_trait]
+pub trait Assets: Send + Sync {
+    /// `path` starts with `/`.
+    async fn get(&self, path: &str) -> Result<Option<Bytes>>;
+}
+
+pub trait System: Send + Sync {
+    fn now(&self) -> Timestamp;
+    /// Bytes fit for secrets.
+    fn random(&self) -> [u8; 32];
+}

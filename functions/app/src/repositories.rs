@@ -1,0 +1,131 @@
+//! The repositories that sessions may work on.
+
+use axum::Json;
+use http::StatusCode;
+use reflex_schema::{NewRepository, Repository};
+
+use crate::access::{Action, Caller};
+use crate::db::sql;
+use crate::web::{Input, Path};
+use crate::{App, Error, Result, text};
+
+pub async fn list(app: App, caller: Caller) -> Result<Json<Vec<Repository>>> {
+    let workspace = caller.may(Action::Read)?.workspace;
+    let query = sql!("SELECT * FROM repositories WHERE workspace_id = ?1 ORDER BY name", workspace);
+    app.all(query).await.map(Json)
+}
+
+pub async fn create(
+    app: App,
+    caller: Caller,
+    Input(new): Input<NewRepository>,
+) -> Result<(StatusCode, Json<Repository>)> {
+    let workspace = caller.may(Action::Administer)?.workspace;
+    let insert = sql!(
+        "INSERT OR IGNORE INTO repositories (id, workspace_id, name, source, created_at)
+         VALUES (?1, ?2, ?3, ?4, ?5) RETURNING *",
+        app.new_id("repo"),
+        workspace,
+        text::name(&new.name)?,
+        source(&new.source)?,
+        app.now(),
+    );
+    let repository = app.first(insert).await?.ok_or_else(|| name_taken(&new))?;
+    Ok((StatusCode::CREATED, Json(repository)))
+}
+
+pub async fn update(
+    app: App,
+    caller: Caller,
+    Path(id): Path,
+    Input(new): Input<NewRepository>,
+) -> Result<Json<Repository>> {
+    let workspace = caller.may(Action::Administer)?.workspace;
+    let id = app.repository(&workspace, &id).await?.id;
+    let update = sql!(
+        "UPDATE OR IGNORE repositories SET name = ?2, source = ?3 WHERE id = ?1 RETURNING *",
+        id,
+        text::name(&new.name)?,
+        source(&new.source)?,
+    );
+    app.first(update).await?.map(Json).ok_or_else(|| name_taken(&new))
+}
+
+impl App {
+    pub(crate) async fn repository(&self, workspace: &str, id_or_name: &str) -> Result<Repository> {
+        let query = sql!(
+            "SELECT * FROM repositories WHERE workspace_id = ?1 AND (id = ?2 OR name = ?2)
+             ORDER BY id = ?2 DESC",
+            workspace,
+            id_or_name.trim(),
+        );
+        self.first(query).await?.ok_or(Error::NotFound("repository. An admin can register it"))
+    }
+}
+
+fn name_taken(new: &NewRepository) -> Error {
+    let name = new.name.trim();
+    Error::Conflict(format!("A repository named “{name}” is registered. Choose another name."))
+}
+
+/// Accepts what git reads as a path or as one of its own transports, never as an option or a helper.
+fn source(source: &str) -> Result<&str> {
+    let source = text::line("source", source, 2000)?;
+    let is_host = |host: &str| {
+        host.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '[')
+            && !host.contains(['/', ' '])
+    };
+    let usable = if source.starts_with('/') {
+        true
+    } else if let Some((scheme, rest)) = source.split_once("://") {
+        let authority = rest.split('/').next().unwrap_or_default();
+        if let Some((user, _)) = authority.rsplit_once('@')
+            && (scheme != "ssh" || user.contains(':'))
+        {
+            return Err(Error::Invalid(
+                "Every member can read `source`, so leave the user and password out of it. \
+                 Give the runner a git credential helper or an SSH key."
+                    .into(),
+            ));
+        }
+        matches!(scheme, "https" | "http" | "ssh" | "git") && is_host(authority)
+    } else {
+        source.split_once(':').is_some_and(|(host, path)| is_host(host) && !path.starts_with(':'))
+    };
+    usable.then_some(source).ok_or_else(|| {
+        Error::Invalid(
+            "`source` must be an https, http, ssh or git URL, or an absolute path.".into(),
+        )
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::source;
+
+    #[test]
+    fn a_source_is_a_path_or_a_url_without_a_password() {
+        for good in [
+            "/srv/git/café shop",
+            "https://example.com/team/shop.git",
+            "ssh://git@example.com:2222/shop",
+            "git@example.com:team/shop.git",
+        ] {
+            assert_eq!(source(&format!(" {good}\n")).unwrap(), good);
+        }
+        for bad in [
+            "",
+            "shop",
+            "~/shop",
+            "../shop:1",
+            "file:///srv/shop",
+            "helper::address",
+            "--option=a:b",
+            "ssh://-option/shop",
+            "https://token@example.com/shop",
+            "ssh://git:password@example.com/shop",
+        ] {
+            assert!(source(bad).is_err(), "{bad}");
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Every path, and what is done to every request and response.
+
+use std::sync::LazyLock;
+
+use axum::extract::Request;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{any, delete, get, post, put};
+use axum::{Json, Router};
+use http::{HeaderValue, header};
+use reflex_schema::{Health, openapi};
+use tower::ServiceExt;
+
+use crate::access::{members, runners, sign_in};
+use crate::db::sql;
+use crate::web::{self, Site};
+use crate::{App, Error, Result, jobs, metrics, repositories, rules, sessions};
+
+/// Built once, since a Wasm host makes an [`App`] for each request.
+static ROUTER: LazyLock<Router> = LazyLock::new(|| {
+    let api = Router::new()
+        .route("/openapi.json", get(open_api))
+        .route("/sign-in", post(sign_in::sign_in))
+        .route("/sign-out", post(sign_in::sign_out))
+        .route("/me", get(members::me))
+        .route("/members", get(members::list).post(members::create))
+        .route("/members/{id}", delete(members::remove))
+        .route("/members/{id}/sign-in-link", post(sign_in::create_link))
+        .route("/runners", get(runners::list).post(runners::create))
+        .route("/runners/{id}", delete(runners::remove))
+        .route("/repositories", get(repositories::list).post(repositories::create))
+        .route("/repositories/{id}", put(repositories::update))
+        .route("/repositories/{id}/rules/{rule}", get(rules::get))
+        .route("/sessions", get(sessions::list).post(sessions::create))
+        .route("/sessions/{id}", get(sessions::get))
+        .route("/sessions/{id}/events", get(sessions::stream))
+        .route("/sessions/{id}/decision", post(sessions::decide))
+        .route("/rules", get(rules::list))
+        .route("/metrics", get(metrics::get))
+        .route("/runner/claim", post(jobs::claim))
+        .route("/runner/jobs/{id}/heartbeat", post(jobs::heartbeat))
+        .route("/runner/jobs/{id}/events", post(jobs::add_events))
+        .route("/runner/jobs/{id}/checkpoint", post(jobs::checkpoint))
+        .route("/runner/jobs/{id}/finish", post(jobs::finish));
+    Router::new()
+        .route("/healthz", get(health))
+        .nest("/api/v1", api)
+        .route("/api/{*unknown}", any(async || Error::NotFound("API path")))
+        .method_not_allowed_fallback(async || Error::MethodNotAllowed)
+        .fallback(web::asset)
+});
+
+const CONTENT_SECURITY_POLICY: &str =
+    "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'";
+
+impl App {
+    pub async fn handle(self, mut request: Request) -> Response {
+        let mut response = match Site::of(&request, &self.config) {
+            Ok(site) => {
+                request.extensions_mut().insert(site);
+                request.extensions_mut().insert(self);
+                ROUTER.clone().oneshot(request).await.into_response()
+            }
+            Err(error) => error.into_response(),
+        };
+        for (name, value) in [
+            (header::CACHE_CONTROL, "no-store"),
+            (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
+            (header::REFERRER_POLICY, "same-origin"),
+            (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        ] {
+            response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+        }
+        response
+    }
+}
+
+async fn health(app: App) -> Result<Json<Health>> {
+    app.any(sql!("SELECT at FROM last_tick")).await?;
+    Ok(Json(Health { version: env!("CARGO_PKG_VERSION").into() }))
+}
+
+async fn open_api() -> impl IntoResponse {
+    ([(header::CONTENT_TYPE, "application/json")], openapi::GENERATED)
+}

@@ -1,0 +1,29 @@
+//! Short texts that people type.
+
+use crate::{Error, Result};
+
+/// One line of at most `limit` characters, without the space around it.
+pub fn line<'a>(field: &str, value: &'a str, limit: usize) -> Result<&'a str> {
+    let value = value.trim();
+    if value.is_empty() || value.chars().count() > limit || value.contains(char::is_control) {
+        return Err(Error::Invalid(format!(
+            "`{field}` must be one line of 1 to {limit} characters."
+        )));
+    }
+    Ok(value)
+}
+
+pub fn name(value: &str) -> Result<&str> {
+    line("name", value, 100)
+}
+
+/// At most `limit` characters. NUL is left out, since SQLite's text ends at one.
+pub fn shorten(value: &str, limit: usize) -> String {
+    let mut characters = value.chars().filter(|&character| character != '\0');
+    let mut short: String = characters.by_ref().take(limit).collect();
+    if characters.next().is_some() {
+        short.pop();
+        short.push('…');
+    }
+    short
+}

@@ -1,0 +1,9 @@
+//! What is particular to HTTP and browsers.
+
+mod assets;
+mod extract;
+mod site;
+
+pub use assets::{EmbeddedAssets, asset};
+pub use extract::{Input, Path, Query};
+pub use site::Site;
