@@ -1,0 +1,73 @@
+// `reflex up` and `reflex runner` as an operator meets them.
+
+import assert from "node:assert/strict";
+import { statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, before, describe, test } from "node:test";
+import { environment, REFLEX, startHost } from "../support/hosts.mjs";
+import { launch, until } from "../support/process.mjs";
+
+describe("the server's commands", { timeout: 300_000 }, () => {
+  let host;
+  before(async () => (host = await startHost("native", { flags: [] })));
+  after(() => host?.stop());
+
+  const folder = (name) => join(host.scratch, name);
+  const up = (data, ...flags) => ["up", "--listen", "127.0.0.1:0", "--data", data, ...flags];
+  const runner = (server = host.url) => ["runner", "--server", server, "--data", folder("runner")];
+
+  async function assertFails(args, variables, message) {
+    const child = launch(REFLEX, args, environment(variables));
+    assert.equal(await child.exited, 2, child.output());
+    assert.match(child.output(), message);
+  }
+
+  test("with no settings, the printed link is the way in", async (t) => {
+    const server = launch(REFLEX, up(folder("plain")), environment());
+    t.after(() => server.stop("SIGKILL"));
+    const [, url, code] = await server.waitFor(/(http:\S+)\/sign-in#(\w+)\s/);
+    assert.equal((await host.client().post(`${url}/api/v1/sign-in`, { code })).role, "admin");
+    assert.equal(statSync(folder("plain")).mode & 0o777, 0o700);
+    assert.equal(await server.stop("SIGTERM"), 0);
+  });
+
+  test("the built-in runner is one runner, also after a restart", async () => {
+    await host.restart();
+    const restarted = Date.now();
+    await host.admin.post("repositories", { name: "shop", source: host.scratch });
+    const versions = { from: "revisions", before: "a", after: "b" };
+    const task = { kind: "learn", correction: { versions } };
+    const { id } = await host.admin.post("sessions", { repository: "shop", task });
+    const summary = await until(async () => (await host.admin.get(`sessions/${id}`)).summary, "the job");
+    assert.match(summary, /--root/, "a local path needs the operator's leave");
+
+    const runners = await host.admin.get("runners");
+    assert.deepEqual(runners.map(({ name }) => name), ["Built-in runner"]);
+    assert.ok(runners[0].last_seen_at >= restarted);
+  });
+
+  test("a server that cannot start says why and what to do", async () => {
+    writeFileSync(folder("file"), "");
+    const taken = ["up", "--listen", new URL(host.url).host, "--data", folder("other")];
+    await assertFails(taken, {}, /cannot listen on .*--listen/);
+    await assertFails(up(host.data), {}, /another Reflex server is using/);
+    await assertFails(up(folder("file")), {}, /cannot write to .*--data/);
+    await assertFails(up(folder("other"), "--root", folder("missing")), {}, /--root .*missing/);
+    await assertFails(up(folder("other")), { REFLEX_PUBLIC_URL: "reflex.example" }, /must be like https:/);
+  });
+
+  test("a runner that cannot start says why and what to do", async () => {
+    await assertFails(runner(), {}, /set REFLEX_RUNNER_TOKEN/);
+    await assertFails(runner(), { REFLEX_RUNNER_TOKEN: host.adminToken }, /Only a runner's token/);
+    await assertFails(runner(new URL(host.url).host), { REFLEX_RUNNER_TOKEN: "any" }, /https:\/\//);
+  });
+
+  test("a runner outlasts its server's restart, and stops when told", async () => {
+    const started = await host.startRunner();
+    const seen = async () => (await host.admin.get("runners")).find(({ id }) => id === started.id).last_seen_at;
+    const before = await seen();
+    await host.restart();
+    await until(async () => (await seen()) > before, "the runner to ask again");
+    assert.equal(await started.stop("SIGTERM"), 0);
+  });
+});

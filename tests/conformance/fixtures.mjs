@@ -1,0 +1,123 @@
+// What the conformance tests share. They play the runner themselves, over its protocol.
+
+import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
+import { after, afterEach, before, describe } from "node:test";
+import { HOSTS, startHost } from "../support/hosts.mjs";
+
+/**
+ * Runs `define` for each host. Its argument is filled in before the first test: the host, a
+ * `member`, two runners, and ways to bring a session to each state.
+ */
+export function onEachHost(subject, define, options) {
+  for (const kind of HOSTS) {
+    describe(`${subject} on ${kind}`, { timeout: 600_000 }, () => {
+      const world = {};
+      before(async () => {
+        Object.assign(world, await startHost(kind, options));
+        await populate(world);
+      });
+      // The queue is shared, so each test leaves it empty.
+      afterEach(async () => {
+        for (let job; (job = await world.runner.claim()); ) await job.finish(FAILED);
+      });
+      after(() => world.stop?.());
+      define(world);
+    });
+  }
+}
+
+async function populate(world) {
+  world.addRunner = async (name = randomUUID()) => {
+    const { runner, token } = await world.admin.post("runners", { name });
+    return { ...runnerClient(world.client(token)), id: runner.id, token };
+  };
+  world.addMember = async (name = randomUUID(), role = "member") => {
+    const { member, token } = await world.admin.post("members", { name, role });
+    return { ...world.client(token), id: member.id, token };
+  };
+  world.addRepository = (name = randomUUID()) => world.admin.post("repositories", { name, source: "/srv/shop" });
+
+  world.member = await world.addMember("Zoë");
+  world.runner = await world.addRunner();
+  world.otherRunner = await world.addRunner();
+  await world.addRepository("shop");
+
+  world.queued = (fields) => world.member.post("sessions", newSession(fields));
+  world.running = async (fields) => {
+    const session = await world.queued(fields);
+    const job = await world.runner.claim();
+    assert.equal(job.session_id, session.id);
+    return job;
+  };
+  world.waiting = async (lessons = [lesson("no-print")], fields) => {
+    const job = await world.running(fields);
+    await job.finish({ status: "waiting", proposal: { kind: "lessons", lessons, files: [] } });
+    return job.session_id;
+  };
+  world.published = async (lessons, fields, decision = { verdict: "approve" }) => {
+    const session = await world.waiting(lessons, fields);
+    await world.member.post(`sessions/${session}/decision`, decision);
+    await (await world.runner.claim()).finish({ status: "completed", summary: "Done", published: PUBLISHED });
+    return session;
+  };
+  world.status = async (session) => (await world.member.get(`sessions/${session}`)).status;
+  world.log = (session, options) => Array.fromAsync(world.member.events(session, options));
+}
+
+function runnerClient(api) {
+  async function claim(wait_seconds = 0) {
+    const job = await api.post("runner/claim", { wait_seconds, isolation: "bubblewrap" });
+    if (!job) return undefined;
+    const path = (action) => `runner/jobs/${job.id}/${action}`;
+    const post = (action, body) => api.post(path(action), { lease: job.lease, ...body });
+    return {
+      ...job,
+      post,
+      /** Resolves to the response, whatever its status. */
+      attempt: (action, body, sender = api) => sender.request("POST", path(action), { lease: job.lease, ...body }),
+      report: (offset, ...messages) => post("events", { offset, events: messages.map(progress) }),
+      finish: (ending, merged_rules) => post("finish", { ending, merged_rules }),
+    };
+  }
+  return { ...api, claim };
+}
+
+export const FAILED = { status: "failed", summary: "The test is over" };
+export const PUBLISHED = { branch: "reflex/no-print", commit: "c".repeat(40) };
+
+export function newSession({ repository = "shop", words, versions } = {}) {
+  versions ??= { from: "revisions", before: "agent", after: "accepted" };
+  return { repository, task: { kind: "learn", correction: { versions, words } } };
+}
+
+export function files(...changes) {
+  return { from: "files", files: changes.map((change) => ({ path: "a.py", before: "1", after: "2", ...change })) };
+}
+
+export function progress(message) {
+  return { type: "phase_progress", phase: "capture", message };
+}
+
+export function lesson(id, code = "print(order)") {
+  const checks = [{ kind: "forbidden_text", regex: "print" }];
+  const cases = [
+    { name: "the mistake", expect: "violation", example: { path: "a.py", code } },
+    { name: "the correction", expect: "clean", example: { path: "a.py", code: "log.info(order)" } },
+  ];
+  return {
+    rule: { version: 1, id, statement: "Log; do not print.", level: "block", checks },
+    eval: { version: 1, rule: id, cases },
+  };
+}
+
+/** A log in one word an event. */
+export function outline(events) {
+  return events.map(({ body }) => body.status ?? body.message ?? body.type);
+}
+
+export async function assertRefused(pending, status, code, message = /\w/) {
+  const response = await pending;
+  assert.deepEqual([response.status, response.body.code], [status, code], response.body.message);
+  assert.match(response.body.message, message);
+}

@@ -1,0 +1,103 @@
+// Starts the real application on either host, on loopback, with data of its own.
+//
+// Build first: the binary (REFLEX_BIN, or target/debug/reflex) and the Worker (`edge_build`).
+
+import { randomBytes } from "node:crypto";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { client } from "./client.mjs";
+import { launch, until } from "./process.mjs";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const REFLEX = resolve(process.env.REFLEX_BIN ?? join(ROOT, "target/debug/reflex"));
+
+/** REFLEX_TEST_HOSTS=native narrows a run to one host. */
+export const HOSTS = (process.env.REFLEX_TEST_HOSTS ?? "native,cloudflare").split(",");
+
+const SERVERS = {
+  native: {
+    command: (data, port, flags) => [REFLEX, ["up", "--listen", `127.0.0.1:${port}`, "--data", data, ...flags]],
+    ready: /listening on (http:\S+)[^]*#\w+\s/,
+  },
+  cloudflare: {
+    command: (data, port) => [
+      "bash",
+      ["-c", '. "$0" && edge_serve "$@"', join(ROOT, "scripts/lib/edge.sh"), data, String(port)],
+    ],
+    ready: /Ready on (http:\S+)\s/,
+  },
+};
+
+/** The tests' environment, without the settings of any Reflex that the developer runs. */
+export function environment(variables) {
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(REFLEX_|FORCE_COLOR)/.test(name));
+  return { ...Object.fromEntries(inherited), NO_COLOR: "1", ...variables };
+}
+
+/**
+ * @param kind one of HOSTS
+ * @param options.env further variables for the server, such as REFLEX_LEASE_SECONDS
+ * @param options.flags the flags of `reflex up`, for the native host
+ */
+export async function startHost(kind, { env = {}, flags = ["--no-runner"] } = {}) {
+  const scratch = realpathSync(mkdtempSync(join(tmpdir(), "reflex-host-")));
+  const data = join(scratch, "server");
+  const adminToken = randomBytes(32).toString("hex");
+  const runners = [];
+  let server;
+
+  async function start(port) {
+    const variables = environment({ REFLEX_ADMIN_TOKEN: adminToken, ...env });
+    server = launch(...SERVERS[kind].command(data, port, flags), variables);
+    const [, url] = await server.waitFor(SERVERS[kind].ready);
+    const healthy = () => client(url).get("/healthz").catch(() => false);
+    await until(healthy, `${kind} to be healthy`);
+    return url;
+  }
+
+  const url = await start(0);
+  const admin = client(url, adminToken);
+  return {
+    kind,
+    url,
+    /** A folder for the test's own files. It is removed by `stop`. */
+    scratch,
+    data,
+    adminToken,
+    admin,
+    client: (token) => client(url, token),
+    process: () => server,
+
+    async signInLink(member = "owner") {
+      return (await admin.post(`members/${member}/sign-in-link`)).url;
+    },
+
+    /** Kills the server with no warning, and starts it on the same port and data. */
+    async restart() {
+      await server.stop("SIGKILL");
+      await start(new URL(url).port);
+    },
+
+    /** Starts `reflex runner` with a token of its own, and waits until it asks for work. */
+    async startRunner({ roots = [], env = {} } = {}) {
+      const name = `runner-${runners.length + 1}`;
+      const { runner, token } = await admin.post("runners", { name });
+      const args = ["runner", "--server", url, "--data", join(scratch, name)];
+      const variables = environment({ REFLEX_RUNNER_TOKEN: token, ...env });
+      const child = launch(REFLEX, [...args, ...roots.flatMap((root) => ["--root", root])], variables);
+      runners.push(child);
+      const online = async () => (await admin.get("runners")).some((it) => it.id === runner.id && it.online);
+      await until(online, "the runner to come online").catch((error) => {
+        throw new Error(`${error.message}:\n${child.output()}`);
+      });
+      return { ...child, id: runner.id };
+    },
+
+    async stop() {
+      await Promise.all([...runners, server].map((child) => child.stop("SIGKILL")));
+      rmSync(scratch, { recursive: true, force: true });
+    },
+  };
+}
