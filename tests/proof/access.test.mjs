@@ -1,0 +1,60 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { button } from "./support/page.mjs";
+import { onEachHost } from "./support/stack.mjs";
+
+const signedOut = (page) => page.getByRole("heading", { name: "Sign in to Reflex" }).waitFor();
+
+onEachHost("access", { runner: false }, (stack) => {
+  test("a link signs one browser in, until it signs out", async (t) => {
+    const link = await stack.host.signInLink();
+    const page = await stack.openPage(t);
+    await page.goto("/rules");
+    await signedOut(page);
+
+    // People open their link a second time.
+    for (let visit = 0; visit < 2; visit++) {
+      await page.goto(link);
+      await page.waitForURL("/sessions");
+    }
+
+    const stranger = await stack.openPage(t);
+    await stranger.goto(link);
+    await signedOut(stranger);
+    assert.match(await stranger.getByRole("alert").innerText(), /link/);
+
+    await button(page, "Sign out").click();
+    await signedOut(page);
+    assert.equal((await page.request.get("/api/v1/sessions")).status(), 401);
+  });
+
+  test("a member is sent to an admin for a repository, and is signed out when removed", async (t) => {
+    const { member } = await stack.host.admin.post("members", { name: "Reviewer" });
+    const page = await stack.signIn(t, { member: member.id });
+
+    await page.getByRole("link", { name: "Post a correction" }).click();
+    await page.getByText("Ask an admin").waitFor();
+    assert.equal(await button(page, "Register").count(), 0);
+
+    await stack.host.admin.delete(`members/${member.id}`);
+    await page.getByRole("link", { name: "Rules" }).click();
+    await signedOut(page);
+  });
+
+  test("a form that the server refuses says why, and keeps what was typed", async (t) => {
+    const page = await stack.signIn(t);
+    await page.getByRole("link", { name: "Post a correction" }).click();
+    await page.getByLabel("Name").fill("shop");
+    await page.getByLabel("Source").fill("../shop");
+    await button(page, "Register").click();
+    assert.match(await page.getByRole("alert").innerText(), /absolute path/);
+    await page.getByLabel("Source").fill(stack.createShop().path);
+    await button(page, "Register").click();
+
+    await page.getByLabel("Agent's revision").fill("main");
+    await page.getByLabel("Accepted revision").fill("main");
+    await button(page, "Find and prove the rule").click();
+    assert.match(await page.getByRole("alert").innerText(), /are the same/);
+    assert.equal(await page.getByLabel("Agent's revision").inputValue(), "main");
+  });
+});
