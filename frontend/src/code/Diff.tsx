@@ -26,7 +26,7 @@ export const Diff = memo(function Diff({ files, openLines }: Props) {
     if (fits) total += lines.length;
     const summary = (
       <>
-        <span className="mono grow">{path}</span>
+        <span className="diff-path mono grow">{path}</span>
         {parsed?.oldFileName === "/dev/null" && <span className="muted small">new</span>}
         {parsed?.newFileName === "/dev/null" && <span className="muted small">deleted</span>}
         <Tally lines={lines} sign="+" />

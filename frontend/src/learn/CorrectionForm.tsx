@@ -1,12 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { useLocation, useSearchParams } from "wouter";
+import { useLocation } from "wouter";
 import { answer, api } from "../api/client";
 import type { NewSession, Repository, Versions } from "../api/schema";
 import { Button } from "../ui/Button";
 import { Field, verbatim } from "../ui/Field";
 import { type FormText, onSubmit } from "../ui/form";
 import { ErrorNotice } from "../ui/Notice";
+import { usePrefill } from "./prefill";
 import "./CorrectionForm.css";
 
 const SOURCES = [
@@ -14,16 +15,17 @@ const SOURCES = [
   { from: "files", name: "Paste a file", hint: "The agent's version was never committed." },
 ] as const;
 
-/** A link may fill it in: `/teach?repository=…&before=…&after=…&base=…&words=…`. */
 export function CorrectionForm({ repositories }: { repositories: Repository[] }) {
   const [, navigate] = useLocation();
-  const [given] = useSearchParams();
-  const [from, setFrom] = useState<Versions["from"]>("revisions");
+  const given = usePrefill();
+  const [from, setFrom] = useState<Versions["from"]>(
+    given.from === "files" ? "files" : "revisions",
+  );
   const post = useMutation({
     mutationFn: (body: NewSession) => answer(api.POST("/api/v1/sessions", { body })),
     onSuccess: (session) => navigate(`/sessions/${session.id}`),
   });
-  const named = (name: string) => ({ name, defaultValue: given.get(name) ?? undefined });
+  const named = (name: string) => ({ name, defaultValue: given[name] ?? undefined });
   const submit = onSubmit((text, form) => {
     const correction = {
       versions: versionsOf(from, text, form),
@@ -71,15 +73,17 @@ export function CorrectionForm({ repositories }: { repositories: Repository[] })
       </fieldset>
       <fieldset className="stack" hidden={from !== "files"} disabled={from !== "files"}>
         <Field label="Path" hint="From the repository's root. Paste the whole file on both sides.">
-          {(control) => <input {...control} {...verbatim} name="path" />}
+          {(control) => <input {...control} {...verbatim} {...named("path")} />}
         </Field>
         <div className="columns">
           <Field label="Agent's version">
-            {(control) => <textarea {...control} {...verbatim} name="agent" rows={12} wrap="off" />}
+            {(control) => (
+              <textarea {...control} {...verbatim} {...named("agent")} rows={12} wrap="off" />
+            )}
           </Field>
           <Field label="Accepted version">
             {(control) => (
-              <textarea {...control} {...verbatim} name="accepted" rows={12} wrap="off" />
+              <textarea {...control} {...verbatim} {...named("accepted")} rows={12} wrap="off" />
             )}
           </Field>
         </div>

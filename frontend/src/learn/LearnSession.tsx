@@ -1,26 +1,41 @@
+import { Link } from "wouter";
+import { SessionNotice } from "../sessions/SessionNotice";
 import type { SessionProps } from "../sessions/SessionPage";
 import { stepsOf } from "../timeline/steps";
 import { Timeline } from "../timeline/Timeline";
 import { Section } from "../ui/Page";
 import { CorrectionView } from "./CorrectionView";
 import { Outcome } from "./Outcome";
+import { prefillOf } from "./prefill";
 import { Review } from "./Review";
 import "./LearnSession.css";
 
 export function LearnSession({ session, log }: SessionProps) {
   const steps = stepsOf(session.phases, log);
   const passed = steps.filter((step) => step.state === "passed").length;
-  const { proposal, decided } = log;
+  const notRun = steps.filter((step) => step.state === "not_run");
+  const { proposal, decided, status } = log;
+  const prefill = (status === "failed" || status === "refused") && prefillOf(session);
+  const again = prefill && (
+    <Link className="button" href="/teach" state={prefill}>
+      Edit and post again
+    </Link>
+  );
   return (
-    <div className="learn-session">
-      <CorrectionView correction={session.task.correction} log={log} />
-      <div className="stack loose">
-        <Section title="Proof" aside={`${passed} of ${steps.length} stages passed`}>
-          <Timeline steps={steps} />
-        </Section>
-        {proposal && decided && <Outcome proposal={proposal} decided={decided} log={log} />}
-        {proposal && !decided && <Review sessionId={session.id} proposal={proposal} />}
+    <>
+      <SessionNotice log={log} action={again} />
+      <div className="learn-session">
+        <CorrectionView correction={session.task.correction} log={log} />
+        <div className="stack loose">
+          <Section title="Proof" aside={`${passed} of ${steps.length} stages passed`}>
+            <Timeline steps={steps} />
+          </Section>
+          {proposal && decided && <Outcome proposal={proposal} decided={decided} log={log} />}
+          {proposal && !decided && (
+            <Review sessionId={session.id} proposal={proposal} notRun={notRun} />
+          )}
+        </div>
       </div>
-    </div>
+    </>
   );
 }

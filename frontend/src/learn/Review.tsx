@@ -1,9 +1,10 @@
-import { useState } from "react";
 import type { ApprovedLesson, Proposal } from "../api/schema";
 import { Diff } from "../code/Diff";
 import { DecisionBar } from "../sessions/DecisionBar";
+import type { Step } from "../timeline/steps";
 import { count } from "../ui/format";
 import { Section } from "../ui/Page";
+import { useDraft } from "../ui/useDraft";
 import { LessonCard } from "./LessonCard";
 import { Statement } from "./Statement";
 
@@ -12,14 +13,21 @@ interface Choice {
   statement?: string;
 }
 
+interface Props {
+  sessionId: string;
+  proposal: Proposal;
+  /** The stages that the proof lacks. */
+  notRun: Step[];
+}
+
 /** The proposed rules, for a human to keep, reword or turn down. */
-export function Review({ sessionId, proposal }: { sessionId: string; proposal: Proposal }) {
-  const [choices, setChoices] = useState<ReadonlyMap<string, Choice>>(new Map());
+export function Review({ sessionId, proposal, notRun }: Props) {
+  const [choices, setChoices] = useDraft<Record<string, Choice>>(`review/${sessionId}`, {});
   const choose = (id: string, change: Choice) =>
-    setChoices((all) => new Map(all).set(id, { ...all.get(id), ...change }));
+    setChoices({ ...choices, [id]: { ...choices[id], ...change } });
 
   const drafts = proposal.lessons.map(({ rule }) => {
-    const { leftOut = false, statement = rule.statement } = choices.get(rule.id) ?? {};
+    const { leftOut = false, statement = rule.statement } = choices[rule.id] ?? {};
     return { rule, kept: !leftOut, statement, reworded: statement !== rule.statement };
   });
   const lessons = drafts
@@ -63,6 +71,11 @@ export function Review({ sessionId, proposal }: { sessionId: string; proposal: P
         approval={lessons.length ? { verdict: "approve", lessons } : undefined}
         approveLabel={lessons.length ? `Approve ${count(lessons.length, "rule")}` : "Approve"}
       >
+        {notRun.length > 0 && (
+          <strong className="toned" data-tone="warn">
+            Not run: {notRun.map((step) => step.title).join(", ")}.{" "}
+          </strong>
+        )}
         {lessons.length ? (
           <>
             Approval pushes a <code>reflex/…</code> branch.

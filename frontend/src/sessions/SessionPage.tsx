@@ -1,14 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
-import { WifiOff } from "lucide-react";
 import type { ComponentType } from "react";
 import { sessionQuery } from "../api/queries";
 import type { SessionDetail, SessionKind } from "../api/schema";
 import { LearnSession } from "../learn/LearnSession";
 import { Badge } from "../ui/Badge";
-import { Notice } from "../ui/Notice";
+import { Skeleton } from "../ui/Loaded";
 import { Page, PendingPage } from "../ui/Page";
 import type { Log } from "./log";
-import { SessionNotice } from "./SessionNotice";
+import { DisconnectedNotice } from "./SessionNotice";
 import { SessionFacts } from "./SessionsPage";
 import { SESSION_LOOKS } from "./status";
 import { useLog } from "./useLog";
@@ -27,28 +26,18 @@ export function SessionPage({ id }: { id: string }) {
 }
 
 function LiveSession({ session }: { session: SessionDetail }) {
-  const { log, connected } = useLog(session.id);
+  const { log, connected } = useLog(session);
   const View = VIEWS[session.kind];
   const lead = (
     <div className="row wrap">
-      <output aria-label="Status">
-        <Badge {...SESSION_LOOKS[session.status]} />
-      </output>
+      <output aria-label="Status">{log && <Badge {...SESSION_LOOKS[log.status]} />}</output>
       <SessionFacts session={session} />
     </div>
   );
   return (
     <Page title={session.title} lead={lead} width="wide">
-      {connected ? (
-        <SessionNotice session={session} />
-      ) : (
-        <div role="alert">
-          <Notice tone="warn" icon={WifiOff}>
-            The connection to Reflex is lost. Reconnecting; nothing will be missed.
-          </Notice>
-        </div>
-      )}
-      <View session={session} log={log} />
+      {!connected && <DisconnectedNotice />}
+      {log ? <View session={session} log={log} /> : <Skeleton />}
     </Page>
   );
 }

@@ -20,6 +20,8 @@ export interface PhaseLog {
 export interface Log {
   phases: Partial<Record<Phase, PhaseLog>>;
   status: SessionStatus;
+  /** What was said with the status. */
+  message?: string | null;
   proposal?: Proposal;
   decided?: Extract<EventBody, { type: "decided" }>;
 }
@@ -33,9 +35,9 @@ export function applyEvent(log: Log, { body }: Event): Log {
   });
   switch (body.type) {
     case "status_changed":
-      return { ...log, status: body.status };
+      return { ...log, status: body.status, message: body.message };
     case "phase_started":
-      return withPhase(body.phase, {});
+      return { ...log, phases: { ...startedBefore(log, body.phase), [body.phase]: {} } };
     case "phase_progress":
       return withPhase(body.phase, { ...log.phases[body.phase], progress: body.message });
     case "phase_finished":
@@ -45,6 +47,13 @@ export function applyEvent(log: Log, { body }: Event): Log {
     case "decided":
       return { ...log, decided: body };
   }
+}
+
+/** When a phase starts again, the results of those that came after it no longer count either. */
+function startedBefore(log: Log, phase: Phase): Log["phases"] {
+  const started = Object.entries(log.phases);
+  const index = started.findIndex(([name]) => name === phase);
+  return index < 0 ? log.phases : Object.fromEntries(started.slice(0, index));
 }
 
 export function findEvidence<Kind extends Evidence["kind"]>(log: Log, kind: Kind) {

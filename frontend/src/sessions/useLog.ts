@@ -1,35 +1,37 @@
 import { useEffect, useState } from "react";
-import { queryClient, sessionQuery } from "../api/queries";
+import { meQuery, queryClient } from "../api/queries";
+import type { Session } from "../api/schema";
 import { follow } from "./follow";
-import { applyEvent, EMPTY_LOG } from "./log";
+import { applyEvent, EMPTY_LOG, type Log } from "./log";
 
-/** Follows a session's log, and reads the session again whenever its status may have changed. */
-export function useLog(sessionId: string) {
-  const [log, setLog] = useState(EMPTY_LOG);
+/** Follows a session's log. There is none until it has caught up, so a past state never shows. */
+export function useLog(session: Session) {
+  const [log, setLog] = useState<Log>();
   const [connected, setConnected] = useState(true);
+  const [present] = useState(session.updated_at);
 
   useEffect(() => {
     const following = new AbortController();
-    const refresh = () => void queryClient.invalidateQueries(sessionQuery(sessionId));
     let current = EMPTY_LOG;
+    let caughtUp = false;
     follow(
-      sessionId,
+      session.id,
       {
         onEvents(events) {
           current = events.reduce(applyEvent, current);
-          setLog(current);
-          if (events.some((event) => event.body.type === "status_changed")) refresh();
+          caughtUp ||= events.some((event) => event.at >= present);
+          if (caughtUp) setLog(current);
         },
         onConnection(isConnected) {
           setConnected(isConnected);
           // A stream cannot say why it was refused; this request can, if the sign-in has ended.
-          if (!isConnected) refresh();
+          if (!isConnected) void queryClient.invalidateQueries(meQuery);
         },
       },
       following.signal,
     );
     return () => following.abort();
-  }, [sessionId]);
+  }, [session.id, present]);
 
   return { log, connected };
 }

@@ -23,7 +23,7 @@ export function Timeline({ steps }: { steps: Step[] }) {
   const latest = steps.findLast((step) => step.report);
   return (
     <div className="card">
-      <ol className="timeline">
+      <ol className="timeline" aria-label="Stages">
         {steps.map((step) => (
           <Item key={step.phase} step={step} />
         ))}
@@ -48,7 +48,7 @@ function Item({ step }: { step: Step }) {
       <span className="grow">
         <span className="row">
           <strong>{step.title}</strong>
-          <span className={isPlain ? "visually-hidden" : "step-state toned"} data-tone={tone}>
+          <span className={`step-state ${isPlain ? "visually-hidden" : "toned"}`} data-tone={tone}>
             {label}
           </span>
         </span>
