@@ -1,6 +1,7 @@
 //! Assembles an OpenAPI 3.1 document from the types' JSON Schemas.
 
 use schemars::generate::SchemaSettings;
+use schemars::transform::RemoveRefSiblings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
@@ -15,6 +16,8 @@ impl Document {
     pub fn new() -> Self {
         let mut settings = SchemaSettings::draft2020_12();
         settings.definitions_path = "/components/schemas".into();
+        // Most client generators drop whatever stands beside a `$ref`.
+        settings.transforms.push(Box::new(RemoveRefSiblings::default()));
         Self { schemas: settings.into_generator(), paths: json!({}) }
     }
 
