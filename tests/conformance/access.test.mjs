@@ -84,6 +84,14 @@ onEachHost("access", (world) => {
     assert.equal((await world.client(cookie).request("GET", "me")).status, 401);
   });
 
+  test("the cookie is found among other applications' cookies", async () => {
+    const cookie = cookieOf(await signIn(await world.signInLink()));
+    for (const encoding of ["utf8", "latin1"]) {
+      const other = Buffer.from("city=Zürich", encoding).toString("latin1");
+      assert.equal((await me({ cookie: `${other}; ${cookie}; empty` })).status, 200, encoding);
+    }
+  });
+
   test("signing out ends the cookie on the server", async () => {
     const cookie = cookieOf(await signIn(await world.signInLink()));
     assert.equal((await world.client().request("POST", "sign-out", undefined, { cookie })).status, 204);

@@ -120,7 +120,8 @@ mod tests {
         let set = site("127.0.0.1:7411", Some(PUBLIC)).unwrap().set_cookie("secret", 60);
         assert!(set.starts_with("__Host-reflex=secret;") && set.ends_with("; Secure"), "{set}");
 
-        let sent = "city=Zürich; reflex-80=other; __Host-reflex=secret".parse().unwrap();
+        let sent = "city=Zürich; reflex-80=other; __Host-reflex=secret";
+        let sent = http::HeaderValue::from_bytes(sent.as_bytes()).unwrap();
         let headers = HeaderMap::from_iter([(header::COOKIE, sent)]);
         assert_eq!(
             site("127.0.0.1:7411", None).unwrap().cookie(&headers, &config()),
