@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use super::*;
 
 #[test]
@@ -60,9 +62,41 @@ fn a_link_that_leaves_the_repository() {
         std::fs::create_dir(project.outside("elsewhere")).unwrap();
         std::os::unix::fs::symlink(project.outside("elsewhere"), project.path(link)).unwrap();
 
-        learn(&project, &[]).exits(2).says("leaves the repository");
+        learn(&project, &[]).exits(2).says(link).says("link");
 
         assert_eq!(std::fs::read_dir(project.outside("elsewhere")).unwrap().count(), 0);
         assert_eq!(project.git(&["status", "--porcelain"]), format!(" M shop.py\n?? {link}"));
     }
+}
+
+#[test]
+fn a_read_only_folder() {
+    let project = corrected();
+    project.write(".agents/notes.md", "Ours\n");
+    // A mount, since permissions do not stop root.
+    let mut learn = project.command("bwrap");
+    learn.args(["--dev-bind", "/", "/", "--ro-bind"]).args([".agents"; 2].map(|p| project.path(p)));
+    learn.args([env!("CARGO_BIN_EXE_reflex"), "learn", "--skip-baseline", "--yes"]);
+
+    support::run(&mut learn, "").exits(2).says(".agents").says("Read-only");
+
+    assert_eq!(project.git(&["status", "--porcelain", "-uall"]), " M shop.py\n?? .agents/notes.md");
+}
+
+#[test]
+fn no_sandbox() {
+    let project = corrected();
+    project.write(".reflex/config.toml", "[[test]]\ncommand = 'touch ran'\nreport = 'junit.xml'\n");
+    let only_git = project.outside("bin");
+    std::fs::create_dir(&only_git).unwrap();
+    let git = Path::new(&project.git(&["--exec-path"])).join("git");
+    std::os::unix::fs::symlink(git, only_git.join("git")).unwrap();
+    let learn = |options: &[&str]| {
+        support::run(project.reflex_command().env("PATH", &only_git).arg("learn").args(options), "")
+    };
+
+    learn(&["--yes"]).exits(2).says("bubblewrap").says("--skip-baseline");
+    assert!(rule_ids(&project).is_empty() && !project.path("ran").exists());
+
+    learn(&["--yes", "--skip-baseline"]).exits(0).says("– 7 Baseline kept    Not run");
 }

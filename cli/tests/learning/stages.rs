@@ -122,3 +122,13 @@ fn code_cannot_command_the_terminal() {
 
     learn(&project, &[]).exits(0).says("old.py:1").never_says("\u{1b}");
 }
+
+#[test]
+fn the_rationale_is_the_humans_words_or_else_the_rules_origin() {
+    learn(&corrected(), &["--why", "Logs are searchable"]).says("Why        Logs are searchable\n");
+    learn(&corrected(), &[]).says("Why        It was corrected in shop.py.\n");
+
+    let project = corrected();
+    project.commit("Log shipments\n\nWith detail");
+    learn(&project, &["--after", "HEAD"]).says("corrected in shop.py, by “Log shipments”.\n");
+}

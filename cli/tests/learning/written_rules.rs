@@ -52,6 +52,25 @@ examples: {bad: [{path: a.py, code: eval(text)}], good: [{path: a.py, code: int(
 }
 
 #[test]
+fn missing_examples_come_from_the_correction() {
+    let check = "checks: [{kind: forbidden_syntax, language: python, rule: {pattern: print($A)}}]";
+    for (given, bad, good) in [
+        ("", "print(order.id)", "log.info(order.id)"),
+        ("examples: {good: [{path: a.py, code: say(a)}]}", "print(order.id)", "say(a)"),
+        ("examples: {bad: [{path: a.py, code: print(a)}]}", "print(a)", "log.info(order.id)"),
+    ] {
+        let project = corrected();
+        let file = project.outside("rule.yml");
+        let rule = format!("version: 1\nid: ours\nstatement: Log it\n{check}\n{given}");
+        std::fs::write(&file, rule).unwrap();
+
+        learn(&project, &["--rule", file.to_str().unwrap()])
+            .exits(0)
+            .says(&format!("Bad        {bad}\n  Good       {good}\n"));
+    }
+}
+
+#[test]
 fn required_syntax() {
     holds_one_way(Case {
         rule: "checks: [{kind: required_syntax, language: python, rule: {kind: future_import_statement}}]
@@ -133,10 +152,7 @@ fn each_stage_refuses_its_own_fault() {
         format!("{{kind: forbidden_syntax, language: python, rule: {{pattern: '{pattern}'}}}}")
     };
     for (rule, refusal) in [
-        (
-            format!("checks: [{}]", syntax("eval($A)")),
-            "✗ 3 Write eval       It needs a bad example",
-        ),
+        ("checks: [{kind: protected}]".to_owned(), "✗ 3 Write eval       It needs a bad example"),
         (examples.to_owned(), "✗ 3 Write eval       It has no check"),
         (
             format!("checks: [{}, {}]\n{examples}", syntax("eval($A)"), syntax("exec($A)")),

@@ -1,17 +1,17 @@
 //! Stage 2: find the lessons, and how each relates to what the repository knows already.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Result, bail};
+use reflex_git::Repo;
 use reflex_rules::learn::{self, Candidate, Site};
 use reflex_rules::memory::Memory;
 use reflex_rules::{Checker, describe_scope};
 use reflex_schema::{Evidence, Rule};
 
 use super::capture::Captured;
-use super::corrected::overlaps;
 use super::trial::{Standing, Trial, Trials};
-use super::{Request, Subject};
+use super::{Request, Subject, written};
 use crate::timeline::{Finding, count};
 
 /// More than a person reviews with care in one sitting.
@@ -19,6 +19,7 @@ const MAX_LESSONS: usize = 20;
 const SHOWN_SKIPPED: usize = 50;
 
 pub(super) fn run(
+    repo: &Repo,
     request: &Request,
     captured: &Captured,
     memory: &Memory,
@@ -33,7 +34,7 @@ pub(super) fn run(
             place(learning.candidates, captured, memory)?
         }
         Subject::Found(candidate) => place(vec![(**candidate).clone()], captured, memory)?,
-        Subject::Rule(rule) => vec![written(rule, request, captured, memory)?],
+        Subject::Rule(rule) => vec![written(rule, captured, memory)?],
         Subject::FalseAlarm { path, line } => narrowed(path, *line, captured, memory)?,
     };
 
@@ -41,6 +42,12 @@ pub(super) fn run(
     trials.sort_by_key(|trial| matches!(trial.standing, Standing::Known(_)));
     let left_over = trials.len().saturating_sub(MAX_LESSONS);
     trials.truncate(MAX_LESSONS);
+    for trial in trials.iter_mut().filter(|trial| trial.rule.rationale.is_empty()) {
+        trial.rule.rationale = match &request.words {
+            Some(words) => words.trim().to_owned(),
+            None => origin(repo, request, &trial.sites)?,
+        };
+    }
     let statement = |Trial { rule, .. }: &Trial| Evidence::Statement {
         lesson: rule.id.clone(),
         statement: rule.statement.clone(),
@@ -52,6 +59,22 @@ pub(super) fn run(
         Finding::passed(summary(&trials, left_over), evidence),
         Trials { alive: trials, ..Trials::default() },
     ))
+}
+
+/// The rationale of a lesson for which nobody gave one: where it came from.
+fn origin(repo: &Repo, request: &Request, sites: &[Site]) -> Result<String> {
+    let corrected = sites.iter().filter(|_| !matches!(request.subject, Subject::FalseAlarm { .. }));
+    let paths: BTreeSet<_> = corrected.map(|site| &site.path).collect();
+    let place = match (paths.first(), paths.len()) {
+        (None, _) => return Ok(String::new()),
+        (Some(path), 1) => path.to_string(),
+        (Some(path), all) => format!("{path} and {}", count(all - 1, "other file")),
+    };
+    let message = request.pair.after.commit.as_ref().map(|commit| repo.message(commit));
+    Ok(match message.transpose()?.as_deref().and_then(|message| message.lines().next()) {
+        Some(subject) => format!("It was corrected in {place}, by “{subject:.200}”."),
+        None => format!("It was corrected in {place}."),
+    })
 }
 
 fn summary(trials: &[Trial], left_over: usize) -> String {
@@ -144,25 +167,9 @@ fn caught_by(
     Ok(catching.unwrap_or_default().into_iter().find(agrees))
 }
 
-/// A rule that someone wrote, with the edits that it fires on as its sites.
-fn written(rule: &Rule, request: &Request, captured: &Captured, memory: &Memory) -> Result<Trial> {
-    let mut rule = Rule { proof: None, retired: None, ..rule.clone() };
-    if rule.rationale.is_empty() {
-        rule.rationale = request.words.clone().unwrap_or_default();
-    }
-    let checker = Checker::new(std::slice::from_ref(&rule))?;
-    let mut sites = Vec::new();
-    for edits in captured.edits.chunk_by(|one, other| one.path == other.path) {
-        let path = &edits[0].path;
-        let Some(text) = captured.file(path).and_then(|file| file.before.as_ref()) else {
-            continue;
-        };
-        let found = checker.check_file(path, text);
-        let whole_file = found.iter().any(|found| !rule.checks[found.check].points_at_text());
-        let corrects =
-            |edit: &&Site| whole_file || found.iter().any(|found| overlaps(&edit.before, found));
-        sites.extend(edits.iter().filter(corrects).cloned());
-    }
+/// A rule that someone wrote takes the place of its twin or its namesake.
+fn written(rule: &Rule, captured: &Captured, memory: &Memory) -> Result<Trial> {
+    let Candidate { mut rule, sites } = written::on_correction(rule, captured)?;
     let namesake = memory.rules().iter().find(|held| held.id == rule.id);
     let standing = match (twin_of(&rule, memory), namesake) {
         (Some(twin), _) if twin.retired.is_none() && twin.proof.is_some() => {

@@ -10,6 +10,7 @@ pub mod history;
 mod pair;
 mod remember;
 mod trial;
+mod written;
 
 use anyhow::Result;
 use reflex_rules::learn::Candidate;
@@ -85,8 +86,8 @@ pub fn run(host: &dyn Host, workspace: &Workspace, request: &Request) -> Result<
     let config = workspace.config()?;
 
     let captured = timeline.run(Phase::Capture, || capture::run(&workspace.repo, request))?;
-    let mut trials =
-        timeline.run(Phase::Generalize, || generalize::run(request, &captured, &memory))?;
+    let mut trials = timeline
+        .run(Phase::Generalize, || generalize::run(&workspace.repo, request, &captured, &memory))?;
     if trials.is_empty() {
         timeline.skip_after(Phase::Generalize, "Nothing to learn");
         return Ok(Conclusion::NothingToLearn);
