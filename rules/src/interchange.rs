@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
+use crate::check::fix::variables;
 use crate::check::scope::spell_out;
 use crate::check::syntax::ast_grep_fields;
 use crate::format::to_yaml;
@@ -17,6 +18,7 @@ use crate::{Checker, Error, Result};
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct AstGrepRule {
+    #[serde(default = "unnamed")]
     id: String,
     language: String,
     rule: Value,
@@ -38,6 +40,10 @@ struct AstGrepRule {
     _labels: Option<IgnoredAny>,
     #[serde(rename = "metadata")]
     _metadata: Option<IgnoredAny>,
+}
+
+fn unnamed() -> String {
+    "imported".to_owned()
 }
 
 /// The rules of an ast-grep file of one or more documents. They are unproven.
@@ -136,7 +142,12 @@ pub fn export_ast_grep(rules: &[&Rule]) -> String {
                     document[key] = globs.iter().flat_map(|glob| spell_out(glob)).collect();
                 }
             }
-            for (key, value) in ast_grep_fields(check) {
+            let mut fields = ast_grep_fields(check);
+            // ast-grep would apply the fix without its import, or with a hole in it.
+            if !check.fix_needs.is_empty() || !variables::bound_by_every_branch(check) {
+                fields.shift_remove("fix");
+            }
+            for (key, value) in fields {
                 document[key] = value;
             }
             documents.push(to_yaml(&document));

@@ -3,7 +3,7 @@
 mod build;
 mod change;
 mod finding;
-mod fix;
+pub(crate) mod fix;
 mod needs;
 pub(crate) mod scope;
 pub(crate) mod source;

@@ -1,5 +1,7 @@
 //! Import statements: what they bind, and where a new one goes.
 
+use std::collections::HashSet;
+
 use ast_grep_language::SupportLang;
 
 use super::Edit;
@@ -62,10 +64,32 @@ fn go_package_name(package: &Node) -> Option<String> {
 
 /// Whether the statement `found` imports from where `wanted` does, perhaps among other things.
 pub(super) fn covers(found: &str, wanted: &str) -> bool {
-    words(wanted).all(|word| words(found).any(|present| present == word))
+    let module = |import| words(import).skip_while(|&w| w != "from").take_while(|&w| w != "import");
+    module(found).eq(module(wanted))
+        && words(wanted).all(|word| words(found).any(|present| present == word))
 }
 
-pub(super) fn words(code: &str) -> impl Iterator<Item = &str> {
+/// Go refuses to compile a file with an unused import. These edits remove those of `packages`.
+pub(super) fn go_removals(tree: &Tree, packages: &HashSet<&str>) -> Vec<Edit> {
+    let text = tree.source();
+    let root = tree.root();
+    let imports = root.children().filter(is_import).flat_map(|import| Vec::from_iter(import.dfs()));
+    let removal = |spec: Node| {
+        go_package_name(&spec).filter(|name| packages.contains(&**name))?;
+        let alone = spec.parent().filter(is_import);
+        let mut range = alone.unwrap_or(spec).range();
+        let (before, after) =
+            (text[..range.start].trim_end_matches([' ', '\t']), &text[range.end..]);
+        let rest = after.split_inclusive('\n').next().unwrap_or_default();
+        if before.ends_with('\n') && rest.trim().is_empty() {
+            range = before.len()..range.end + rest.len();
+        }
+        Some(Edit { range, text: String::new() })
+    };
+    imports.filter(|node| node.kind() == "import_spec").filter_map(removal).collect()
+}
+
+fn words(code: &str) -> impl Iterator<Item = &str> {
     code.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '$')
         .filter(|word| !word.is_empty())
 }

@@ -1,7 +1,9 @@
 //! Applies rules' fixes. A fix that could break the file is left for a person.
 
+mod grouping;
 mod imports;
 mod names;
+pub(crate) mod variables;
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -36,6 +38,8 @@ struct Edit {
 struct Fix {
     id: CheckId,
     edit: Edit,
+    /// The pieces of the old code that the new code holds.
+    carried: Vec<String>,
     /// Statements that the file needs for it.
     imports: Vec<String>,
 }
@@ -58,12 +62,14 @@ impl Checker {
             *standing.entry(id).or_default() += 1;
             if wanted.contains(&(id, source.saved_range(&matched.range())))
                 && *matched.lang() == language
+                && let Some(carried) =
+                    variables::carried_over(self.syntax_check(id), matched.get_env())
                 && let Some(fixer) = rule.fixer.first()
             {
                 let edit = matched.make_edit(&rule.matcher, fixer);
                 let range = edit.position..edit.position + edit.deleted_length;
                 let text = String::from_utf8_lossy(&edit.inserted_text).into_owned();
-                proposed.push(Fix { id, edit: Edit { range, text }, imports: Vec::new() });
+                proposed.push(Fix { id, edit: Edit { range, text }, carried, imports: Vec::new() });
             }
         });
         proposed.sort_by_key(|fix| (fix.edit.range.start, usize::MAX - fix.edit.range.end));
@@ -81,6 +87,7 @@ impl Checker {
             source: &source,
             flaws: flaws(&tree),
             tree: &tree,
+            bindings: &bindings,
             standing,
         };
         let accepted = trial.largest_safe_part(&proposed);
@@ -92,17 +99,27 @@ impl Checker {
             text: with_line_breaks_of(text.as_bytes(), &edit.text),
         };
         let edits: Vec<_> = trial.edits(&accepted).into_iter().map(as_saved).collect();
-        Some(Fixed { text: apply(text, &edits).0, count: accepted.len() })
+        let mut text = apply(text, &edits).0;
+        if language == SupportLang::Go {
+            let (tree, all) = (Tree::new(&text, language), 0..usize::MAX);
+            let left = Bindings::of(&tree);
+            let orphans = &bindings.names_used_in(&all) - &left.names_used_in(&all);
+            text = apply(&text, &imports::go_removals(&tree, &orphans)).0;
+        }
+        Some(Fixed { text, count: accepted.len() })
     }
 
     /// Notes the imports that `fix` lacks. `None` if a name that it needs cannot be had.
     fn supply_names(&self, path: &str, bindings: &Bindings, fix: &mut Fix) -> Option<()> {
         for NeededName { name, import } in &self.syntax_check(fix.id).fix_needs {
             match (bindings.find(name, fix.edit.range.start), import) {
-                (Some(Binding::Import(found)), Some(import)) if !imports::covers(found, import) => {
+                (Some(_), None) => {}
+                (Some(Binding::Import(found)), Some(import)) if imports::covers(found, import) => {}
+                // Something else has the name.
+                (Some(_), Some(_)) => return None,
+                (None, _) if bindings.sealed_module_at(fix.edit.range.start).is_some() => {
                     return None;
                 }
-                (Some(_), _) => {}
                 (None, import) => {
                     let import = import.as_deref()?.trim();
                     let beside =
@@ -127,6 +144,7 @@ struct Trial<'a> {
     path: &'a str,
     source: &'a Source<'a>,
     tree: &'a Tree,
+    bindings: &'a Bindings,
     flaws: usize,
     /// How often each check matches before any fix.
     standing: HashMap<CheckId, usize>,
@@ -176,7 +194,12 @@ impl Trial<'_> {
         }
         let bindings = Bindings::of(&tree);
         let names_are_bound = edits.iter().zip(&written).all(|(edit, range)| {
-            bindings.binds_all_in(range, &self.source.text[edit.range.clone()])
+            bindings.binds_all_in(range, &self.bindings.names_used_in(&edit.range))
+        });
+        let keeps_grouping = fixes.iter().all(|fix| {
+            let position =
+                edits.partition_point(|edit| edit.range.start <= fix.edit.range.start) - 1;
+            grouping::is_kept(&tree, &written[position], &fix.carried)
         });
         // A fix whose result breaks the same check would be applied without end.
         let mut remaining: HashMap<CheckId, usize> = HashMap::new();
@@ -184,6 +207,7 @@ impl Trial<'_> {
             *remaining.entry(candidate.entry.id).or_default() += 1;
         });
         names_are_bound
+            && keeps_grouping
             && fixes.iter().all(|fix| remaining.get(&fix.id) < self.standing.get(&fix.id))
     }
 }

@@ -20,11 +20,18 @@ pub(super) struct Bindings {
     bound: HashMap<String, Vec<(Range<usize>, Binding)>>,
     /// The names that are looked up in scope, as members and keyword arguments are not.
     used: Vec<(usize, String)>,
+    /// The bodies of Rust's inline modules that do not take in the names around them.
+    sealed: Vec<Range<usize>>,
 }
 
 impl Bindings {
     pub fn of(tree: &Tree) -> Self {
-        let mut bindings = Self { language: *tree.lang(), bound: HashMap::new(), used: Vec::new() };
+        let mut bindings = Self {
+            language: *tree.lang(),
+            bound: HashMap::new(),
+            used: Vec::new(),
+            sealed: Vec::new(),
+        };
         // Each node comes with its parent and the scope that it declares names in.
         let root = tree.root();
         let mut pending = vec![(root.clone(), root.clone(), 0..usize::MAX, 0..usize::MAX)];
@@ -47,6 +54,13 @@ impl Bindings {
                     bindings.used.push((node.range().start, name));
                 }
             } else {
+                let opens = |item: Node| item.text().ends_with("use super::*;");
+                if parent.kind() == "mod_item"
+                    && node.kind() == "declaration_list"
+                    && !node.children().any(opens)
+                {
+                    bindings.sealed.push(node.range());
+                }
                 let (inner, outer) = match &*node.kind() {
                     // Python's methods do not see their class's names, and its other blocks are no scopes.
                     "block" if bindings.language == SupportLang::Python => (
@@ -77,17 +91,32 @@ impl Bindings {
 
     /// The innermost binding of `name` that the code at `offset` sees.
     pub fn find(&self, name: &str, offset: usize) -> Option<&Binding> {
-        let visible = self.bound.get(name)?.iter().filter(|(scope, _)| scope.contains(&offset));
+        let wall = self.sealed_module_at(offset).map_or(0, |module| module.start);
+        let bindings = self.bound.get(name)?.iter();
+        let visible = bindings.filter(|(scope, _)| scope.contains(&offset) && scope.start >= wall);
         visible.min_by_key(|(scope, _)| scope.len()).map(|(_, binding)| binding)
     }
 
-    /// Whether each name used in `range` is in scope, or was already used by the code it `replaced`.
-    pub fn binds_all_in(&self, range: &Range<usize>, replaced: &str) -> bool {
-        let inherited: HashSet<_> = imports::words(replaced).collect();
+    /// The innermost module at `offset` that the file's own imports do not reach.
+    pub fn sealed_module_at(&self, offset: usize) -> Option<&Range<usize>> {
+        self.sealed.iter().filter(|body| body.contains(&offset)).max_by_key(|body| body.start)
+    }
+
+    fn used_in(&self, range: &Range<usize>) -> impl Iterator<Item = (usize, &str)> {
         let first = self.used.partition_point(|(at, _)| *at < range.start);
-        self.used[first..].iter().take_while(|(at, _)| *at < range.end).all(|(at, name)| {
-            inherited.contains(name.as_str())
-                || self.find(name, *at).is_some()
+        let inside = self.used[first..].iter().take_while(|(at, _)| *at < range.end);
+        inside.map(|(at, name)| (*at, name.as_str()))
+    }
+
+    pub fn names_used_in(&self, range: &Range<usize>) -> HashSet<&str> {
+        self.used_in(range).map(|(_, name)| name).collect()
+    }
+
+    /// Whether each name used in `range` is in scope, or `inherited` from the code that it replaced.
+    pub fn binds_all_in(&self, range: &Range<usize>, inherited: &HashSet<&str>) -> bool {
+        self.used_in(range).all(|(at, name)| {
+            inherited.contains(name)
+                || self.find(name, at).is_some()
                 || built_in(self.language).split_whitespace().any(|known| known == name)
         })
     }
