@@ -4,14 +4,15 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use console::style;
 use reflex_git::Repo;
-use reflex_rules::{Checker, Message, Report, RuleSet, Scan, catches, staged_tree};
+use reflex_rules::{Checker, Message, Report, RuleSet, Scan, catches, is_merging, staged_tree};
 use reflex_schema::{Check, Level, MessageKind};
+use reflex_workflow::count;
 
 use super::formats::Format;
-use super::{commands, count, fix, path_in, printable, read_input};
+use super::{commands, fix, path_in, printable, read_input};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,6 +41,9 @@ pub struct Args {
     no_cache: bool,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Also write the report to this file, as SARIF
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
 }
 
 impl Args {
@@ -62,6 +66,12 @@ impl Args {
 
         self.format.write(out, &scan, &checker, &report)?;
         out.flush()?;
+        if let Some(file) = &self.sarif {
+            let mut sarif = Vec::new();
+            Format::Sarif.write(&mut sarif, &scan, &checker, &report)?;
+            std::fs::write(file, sarif)
+                .with_context(|| format!("cannot write {}", file.display()))?;
+        }
         for unread in &report.unread {
             let problem = printable(&format!("{} was not checked: {}", unread.path, unread.reason));
             eprintln!("{} {problem}", style("error:").for_stderr().red().bold());
@@ -95,7 +105,8 @@ impl Args {
             ensure!(typed.symlink_metadata().is_ok(), "{} does not exist", typed.display());
             scan.paths.push(path_in(repo, typed)?);
         }
-        if let Some(file) = &self.commit_message {
+        // Git words a merge's message, and `--since` passes over it too.
+        if let Some(file) = self.commit_message.as_ref().filter(|_| !is_merging(repo)) {
             let text = as_git_would_store(repo, &read_input(file)?)?;
             scan.messages.push(Message {
                 kind: MessageKind::Commit,
@@ -135,11 +146,7 @@ impl Args {
         match (fixable, self.fix) {
             (0, _) => {}
             (_, false) => summary += &format!(" `--fix` may repair {fixable}."),
-            (_, true) => {
-                summary += &format!(
-                    " {fixable} left unfixed: the result might not parse, or would lack an import."
-                )
-            }
+            (_, true) => summary += &format!(" {fixable} had no safe fix."),
         }
         if report.files == 0 && !self.all && self.since.is_none() {
             summary += " For committed work, use `--since REV` or `--all`.";
@@ -153,7 +160,9 @@ fn as_git_would_store(repo: &Repo, edited: &str) -> Result<String> {
     let above_diff =
         edited.trim_start_matches('\u{feff}').lines().take_while(|line| !line.contains("-- >8 --"));
     let text = above_diff.collect::<Vec<_>>().join("\n");
-    Ok(repo.git("stripspace").arg("--strip-comments").input(text).text()?)
+    // This is how git tells a hook that no editor ran, in which case a `#` line is kept.
+    let had_editor = std::env::var_os("GIT_EDITOR").is_none_or(|editor| editor != ":");
+    Ok(repo.git("stripspace").args(had_editor.then_some("--strip-comments")).input(text).text()?)
 }
 
 fn checks_pull_requests(checker: &Checker) -> bool {

@@ -74,6 +74,7 @@ pub(super) fn quoted_lines(text: &str, range: &Range<usize>) -> Option<Range<usi
     let start = range.start - to_break(&mut text[..range.start].bytes().rev())?;
     let ends_its_line = text[..range.end].ends_with('\n');
     let end = range.end + if ends_its_line { 0 } else { to_break(&mut text[range.end..].bytes())? };
+    let end = text[..end].trim_end_matches('\r').len().max(range.end);
     let mark = if start == 0 && text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
     Some((start + mark).min(range.start)..end)
 }

@@ -9,8 +9,9 @@ use reflex_git::{EntryKind, Repo, TreeEdit};
 use reflex_rules::Checker;
 use reflex_rules::memory::{Memory, eval_path};
 use reflex_schema::{EvalCase, Example, Expectation, Rule};
+use reflex_workflow::count;
 
-use super::{commands, count, printable};
+use super::{commands, printable};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -83,7 +83,7 @@ fn severity(level: Level) -> &'static str {
 
 fn github(out: &mut dyn Write, checker: &Checker, report: &Report) -> Result<()> {
     let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-    for violation in &report.violations {
+    for violation in report.violations.iter().chain(&report.suppressed) {
         let Violation { rule, path, start_line, end_line, message, .. } = violation;
         let (place, mut message) = if checker.check_of(violation).is_about_messages() {
             (String::new(), format!("{path}: {message}"))
@@ -91,13 +91,17 @@ fn github(out: &mut dyn Write, checker: &Checker, report: &Report) -> Result<()>
             let file = data(path).replace(':', "%3A").replace(',', "%2C");
             (format!("file={file},line={start_line},endLine={end_line},"), message.clone())
         };
+        let mut command = severity(violation.level);
+        if let Some(Suppression::Reason(reason)) = &violation.suppression {
+            (command, message) = ("notice", format!("Suppressed: {reason}\n\n{message}"));
+        }
         for detail in [Some(&checker.rule_of(violation).rationale), violation.output.as_ref()]
             .into_iter()
             .flatten()
         {
             message = format!("{message}\n\n{detail}").trim_end().to_owned();
         }
-        writeln!(out, "::{} {place}title={rule}::{}", severity(violation.level), data(&message))?;
+        writeln!(out, "::{command} {place}title={rule}::{}", data(&message))?;
     }
     Ok(())
 }

@@ -17,6 +17,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use reflex_git::Repo;
 
+use crate::terminal::plain;
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Check what is new in the working tree against the repository's rules
@@ -94,11 +96,7 @@ fn read_input(path: &Path) -> Result<String> {
     text.with_context(|| format!("cannot read {}", path.display()))
 }
 
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// Text from a repository, without the control characters that a terminal would act on.
+/// [`plain`] for text of several lines.
 pub fn printable(text: &str) -> String {
-    text.replace('\r', "").replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+    text.lines().map(plain).collect::<Vec<_>>().join("\n")
 }

@@ -9,8 +9,9 @@ use reflex_git::Repo;
 use reflex_rules::memory::{Memory, Plan, rule_path};
 use reflex_rules::{Checker, checks_yaml, describe_scope, export_ast_grep, import_ast_grep};
 use reflex_schema::{Eval, FORMAT_VERSION, Lesson, Level, Rule};
+use reflex_workflow::count;
 
-use super::{add, count, path_in, printable, read_input};
+use super::{add, path_in, printable, read_input};
 
 #[derive(clap::Args)]
 pub struct Args {

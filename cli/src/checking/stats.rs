@@ -8,8 +8,7 @@ use console::style;
 use reflex_git::Repo;
 use reflex_rules::catches::{self, Tally};
 use reflex_rules::memory::Memory;
-
-use super::count;
+use reflex_workflow::count;
 
 #[derive(clap::Args)]
 pub struct Args {

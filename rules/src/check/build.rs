@@ -94,9 +94,13 @@ impl Checker {
             Check::Command { .. } => (&mut self.command_checks, None),
         };
         list.push(id);
-        if let Some(regex) = regex {
-            let regex = RegexBuilder::new(regex).multi_line(true).build();
-            self.regexes.insert(id, regex.map_err(|error| error.to_string())?);
+        if let Some(written) = regex {
+            let regex = RegexBuilder::new(written).multi_line(true).build();
+            let regex = regex.map_err(|error| error.to_string())?;
+            if regex.find_at("\0\0", 1).is_some_and(|found| found.range() == (1..1)) {
+                return Err(format!("`{written}` matches empty text, and so matches everywhere"));
+            }
+            self.regexes.insert(id, regex);
         }
         Ok(())
     }

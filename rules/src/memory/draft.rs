@@ -30,6 +30,18 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
+    /// A merge leaves two branches' lines in either order, and such a file is not out of date.
+    fn put_list(&mut self, path: &str, text: impl Into<Vec<u8>>) -> Result<()> {
+        fn sorted_lines(text: &[u8]) -> Vec<&[u8]> {
+            let mut lines: Vec<_> = text.split(|&byte| byte == b'\n').collect();
+            lines.sort_unstable();
+            lines
+        }
+        let text = text.into();
+        let same = self.read(path)?.filter(|saved| sorted_lines(saved) == sorted_lines(&text));
+        self.put(path, same.unwrap_or(text))
+    }
+
     pub fn remove(&mut self, path: &str) -> Result<()> {
         self.wanted.insert(self.files.resolve(path)?, None);
         Ok(())
@@ -65,7 +77,7 @@ impl<'a> Draft<'a> {
         }
         let skill = format!("{SKILL_DIR}/SKILL.md");
         if !rules.is_empty() || self.read(&skill)?.is_some() {
-            self.put(&skill, markdown::skill(rules))?;
+            self.put_list(&skill, markdown::skill(rules))?;
             self.import_into_claude("")?;
             self.link_skill()?;
             self.merge_by_union(&[&root, &self.files.resolve(&skill)?])?;
@@ -109,7 +121,7 @@ impl<'a> Draft<'a> {
         match rules {
             Some(rules) => {
                 let body = markdown::agents_block(rules, &String::from_utf8_lossy(&own_text));
-                self.put(path, block::with_block(&file, &blocks, &body))
+                self.put_list(path, block::with_block(&file, &blocks, &body))
             }
             None if blocks.is_empty() => Ok(()),
             None => self.put(path, own_text),

@@ -1,6 +1,7 @@
 //! Asks git which files there are, and which of them changed.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use reflex_git::{Oid, Repo};
 use reflex_schema::MessageKind;
@@ -21,6 +22,10 @@ impl Change {
             [&self.before, &self.after].map(|side| side.as_ref().map(|file| &*file.path));
         after.into_iter().chain(before.filter(|_| before != after))
     }
+}
+
+pub fn is_merging(repo: &Repo) -> bool {
+    repo.git_dir().join("MERGE_HEAD").exists()
 }
 
 /// Stores what the next commit would hold.
@@ -126,5 +131,16 @@ fn on_disk(scan: &Scan, kinds: &[&str]) -> Result<Vec<String>> {
     }
     paths.sort_unstable();
     paths.dedup();
+    // The index still lists the files of a folder that was replaced by a link.
+    let folders = paths.iter().filter_map(|path| Path::new(path).parent());
+    let mut seen = HashSet::new();
+    let mut links = Vec::new();
+    for folder in folders {
+        let unseen = folder.ancestors().take_while(|&above| seen.insert(above.as_os_str()));
+        let linked = unseen.filter(|above| scan.repo.root().join(above).is_symlink());
+        links.extend(linked.map(Path::to_owned));
+    }
+    paths
+        .retain(|path| !links.iter().any(|link| Path::new(path).starts_with(link) && link != path));
     Ok(paths)
 }

@@ -14,7 +14,7 @@ use reflex_schema::Level;
 
 use self::cache::FindingsCache;
 use self::changes::Change;
-pub use self::changes::staged_tree;
+pub use self::changes::{is_merging, staged_tree};
 use self::newness::Version;
 pub(crate) use self::reading::read_text;
 use self::reading::{File, Reading};
@@ -83,9 +83,11 @@ impl Report {
 }
 
 impl<'a> Scan<'a> {
-    /// What the working tree adds to HEAD.
+    /// What the working tree adds to HEAD or, during a merge, to what git merged by itself.
     pub fn uncommitted(repo: &'a Repo) -> Result<Self> {
-        Ok(Self { base: repo.head()?, ..Self::everything(repo, None) }.only_new())
+        let merged = if is_merging(repo) { repo.find("AUTO_MERGE", "tree")? } else { None };
+        let base = if merged.is_some() { merged } else { repo.head()? };
+        Ok(Self { base, ..Self::everything(repo, None) }.only_new())
     }
 
     /// What the working tree and its commits add to their merge base with `revision`.

@@ -7,7 +7,7 @@ use super::Scan;
 use super::cache::Slot;
 use crate::check::Prepared;
 use crate::memory::files::Files;
-use crate::memory::{RULES_DIR, parse_rule_file};
+use crate::memory::{RULES_DIR, parse_rule_file, rule_path};
 use crate::{Checker, Error, Result};
 
 pub struct RuleSet {
@@ -53,14 +53,14 @@ impl Scan<'_> {
         let slot = (self.use_cache && !own.is_empty()).then(|| Slot::new(self.repo, "rules", key));
         let cached = slot.as_ref().and_then(Slot::load);
         if let Some(rules) = cached.and_then(|bytes| serde_json::from_slice(&bytes).ok()) {
-            return Ok(RuleSet { checker: Checker::assemble(rules)?, broken_in_base: Vec::new() });
+            return Ok(RuleSet {
+                checker: Checker::assemble(rules).map_err(in_its_file)?,
+                broken_in_base: Vec::new(),
+            });
         }
 
         let prepare_all = |files: &[(String, String)]| -> Vec<Result<Option<Prepared>>> {
-            files
-                .par_iter()
-                .map(|(path, text)| prepare(path, parse_rule_file(path, text)?))
-                .collect()
+            files.par_iter().map(|(path, text)| prepare(parse_rule_file(path, text)?)).collect()
         };
         let mut rules = Vec::new();
         for rule in prepare_all(&own) {
@@ -77,12 +77,19 @@ impl Scan<'_> {
         if let Some(slot) = slot.filter(|_| broken_in_base.is_empty()) {
             slot.store(&serde_json::to_vec(&rules).unwrap_or_default());
         }
-        Ok(RuleSet { checker: Checker::assemble(rules)?, broken_in_base })
+        Ok(RuleSet { checker: Checker::assemble(rules).map_err(in_its_file)?, broken_in_base })
     }
 }
 
-fn prepare(path: &str, rule: Rule) -> Result<Option<Prepared>> {
-    let prepared = rule.retired.is_none().then(|| Prepared::new(rule)).transpose();
-    prepared
-        .map_err(|error| Error::BrokenFile { path: path.to_owned(), problem: error.to_string() })
+fn prepare(rule: Rule) -> Result<Option<Prepared>> {
+    rule.retired.is_none().then(|| Prepared::new(rule)).transpose().map_err(in_its_file)
+}
+
+fn in_its_file(error: Error) -> Error {
+    match error {
+        Error::InvalidRule { rule, problem } => {
+            Error::BrokenFile { path: rule_path(&rule), problem }
+        }
+        other => other,
+    }
 }
