@@ -107,7 +107,7 @@ impl<'t> Draft<'t> {
     }
 }
 
-fn showings<'t>(run: &[Node<'t>]) -> Showings<'t> {
+pub fn showings<'t>(run: &[Node<'t>]) -> Showings<'t> {
     let Some(&first) = run.first() else { return Box::new(std::iter::empty()) };
     let statement = first.statement();
     let is_short = statement.lines().count() <= SHORT_STATEMENT_LINES;

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use ast_grep_core::Pattern;
+use ast_grep_core::matcher::MatcherExt;
 use ast_grep_language::SupportLang;
 use reflex_schema::SyntaxCheck;
 use serde_json::{Map, Value, json};
 
-use super::code::Code;
+use super::code::{Code, Node};
 use crate::check::syntax::{Compiled, compile, language_of};
 
 pub fn check_of(language: SupportLang, rule: Value) -> SyntaxCheck {
@@ -38,6 +40,52 @@ pub fn all_of(rules: Vec<Value>) -> Value {
 
 pub fn any_of(mut rules: Vec<Value>) -> Value {
     if rules.len() == 1 { rules.remove(0) } else { json!({ "any": rules }) }
+}
+
+/// Code that can hold a fragment which is no whole program, with `@` for the fragment.
+fn frames(language: SupportLang) -> &'static [&'static str] {
+    use SupportLang::*;
+    match language {
+        Python => &["x: @", "def f(@): pass", "f(@)", "try: pass\n@"],
+        JavaScript | TypeScript | Tsx => {
+            &["x = @", "x = { @ }", "let x: @", "class C { @ }", "let @"]
+        }
+        Go => &["func f() { @ }", "var x = @", "var x @"],
+        Rust => &["fn f() { @ }", "fn f() { S { @ } }", "type T = @;"],
+        Java | CSharp => &[
+            "class C { C() { @ } }",
+            "class C { C() { @; } }",
+            "class C { Object x = @; }",
+            "class C { @ }",
+            "class C { @ x; }",
+        ],
+        C | Cpp | Dart => &["void f() { @ }", "void f() { @; }"],
+        Php => &["<?php @;"],
+        Css => &["a { @ }"],
+        Json => &["{ @ }"],
+        _ => &[],
+    }
+}
+
+/// The plainest pattern that is spelt `text` and matches `node`.
+pub fn pattern_for(node: Node, text: &str) -> Option<Value> {
+    let language = node.code.language;
+    let root = node.code.parsed.root().get_inner_node();
+    let innermost = root.descendant_for_byte_range(node.range().start, node.range().end)?;
+    let parsed = std::iter::successors(Some(innermost), |inner| inner.parent())
+        .find(|inner| inner.kind() == node.kind())?;
+    let matches = |pattern: Result<Pattern, _>| {
+        pattern.is_ok_and(|pattern| {
+            !pattern.has_error() && pattern.match_node(node.code.parsed.adopt(parsed)).is_some()
+        })
+    };
+    if matches(Pattern::try_new(text, language)) {
+        return Some(json!({ "pattern": text }));
+    }
+    let mut contexts = ["@"].iter().chain(frames(language)).map(|frame| frame.replace('@', text));
+    let context =
+        contexts.find(|context| matches(Pattern::contextual(context, node.kind(), language)))?;
+    Some(json!({ "pattern": { "context": context, "selector": node.kind() } }))
 }
 
 pub struct Matcher {

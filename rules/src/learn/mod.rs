@@ -8,8 +8,10 @@ mod code;
 mod diff;
 mod draft;
 mod matching;
+mod narrow;
 mod refusal;
 mod syntax;
+mod widen;
 mod wording;
 
 use std::collections::BTreeMap;
@@ -23,7 +25,9 @@ pub use self::cases::cases;
 use self::code::{Code, words_in};
 use self::diff::Edit;
 use self::draft::Draft;
+pub use self::narrow::{NarrowError, narrow};
 use self::refusal::{Refusal, Refused};
+pub use self::widen::widen;
 pub use self::wording::states_convention;
 use crate::memory;
 

@@ -98,13 +98,13 @@ impl Code {
         Node { code: self, id }
     }
 
-    /// The outermost node, other than the root, that spans exactly `range`.
+    /// The outermost node, other than a block, that spans exactly `range`.
     pub fn node_at(&self, range: &Range<usize>) -> Option<Node<'_>> {
-        let first = self.entries.partition_point(|entry| entry.range.start < range.start).max(1);
+        let first = self.entries.partition_point(|entry| entry.range.start < range.start);
         let nodes = (first..self.entries.len()).map(|id| self.node(id));
         nodes
             .take_while(|node| node.range().start == range.start)
-            .find(|node| node.range() == *range)
+            .find(|node| node.range() == *range && !node.is_block())
     }
 
     pub fn imports(&self) -> &[Import] {

@@ -1,7 +1,6 @@
 //! Turns a template into an ast-grep rule.
 
-use ast_grep_core::matcher::MatcherExt;
-use ast_grep_core::{Language, Pattern};
+use ast_grep_core::Language;
 use ast_grep_language::SupportLang;
 use reflex_schema::SyntaxCheck;
 use serde_json::{Value, json};
@@ -9,32 +8,7 @@ use serde_json::{Value, json};
 use super::lists::key_of;
 use super::template::Template;
 use crate::learn::code::{Node, print};
-use crate::learn::matching::{all_of, any_of, check_of};
-
-/// Code that can hold a fragment which is no whole program, with `@` for the fragment.
-fn frames(language: SupportLang) -> &'static [&'static str] {
-    use SupportLang::*;
-    match language {
-        Python => &["x: @", "def f(@): pass", "f(@)", "try: pass\n@"],
-        JavaScript | TypeScript | Tsx => {
-            &["x = @", "x = { @ }", "let x: @", "class C { @ }", "let @"]
-        }
-        Go => &["func f() { @ }", "var x = @", "var x @"],
-        Rust => &["fn f() { @ }", "fn f() { S { @ } }", "type T = @;"],
-        Java | CSharp => &[
-            "class C { C() { @ } }",
-            "class C { C() { @; } }",
-            "class C { Object x = @; }",
-            "class C { @ }",
-            "class C { @ x; }",
-        ],
-        C | Cpp | Dart => &["void f() { @ }", "void f() { @; }"],
-        Php => &["<?php @;"],
-        Css => &["a { @ }"],
-        Json => &["{ @ }"],
-        _ => &[],
-    }
-}
+use crate::learn::matching::{all_of, any_of, check_of, pattern_for};
 
 impl<'t> Template<'_, 't> {
     pub fn check(&self) -> SyntaxCheck {
@@ -194,27 +168,6 @@ impl<'t> Template<'_, 't> {
         let is_async = function.children().any(|child| child.text() == "async");
         Some(if is_async { in_async } else { json!({ "not": in_async }) })
     }
-}
-
-/// The plainest pattern that is spelt `text` and matches `node`.
-pub fn pattern_for(node: Node, text: &str) -> Option<Value> {
-    let language = node.code.language;
-    let root = node.code.parsed.root().get_inner_node();
-    let innermost = root.descendant_for_byte_range(node.range().start, node.range().end)?;
-    let parsed = std::iter::successors(Some(innermost), |inner| inner.parent())
-        .find(|inner| inner.kind() == node.kind())?;
-    let matches = |pattern: Result<Pattern, _>| {
-        pattern.is_ok_and(|pattern| {
-            !pattern.has_error() && pattern.match_node(node.code.parsed.adopt(parsed)).is_some()
-        })
-    };
-    if matches(Pattern::try_new(text, language)) {
-        return Some(json!({ "pattern": text }));
-    }
-    let mut contexts = ["@"].iter().chain(frames(language)).map(|frame| frame.replace('@', text));
-    let context =
-        contexts.find(|context| matches(Pattern::contextual(context, node.kind(), language)))?;
-    Some(json!({ "pattern": { "context": context, "selector": node.kind() } }))
 }
 
 fn respell(pattern: &Value, text: &str, other: &str) -> Value {
