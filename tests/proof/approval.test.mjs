@@ -30,17 +30,17 @@ onEachHost("approval", {}, (stack) => {
     assert.equal(await diff.getByRole("insertion").first().innerText(), "import structlog");
 
     const baseline = stage(page, "Baseline kept");
-    await baseline.getByRole("button").click();
     for (const name of ["Before", "After"]) {
       const counts = await baseline.getByRole("row", { name }).getByRole("cell").allInnerTexts();
       assert.deepEqual(counts.slice(0, 3), ["24", "0", "0"]);
     }
-    assert.match(await baseline.innerText(), /Run in bubblewrap/);
+    assert.match(await baseline.innerText(), /renamed 5 tests[^]*Run in bubblewrap/);
 
     const statements = await lessons(page).getByRole("heading").allInnerTexts();
     assert.match(statements.join("\n"), /print/);
     assert.match(statements.join("\n"), /assertEqual/);
-    const promised = await region(page, "Files that approval writes").locator(".diff-path").allTextContents();
+    await page.getByRole("button", { name: "Files that approval writes" }).click();
+    const promised = await region(page, "proposed rules").locator(".diff-path").allTextContents();
     assert.deepEqual(shop.reflexBranches(), []);
 
     await approve(page);

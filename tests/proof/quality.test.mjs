@@ -47,9 +47,7 @@ onEachHost("the page", {}, (stack) => {
 
     await postCorrection(page, await stack.registerShop(), { words: "Use `structlog`." });
     await reaches(page, "Needs approval");
-    for (const stage of await page.getByRole("list", { name: "Stages" }).getByRole("button").elementHandles()) {
-      await stage.click();
-    }
+    for (const closed of await page.getByRole("button", { expanded: false }).elementHandles()) await closed.click();
     await audit(page);
     await approve(page);
     await reaches(page, "Completed");

@@ -1,5 +1,6 @@
-import { type ReactNode, useMemo } from "react";
+import { type ReactNode, useMemo, useState } from "react";
 import type { Tone } from "../ui/Badge";
+import { count } from "../ui/format";
 import { highlight, type Piece } from "./highlight";
 import "./Code.css";
 
@@ -26,20 +27,30 @@ interface Props {
   path?: string;
   caption?: ReactNode;
   tone?: Tone;
+  /** Lines past this many are shown on request. */
+  foldAfter?: number;
 }
 
-export function Code({ code, path = "", caption, tone = "neutral" }: Props) {
+export function Code({ code, path = "", caption, tone = "neutral", foldAfter = 12 }: Props) {
+  const [unfolded, setUnfolded] = useState(false);
   const lines = useMemo(() => highlight(code.trimEnd().split("\n"), path), [code, path]);
+  // The button takes a line itself.
+  const folds = lines.length > foldAfter + 1;
   return (
     <figure className="code" data-tone={tone}>
       {caption && <figcaption className="row toned">{caption}</figcaption>}
       <pre className="mono">
-        {lines.map((pieces, index) => (
+        {lines.slice(0, folds && !unfolded ? foldAfter : undefined).map((pieces, index) => (
           <span key={index}>
             <Pieces pieces={pieces} />
             {"\n"}
           </span>
         ))}
+        {folds && (
+          <button type="button" aria-expanded={unfolded} onClick={() => setUnfolded(!unfolded)}>
+            {unfolded ? "Show less" : count(lines.length - foldAfter, "more line")}
+          </button>
+        )}
       </pre>
     </figure>
   );

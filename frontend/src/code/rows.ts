@@ -10,6 +10,8 @@ export interface Row {
 
 /** Two lines that differ in more words than this are different lines, not an edit of one. */
 const MAX_WORD_EDITS = 40;
+/** When less of a line than this stays, marks on the rest are noise. */
+const MIN_KEPT_SHARE = 0.4;
 
 export function rowsOf(hunk: StructuredPatchHunk, path: string): Row[] {
   const side = (sign: string) => {
@@ -57,6 +59,9 @@ function markWords(removed: Row, added: Row): void {
   const text = (row: Row) => row.pieces.map((piece) => piece.text).join("");
   const words = diffWordsWithSpace(text(removed), text(added), { maxEditLength: MAX_WORD_EDITS });
   if (!words) return;
+  const length = (parts: typeof words) => parts.map((word) => word.value.trim()).join("").length;
+  const kept = length(words.filter((word) => !word.added && !word.removed));
+  if (kept < MIN_KEPT_SHARE * length(words.filter((word) => !word.removed))) return;
   const sideOf = (side: "added" | "removed") =>
     words
       .filter((word) => word[side] || !(word.added || word.removed))

@@ -1,30 +1,31 @@
-import type { Correction } from "../api/schema";
 import { Diff } from "../code/Diff";
-import { findEvidence, type Log } from "../sessions/log";
+import { findEvidence } from "../sessions/log";
+import type { SessionProps } from "../sessions/SessionPage";
 import { SESSION_LOOKS } from "../sessions/status";
 import { count } from "../ui/format";
-import { Skeleton } from "../ui/Loaded";
 import { Section } from "../ui/Page";
 import { Prose } from "../ui/Prose";
 
 const OPEN_LINES = 200;
 
-export function CorrectionView({ correction, log }: { correction: Correction; log: Log }) {
-  const { versions, words } = correction;
+export function CorrectionView({ session, log }: SessionProps) {
+  const { versions, words } = session.task.correction;
   const captured = findEvidence(log, "correction");
   const compared = versions.from === "revisions" && (
     <>
       <code>{versions.before}</code> → <code>{versions.after}</code>
     </>
   );
-  const missing = SESSION_LOOKS[log.status].final ? (
-    <p className="card padded muted">The session ended before it had a diff to show.</p>
-  ) : (
-    <Skeleton />
+  const missing = (
+    <p className="card padded muted">
+      {SESSION_LOOKS[log.status].final
+        ? "The session ended before it had a diff to show."
+        : "The diff appears once a runner has read both versions."}
+    </p>
   );
   return (
     <Section title="Correction" aside={compared || "Pasted"}>
-      {words && (
+      {words && words !== session.title && (
         <blockquote>
           <Prose text={words} />
         </blockquote>

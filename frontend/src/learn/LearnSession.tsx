@@ -1,4 +1,5 @@
 import { Link } from "wouter";
+import { findEvidence } from "../sessions/log";
 import { SessionNotice } from "../sessions/SessionNotice";
 import type { SessionProps } from "../sessions/SessionPage";
 import { stepsOf } from "../timeline/steps";
@@ -23,17 +24,17 @@ export function LearnSession({ session, log }: SessionProps) {
   );
   return (
     <>
-      <SessionNotice log={log} action={again} />
+      {!findEvidence(log, "memory") && <SessionNotice log={log} action={again} />}
       <div className="learn-session">
-        <CorrectionView correction={session.task.correction} log={log} />
+        <Section title="Proof" aside={`${passed} of ${steps.length} stages passed`}>
+          <Timeline steps={steps} />
+        </Section>
         <div className="stack loose">
-          <Section title="Proof" aside={`${passed} of ${steps.length} stages passed`}>
-            <Timeline steps={steps} />
-          </Section>
           {proposal && decided && <Outcome proposal={proposal} decided={decided} log={log} />}
           {proposal && !decided && (
             <Review sessionId={session.id} proposal={proposal} notRun={notRun} />
           )}
+          <CorrectionView session={session} log={log} />
         </div>
       </div>
     </>

@@ -20,7 +20,7 @@ export function LessonCard({ rule, kept, children }: Props) {
           <RuleFacts rule={rule} />
         </div>
       </div>
-      {kept && <Examples examples={rule.examples} />}
+      {kept && <Examples examples={rule.examples} brief />}
     </article>
   );
 }

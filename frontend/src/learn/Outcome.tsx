@@ -1,7 +1,6 @@
 import { GitBranch } from "lucide-react";
 import type { Proposal } from "../api/schema";
 import { findEvidence, type Log } from "../sessions/log";
-import { shortHash } from "../ui/format";
 import { Notice } from "../ui/Notice";
 import { Section } from "../ui/Page";
 import { Prose } from "../ui/Prose";
@@ -19,9 +18,9 @@ export function Outcome({ proposal, decided: { decision, by }, log }: Props) {
   const memory = findEvidence(log, "memory");
   return (
     <Section title="Rules" aside={`${approved ? "Approved" : "Rejected"} by ${by}`}>
-      {memory?.branch && memory.commit && (
-        <Notice tone="accent" icon={GitBranch}>
-          Merge <code>{memory.branch}</code> ({shortHash(memory.commit)}) to put them in force.
+      {memory?.branch && (
+        <Notice tone="good" icon={GitBranch}>
+          Pushed to <code>{memory.branch}</code>. Rules are in force once merged.
         </Notice>
       )}
       <div className="card divided">

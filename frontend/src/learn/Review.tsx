@@ -2,6 +2,7 @@ import type { ApprovedLesson, Proposal } from "../api/schema";
 import { Diff } from "../code/Diff";
 import { DecisionBar } from "../sessions/DecisionBar";
 import type { Step } from "../timeline/steps";
+import { Disclosure } from "../ui/Disclosure";
 import { count } from "../ui/format";
 import { Section } from "../ui/Page";
 import { useDraft } from "../ui/useDraft";
@@ -37,35 +38,38 @@ export function Review({ sessionId, proposal, notRun }: Props) {
       statement: reworded ? statement : undefined,
     }));
   const isAsProposed = drafts.every((draft) => draft.kept && !draft.reworded);
+  const filesSummary = (
+    <>
+      <strong className="grow">Files that approval writes</strong>
+      <span className="muted small">
+        {isAsProposed ? count(proposal.files.length, "file") : "Shown without your changes"}
+      </span>
+    </>
+  );
 
   return (
-    <>
-      <Section title={count(drafts.length, "proposed rule")}>
-        <div className="card divided">
-          {drafts.map(({ rule, kept, statement }) => (
-            <LessonCard key={rule.id} rule={rule} kept={kept}>
-              {drafts.length > 1 && (
-                <input
-                  type="checkbox"
-                  aria-label={`Keep ${rule.id}`}
-                  checked={kept}
-                  onChange={() => choose(rule.id, { leftOut: kept })}
-                />
-              )}
-              <Statement
-                value={statement}
-                onChange={(text) => choose(rule.id, { statement: text })}
+    <Section title={count(drafts.length, "proposed rule")}>
+      <div className="card divided">
+        {drafts.map(({ rule, kept, statement }) => (
+          <LessonCard key={rule.id} rule={rule} kept={kept}>
+            {drafts.length > 1 && (
+              <input
+                type="checkbox"
+                aria-label={`Keep ${rule.id}`}
+                checked={kept}
+                onChange={() => choose(rule.id, { leftOut: kept })}
               />
-            </LessonCard>
-          ))}
-        </div>
-      </Section>
-      <Section
-        title="Files that approval writes"
-        aside={isAsProposed ? count(proposal.files.length, "file") : "Shown without your changes"}
-      >
+            )}
+            <Statement
+              value={statement}
+              onChange={(text) => choose(rule.id, { statement: text })}
+            />
+          </LessonCard>
+        ))}
+      </div>
+      <Disclosure className="card" summary={filesSummary}>
         <Diff files={proposal.files} openLines={0} />
-      </Section>
+      </Disclosure>
       <DecisionBar
         sessionId={sessionId}
         approval={lessons.length ? { verdict: "approve", lessons } : undefined}
@@ -84,6 +88,6 @@ export function Review({ sessionId, proposal, notRun }: Props) {
           "Keep at least one rule, or reject."
         )}
       </DecisionBar>
-    </>
+    </Section>
   );
 }

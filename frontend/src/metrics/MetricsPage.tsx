@@ -21,7 +21,7 @@ export function MetricsPage() {
               <Figure name="Repositories" amount={repositories} />
               <Figure name="Runners online" amount={runners_online} />
             </dl>
-            <div className="columns">
+            <div className="columns loose">
               <Breakdown
                 title="Sessions"
                 path="/sessions"

@@ -9,38 +9,38 @@ const SIDES = [
   { side: "good", name: "Prefer", icon: <Check /> },
 ] as const;
 
-export function Examples({ examples = {} }: { examples?: RuleExamples }) {
-  const sides = SIDES.filter(({ side }) => examples[side]?.length);
-  if (sides.length === 0) return null;
-  return (
-    <div className="columns">
-      {sides.map(({ side, name, icon }) => (
-        <div key={side} className="examples">
-          {examples[side]?.map((example, index) => (
-            <ExampleCode
-              key={index}
-              example={example}
-              tone={side}
-              caption={
-                index === 0 && (
-                  <>
-                    {icon}
-                    {name}
-                  </>
-                )
-              }
-            />
-          ))}
-        </div>
-      ))}
-    </div>
-  );
+interface Props {
+  examples?: RuleExamples;
+  /** Shows only the start of the first example of each side. */
+  brief?: boolean;
 }
 
-type Props = { example: Example } & Pick<ComponentProps<typeof Code>, "tone" | "caption">;
+const BRIEF_LINES = 3;
+
+export function Examples({ examples = {}, brief = false }: Props) {
+  const shown = SIDES.flatMap(({ side, name, icon }) =>
+    (examples[side] ?? []).slice(0, brief ? 1 : undefined).map((example, index) => (
+      <ExampleCode
+        key={`${side}-${index}`}
+        example={example}
+        tone={side}
+        foldAfter={brief ? BRIEF_LINES : undefined}
+        caption={
+          <>
+            {icon}
+            {name}
+          </>
+        }
+      />
+    )),
+  );
+  return shown.length > 0 && <div className="examples">{shown}</div>;
+}
+
+type CodeProps = { example: Example } & Omit<ComponentProps<typeof Code>, "code" | "path">;
 
 /** An example is code, or a message, or only the paths that a change touches. */
-export function ExampleCode({ example, ...look }: Props) {
+export function ExampleCode({ example, ...look }: CodeProps) {
   const { path = "", code, message, changed_with = [] } = example;
   if (message) return <Code code={message} {...look} />;
   if (code && changed_with.length === 0) return <Code code={code} path={path} {...look} />;

@@ -36,6 +36,11 @@ export function SessionsPage() {
               title={<Prose text={session.title} />}
               look={SESSION_LOOKS[session.status]}
             >
+              {session.summary && (
+                <p className="one-line">
+                  <Prose text={session.summary} />
+                </p>
+              )}
               <SessionFacts session={session} />
             </ListRow>
           )}

@@ -1,19 +1,24 @@
 import { ShieldX } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Evidence } from "../api/schema";
+import type { Evidence, PhaseReport } from "../api/schema";
 import { Code } from "../code/Code";
 import { Cases } from "../rules/Cases";
 import { Examples } from "../rules/Examples";
 import type { EvidenceOf } from "../sessions/log";
+import { Disclosure } from "../ui/Disclosure";
 import { count, shortHash } from "../ui/format";
 import { Notice } from "../ui/Notice";
 import { Prose } from "../ui/Prose";
 import { Tests } from "./Tests";
 
-/** Whether an approver should see this evidence even though its phase passed. */
-export function needsALook(evidence: Evidence[]): boolean {
+/** Whether an approver should see this phase's evidence without asking for it. */
+export function needsALook({ phase, outcome, evidence }: PhaseReport): boolean {
+  if (outcome === "failed" || evidence.every((item) => item.kind === "skipped")) return true;
   return evidence.some(
-    (item) => item.kind === "refusal" || (item.kind === "tests" && item.changed.length > 0),
+    (item) =>
+      item.kind === "refusal" ||
+      (item.kind === "tests" && item.changed.length > 0) ||
+      (item.kind === "matches" && item.total > 0 && phase === "holds_elsewhere"),
   );
 }
 
@@ -23,7 +28,7 @@ export function EvidenceList({ evidence }: { evidence: Evidence[] }) {
     <div className="stack small">
       {[...byLesson].map(([lesson, items]) => (
         <div key={lesson} className="stack tight">
-          {lesson && <h3 className="mono">{lesson}</h3>}
+          {lesson && <h3>{lesson}</h3>}
           {items.map((item, index) => (
             <EvidenceItem key={index} item={item} />
           ))}
@@ -81,7 +86,7 @@ function EvidenceItem({ item }: { item: Evidence }): NonNullable<ReactNode> {
     case "matches":
       return <Matches {...item} />;
     case "cases":
-      return <Cases cases={item.results} />;
+      return <CaseResults {...item} />;
     case "refusal":
       return (
         <Notice tone="bad" icon={ShieldX}>
@@ -99,6 +104,16 @@ function EvidenceItem({ item }: { item: Evidence }): NonNullable<ReactNode> {
         </ul>
       );
   }
+}
+
+function CaseResults({ results }: EvidenceOf<"cases">) {
+  const held = results.filter((result) => result.held).length;
+  const summary = `Right on ${held} of ${count(results.length, "case")}`;
+  return (
+    <Disclosure className="card" summary={summary} defaultOpen={held < results.length}>
+      <Cases cases={results} />
+    </Disclosure>
+  );
 }
 
 function Matches({ matches, total }: EvidenceOf<"matches">) {

@@ -2,7 +2,10 @@ import type { TestCounts } from "../api/schema";
 import { Code } from "../code/Code";
 import type { EvidenceOf } from "../sessions/log";
 import { count, duration } from "../ui/format";
+import { Renamed } from "./Renamed";
 import "./Tests.css";
+
+const VERBS = { renamed: "renamed", rewritten: "rewrote", removed: "removed" };
 
 export function Tests({ tests }: { tests: EvidenceOf<"tests"> }) {
   const { broken, flaky, changed } = tests;
@@ -26,20 +29,18 @@ export function Tests({ tests }: { tests: EvidenceOf<"tests"> }) {
       {broken.map(({ name, detail }) => (
         <Code key={name} tone="bad" caption={`Broken: ${name}`} code={detail} />
       ))}
-      {changed.length > 0 && (
-        <div className="stack tight">
-          <h3>The correction changed {count(changed.length, "test")}</h3>
-          <ul className="stack tight">
-            {changed.map(({ name, change, renamed_to }) => (
-              <li key={name}>
-                <code>{name}</code>{" "}
-                <span className="muted">{renamed_to ? "renamed to" : change}</span>{" "}
-                {renamed_to && <code>{renamed_to}</code>}
-              </li>
+      {[...Map.groupBy(changed, (test) => test.change)].map(([change, group]) => (
+        <div key={change} className="changed-tests stack tight">
+          <h3>
+            The correction {VERBS[change]} {count(group.length, "test")}
+          </h3>
+          <ul className="mono">
+            {group.map(({ name, renamed_to }) => (
+              <li key={name}>{renamed_to ? <Renamed from={name} to={renamed_to} /> : name}</li>
             ))}
           </ul>
         </div>
-      )}
+      ))}
       {flaky.length > 0 && (
         <Code tone="warn" caption="Failed once, then passed" code={flaky.join("\n")} />
       )}

@@ -24,8 +24,8 @@ export function Timeline({ steps }: { steps: Step[] }) {
   return (
     <div className="card">
       <ol className="timeline" aria-label="Stages">
-        {steps.map((step) => (
-          <Item key={step.phase} step={step} />
+        {steps.map((step, index) => (
+          <Item key={step.phase} step={step} previous={steps[index - 1]} />
         ))}
       </ol>
       <p className="visually-hidden" aria-live="polite">
@@ -35,11 +35,12 @@ export function Timeline({ steps }: { steps: Step[] }) {
   );
 }
 
-function Item({ step }: { step: Step }) {
+function Item({ step, previous }: { step: Step; previous?: Step }) {
   const { label, tone, icon: Icon } = STEP_LOOKS[step.state];
-  const evidence = step.report?.evidence ?? [];
+  const { report } = step;
   const ran = step.state === "passed" || step.state === "failed";
   const isPlain = step.state === "passed" || step.state === "pending";
+  const hasSameReason = step.state === "not_run" && step.detail === previous?.detail;
   const summary = (
     <>
       <span className="step-marker" data-tone={tone}>
@@ -52,18 +53,18 @@ function Item({ step }: { step: Step }) {
             {label}
           </span>
         </span>
-        <span className="step-detail muted small">
+        <span className={hasSameReason ? "visually-hidden" : "step-detail muted small"}>
           <Prose text={step.detail ?? PURPOSES[step.phase]} />
         </span>
       </span>
-      {ran && step.report && <span className="step-time">{duration(step.report.duration_ms)}</span>}
+      {ran && report && <span className="step-time">{duration(report.duration_ms)}</span>}
     </>
   );
   return (
     <li data-state={step.state}>
-      {evidence.length ? (
-        <Disclosure summary={summary} defaultOpen={step.state === "failed" || needsALook(evidence)}>
-          <EvidenceList evidence={evidence} />
+      {report?.evidence.length ? (
+        <Disclosure summary={summary} defaultOpen={needsALook(report)}>
+          <EvidenceList evidence={report.evidence} />
         </Disclosure>
       ) : (
         <div className="step-summary">{summary}</div>
