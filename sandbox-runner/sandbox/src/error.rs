@@ -19,8 +19,8 @@ pub enum Error {
     #[error("the sandbox did not start: {0}")]
     NotStarted(String),
     #[error(
-        "{} is a symbolic link in this version, so the installed dependencies cannot be \
-         mounted there. Remove the link from the repository", .0.display()
+        "an earlier command made {} a symbolic link, so nothing can be mounted there. \
+         Start from a fresh workspace", .0.display()
     )]
     LinkInTheWay(PathBuf),
     #[error("the report `{name}` is larger than {} MiB. Keep the tests' output out of it", .limit >> 20)]

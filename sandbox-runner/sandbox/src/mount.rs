@@ -62,7 +62,8 @@ pub fn refuse_links(mounts: &[Mount]) -> Result<()> {
     Ok(())
 }
 
-/// The part of `path` below `root` that is a symbolic link, if one is.
+/// The outermost part of `path` below `root` that is a symbolic link, if one is.
 pub fn first_link<'a>(root: &Path, path: &'a Path) -> Option<&'a Path> {
-    path.ancestors().find(|part| !part.as_os_str().is_empty() && root.join(part).is_symlink())
+    let parts = path.ancestors().filter(|part| !part.as_os_str().is_empty());
+    parts.filter(|part| root.join(part).is_symlink()).last()
 }

@@ -56,7 +56,8 @@ impl Sandbox {
             for (name, value) in &task.env {
                 command.args(["--setenv", name, value]);
             }
-            command.arg("--chdir").arg(toolchains.root().join(&task.dir));
+            let dir: PathBuf = toolchains.root().iter().chain(&task.dir).collect();
+            command.arg("--chdir").arg(dir);
             let launch = format!("echo >{MARKER} && exec \"$@\"");
             command.args(["--", "/bin/sh", "-c", &launch, "sandbox"]).args(&task.argv);
             Ok(process::run(command, task.time_limit, task.attached)?)
@@ -70,7 +71,9 @@ impl Sandbox {
 
     /// Runs `task` on a throwaway copy of `repo`'s working tree.
     pub fn run_on_checkout(&self, repo: &Repo, task: &Task) -> Result<Outcome> {
-        self.run(&Workspace::of_checkout(repo)?, task)
+        let workspace = Workspace::of_checkout(repo)?;
+        workspace.make_dir(&task.dir)?;
+        self.run(&workspace, task)
     }
 
     /// Runs `task` on a throwaway copy of `tree`, with the dependencies installed in `checkout`.

@@ -32,7 +32,7 @@ impl Workspace {
     pub fn of_tree(repo: &Repo, tree: &Oid, toolchains: &Toolchains) -> Result<Self> {
         let workspace = Self::empty(toolchains.clone())?;
         export(repo, tree, &workspace.files(), toolchains.checkout())?;
-        Ok(workspace)
+        workspace.make_way()
     }
 
     /// The tracked and unignored files of `repo`'s working tree, as they are now.
@@ -40,7 +40,7 @@ impl Workspace {
         let paths = unignored_files(repo)?;
         let workspace = Self::empty(Toolchains::find(Some(repo.root()), &paths)?)?;
         copy_files(repo.root(), &paths, &workspace.files())?;
-        Ok(workspace)
+        workspace.make_way()
     }
 
     /// The names and contents of the regular files that a task left in [`REPORTS_DIR`], by name.
@@ -70,6 +70,14 @@ impl Workspace {
         }
         reports.sort();
         Ok(reports)
+    }
+
+    /// Makes the folder `dir`, which is missing if it is empty or ignored in the checkout.
+    pub(crate) fn make_dir(&self, dir: &Path) -> Result<()> {
+        if first_link(&self.files(), dir).is_none() {
+            fs::create_dir_all(self.files().join(dir))?;
+        }
+        Ok(())
     }
 
     /// Everything that a task in this workspace sees besides the system.
@@ -108,6 +116,19 @@ impl Workspace {
             fs::write(file, content)?;
         }
         Ok(Self { scratch, toolchains })
+    }
+
+    /// Removes links from where dependencies go. The pattern `node_modules/` ignores no link, so
+    /// a linked dependency folder is often part of the version.
+    fn make_way(self) -> Result<Self> {
+        for mount in self.toolchains.mounts() {
+            if let Ok(path) = mount.target.strip_prefix(self.toolchains.root())
+                && let Some(link) = first_link(&self.files(), path)
+            {
+                fs::remove_file(self.files().join(link))?;
+            }
+        }
+        Ok(self)
     }
 
     fn files(&self) -> PathBuf {

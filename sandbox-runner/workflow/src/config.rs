@@ -47,6 +47,9 @@ impl Config {
             return Err(ConfigError(format!("it is larger than {} KiB", MAX_BYTES >> 10)));
         }
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        if text.lines().any(|line| line.trim() == "[test]") {
+            return Err(ConfigError("write [[test]], as there can be several".to_owned()));
+        }
         let config: Self = toml::from_str(&text)
             .map_err(|error| ConfigError(error.to_string().trim_end().to_owned()))?;
         for (test, number) in config.tests.iter().zip(1..) {

@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use reflex_git::Git;
 
 use crate::Result;
-use crate::mount::{Mount, SYSTEM, first_link};
+use crate::mount::{Mount, SYSTEM, Source, first_link};
 use crate::task::HOME_DIR;
 
 /// Where a version is mounted when there is no checkout whose place it could take.
@@ -94,7 +94,8 @@ impl Toolchains {
     fn show(&mut self, path: impl Into<PathBuf>) {
         let path = path.into();
         let in_checkout = self.checkout().is_some_and(|checkout| path.starts_with(checkout));
-        if path.is_absolute() && (in_checkout || !is_system(&path)) && path.exists() {
+        let is_shown = self.mounts.iter().any(|mount| path.starts_with(&mount.target));
+        if path.is_absolute() && !is_shown && (in_checkout || !is_system(&path)) && path.exists() {
             self.mounts.insert(Mount::read_only(&path, &path));
         }
     }
@@ -124,7 +125,7 @@ impl Toolchains {
         let inside = |mount: &Mount| mount.target.strip_prefix(&root).ok().map(Path::to_owned);
         let installed = self.installed(self.mounts.iter().filter_map(inside).collect())?;
         self.mounts.retain(|mount| match inside(mount) {
-            Some(path) => installed.contains(&path),
+            Some(path) => mount.source == Source::Empty || installed.contains(&path),
             None => !root.starts_with(&mount.target),
         });
         Ok(())

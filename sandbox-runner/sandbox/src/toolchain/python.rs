@@ -23,6 +23,10 @@ pub fn add(found: &mut Toolchains, files: &[&Path]) -> Result<()> {
         if python.exists() {
             let project = environment.parent().unwrap_or(top);
             top_has_one |= project == top;
+            found.show(found.root().join(&environment));
+            // The scripts of a linked environment start the Python at its real path.
+            found
+                .show_program(&found.root().join(&environment).canonicalize()?.join("bin/python3"));
             add_interpreter(found, project, &python);
         }
     }

@@ -94,6 +94,9 @@ impl Baseline<'_> {
         let missed = not_run.iter().find(|(suite, _)| needed(suite));
         Ok(match missed.or(not_run.first().filter(|_| total.before.passed == 0)) {
             Some((suite, reason)) => Verdict::NotRun(format!("{}: {reason}", suite.label)),
+            None if total.kept == 0 => {
+                Verdict::NotRun("The change removes or skips every test that passed.".to_owned())
+            }
             None => Verdict::Kept(total),
         })
     }

@@ -21,6 +21,7 @@ const NOT_OURS: [&str; 8] = [
 ];
 const PYTHON_MANIFESTS: [&str; 6] =
     ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt"];
+const PYTEST_FOUND_NO_TESTS: u8 = 5;
 const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 
 pub fn suites(repo: &Repo, files: &[Entry]) -> Result<Vec<Suite>> {
@@ -68,7 +69,8 @@ fn pytest(dir: &str, files: &[&Entry]) -> Suite {
     let import_path = if has_src_layout { r#"PYTHONPATH="$PWD/src" "# } else { "" };
     let script = format!(
         "{import_path}python3 -m pytest --rootdir=. --maxfail=0 --continue-on-collection-errors \
-         -o junit_family=xunit1 -o junit_logging=no --junitxml={REPORTS_DIR}/report.pytest"
+         -o junit_family=xunit1 -o junit_logging=no --junitxml={REPORTS_DIR}/report.pytest
+         status=$?; [ $status = {PYTEST_FOUND_NO_TESTS} ] || exit $status"
     );
     // A fixed seed, so that tests parametrized by a set have the same names in both runs.
     Suite { extensions: &["py"], ..Suite::new("pytest", dir, script) }
