@@ -64,7 +64,7 @@ fn replay(repo: &Repo, memory: &Memory, rule: &Rule) -> Result<Outcome> {
     let checker = Checker::new(&[Rule { retired: None, ..rule.clone() }])?;
     let mut cases = match memory.eval(&rule.id)? {
         Some(eval) => eval.cases,
-        None if rule.proof.is_some() && !rule.checks.is_empty() => {
+        None if rule.proof.as_ref().is_some_and(|proof| proof.cases > 0) => {
             return Ok(Outcome::Failed(vec![format!(
                 "{} is missing. Restore it from git",
                 eval_path(&rule.id)

@@ -1,0 +1,175 @@
+#!/usr/bin/env python3
+"""Times `reflex check --all` against `ast-grep scan` on the same rules and files.
+
+Each repository's HEAD is copied to a scratch folder. The 20 rules are those of check_rules.toml
+for its main language. The 500 add bans on calls drawn at random from the repository itself, so
+nearly all of them fire. The two tools take turns, and a figure is the median of its runs.
+It exits with 1 if their findings differ. It needs Python 3.11 and GNU time.
+"""
+
+import argparse
+import json
+import random
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import tomllib
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+LANGUAGES = {
+    ".py": "python",
+    ".js": "javascript",
+    ".ts": "typescript",
+    ".go": "go",
+    ".rs": "rust",
+    ".java": "java",
+}
+CALL = re.compile(r"(?<![\w.:$])([A-Za-z]\w+(?:\.|::)[A-Za-z]\w+)\(")
+COLUMNS = "Repository|Files|Rules|Findings|ast-grep|Cold|Warm|Memory: ast-grep|Reflex".split("|")
+
+Finding = tuple[str, str, int]
+
+
+@dataclass
+class Cost:
+    seconds: float
+    mebibytes: float
+
+
+def run(command: list[str], folder: Path, allowed: tuple[int, ...] = (0,)) -> str:
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode not in allowed:
+        sys.exit(f"{' '.join(command)} exited with {done.returncode}:\n{done.stderr}")
+    return done.stdout
+
+
+def copy_head(repository: Path, copy: Path) -> list[Path]:
+    """A new repository that tracks the unignored files of HEAD, so both tools see the same."""
+    copy.mkdir()
+    archive = copy.with_suffix(".tar")
+    run(["git", "archive", "--output", str(archive), "HEAD"], repository)
+    run(["tar", "-xf", str(archive)], copy)
+    for attributes in copy.rglob(".gitattributes"):
+        attributes.unlink()
+    run(["git", "init", "--quiet"], copy)
+    run(["git", "add", "--all"], copy)
+    identity = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"]
+    run(["git", *identity, "-c", "gc.auto=0", "commit", "--quiet", "--message", "Copy"], copy)
+    return [copy / path for path in run(["git", "ls-files", "-z"], copy).split("\0") if path]
+
+
+def write_rules(files: list[Path], count: int, target: Path) -> int:
+    suffix, _ = Counter(file.suffix for file in files if file.suffix in LANGUAGES).most_common(1)[0]
+    language = LANGUAGES[suffix]
+    everyday = tomllib.loads(Path(__file__).with_name("check_rules.toml").read_text())
+    written = everyday["javascript" if language == "typescript" else language]
+    rules: list[Any] = [{"pattern": rule} if isinstance(rule, str) else rule for rule in written]
+
+    sources = (file for file in files if file.suffix == suffix and file.is_file())
+    calls = sorted({c for file in sources for c in CALL.findall(file.read_text(errors="replace"))})
+    for call in random.Random(1).sample(calls, min(len(calls), count - len(rules))):
+        # Alone, Go's grammar reads such a call as a type conversion.
+        in_context = {"context": f"func f() {{ {call}($$$A) }}", "selector": "call_expression"}
+        rules.append({"pattern": in_context if language == "go" else f"{call}($$$A)"})
+
+    shared: dict[str, Any] = {"language": language, "severity": "error", "message": "Avoid this."}
+    if language == "typescript":
+        # Reflex would apply these rules to TSX too.
+        shared["ignores"] = ["**/*.tsx"]
+    documents = ({"id": f"rule-{number}", "rule": rule, **shared} for number, rule in enumerate(rules))
+    target.write_text("\n---\n".join(map(json.dumps, documents)))
+    return len(rules)
+
+
+def measure(commands: list[list[str]], folder: Path, runs: int) -> list[Cost]:
+    report = folder.with_suffix(".time")
+    samples: list[list[Cost]] = [[] for _ in commands]
+    for _ in range(runs):
+        for command, costs in zip(commands, samples, strict=True):
+            timed = ["time", "--quiet", "--format=%M", f"--output={report}", *command]
+            started = time.perf_counter()
+            quiet = subprocess.DEVNULL
+            subprocess.run(timed, cwd=folder, stdout=quiet, stderr=quiet, check=False)
+            costs.append(Cost(time.perf_counter() - started, int(report.read_text()) / 1024))
+    return [
+        Cost(
+            statistics.median(cost.seconds for cost in costs),
+            statistics.median(cost.mebibytes for cost in costs),
+        )
+        for costs in samples
+    ]
+
+
+def compare(scan: list[str], checks: list[list[str]], folder: Path) -> tuple[int, set[Finding]]:
+    """The number of ast-grep's findings, and those on which a run of Reflex disagrees."""
+    rows = map(json.loads, run([*scan, "--json=stream"], folder, (0, 1)).split("\n")[:-1])
+    theirs = Counter((row["ruleId"], row["file"], row["range"]["start"]["line"] + 1) for row in rows)
+    disputed: set[Finding] = set()
+    for check in checks:
+        # 2 reports a file that cannot be read, which ast-grep passes over.
+        found = json.loads(run(check, folder, (0, 1, 2)))
+        ours = Counter((row["rule"], row["path"], row["start_line"]) for row in found)
+        disputed.update(ours - theirs, theirs - ours)
+    return theirs.total(), disputed
+
+
+def benchmark(repository: Path, scratch: Path, options: argparse.Namespace) -> bool:
+    copy, rules = scratch / "copy", scratch / "rules.yml"
+    files = copy_head(repository, copy)
+    scan = [options.ast_grep, "scan", "--rule", str(rules), "--no-ignore=hidden", "--no-ignore=dot"]
+    warm = [options.reflex, "check", "--all", "--format=json"]
+    cold = [*warm, "--no-cache"]
+    identical = True
+    for wanted in options.rules:
+        count = write_rules(files, wanted, rules)
+        shutil.rmtree(copy / ".reflex", ignore_errors=True)
+        run([options.reflex, "rules", "import", str(rules)], copy)
+        findings, disputed = compare(scan, [cold, warm, warm], copy)
+        # The short report is ast-grep's fastest.
+        commands = [[*scan, "--report-style=short"], cold, warm]
+        peer, uncached, cached = measure(commands, copy, options.runs)
+        cells = [repository.name, len(files), count, findings, f"{peer.seconds * 1000:.0f} ms"]
+        for cost in (uncached, cached):
+            cells.append(f"{cost.seconds * 1000:.0f} ms ({peer.seconds / cost.seconds:.1f}x)")
+        cells += [f"{cost.mebibytes:.0f} MiB" for cost in (peer, uncached)]
+        print(f"| {' | '.join(map(str, cells))} |", flush=True)
+        for rule, path, line in sorted(disputed)[:20]:
+            print(f"The tools disagree on {rule} at {path}:{line}", file=sys.stderr)
+        identical &= not disputed
+    return identical
+
+
+def program(name: str) -> str:
+    found = shutil.which(name)
+    if found is None:
+        raise argparse.ArgumentTypeError(f"there is no program at {name}")
+    return str(Path(found).absolute())
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("repositories", nargs="+", type=Path, help="git repositories")
+    parser.add_argument("--reflex", type=program, default="target/release/reflex")
+    parser.add_argument("--ast-grep", type=program, default="ast-grep", help="the native binary")
+    parser.add_argument("--rules", type=int, nargs="+", default=[20, 500])
+    parser.add_argument("--runs", type=int, default=5)
+    options = parser.parse_args()
+    if min(options.rules) < 20 or not shutil.which("time"):
+        parser.error("it needs GNU time on PATH, and at least 20 rules")
+    print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
+    identical = True
+    for repository in options.repositories:
+        with tempfile.TemporaryDirectory(prefix="reflex-bench-") as scratch:
+            identical &= benchmark(repository.resolve(), Path(scratch), options)
+    return 0 if identical else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
