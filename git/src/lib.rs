@@ -12,5 +12,5 @@ mod tree;
 pub use command::Git;
 pub use error::{Error, Result};
 pub use repo::{Oid, Repo};
-pub use snapshot::Snapshot;
+pub use snapshot::{Capture, KEPT_SNAPSHOTS, Snapshot};
 pub use tree::{Entry, EntryKind, TreeChange, TreeEdit};

@@ -2,6 +2,10 @@
 
 use crate::{Error, Oid, Repo, Result};
 
+/// A chain of this many snapshots replaces the one before it, and a new chain starts.
+/// So the latest ones always stay, and `git gc` can drop all but twice as many.
+pub const KEPT_SNAPSHOTS: u64 = 200;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Snapshot {
     pub commit: Oid,
@@ -12,43 +16,101 @@ pub struct Snapshot {
     pub branch: Option<String>,
     /// Such as "5 minutes ago".
     pub age: String,
+    /// Counts this worktree's snapshots from 0.
+    number: u64,
+}
+
+/// A worktree as it is now. Its tree is stored, but no ref holds it yet.
+#[derive(Clone, Debug)]
+pub struct Capture {
+    pub tree: Oid,
+    pub head: Option<Oid>,
+    pub branch: Option<String>,
+    last: Option<Snapshot>,
 }
 
 impl Repo {
     /// Adds the working tree to this worktree's chain.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        let (tree, head, branch) = (self.working_tree()?, self.head()?, self.branch()?);
-        let last = self.snapshots(1)?.pop();
-        if let Some(last) = &last
-            && (&last.tree, &last.head, &last.branch) == (&tree, &head, &branch)
-        {
-            return Ok(last.clone());
+        self.keep(&self.capture()?)
+    }
+
+    /// The first half of [`Repo::snapshot`].
+    pub fn capture(&self) -> Result<Capture> {
+        std::thread::scope(|scope| {
+            let tree = scope.spawn(|| self.working_tree());
+            let (head, branch, last) = (self.head()?, self.branch()?, self.snapshots(1)?.pop());
+            let tree = tree.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            Ok(Capture { tree, head, branch, last })
+        })
+    }
+
+    /// The second half of [`Repo::snapshot`].
+    pub fn keep(&self, capture: &Capture) -> Result<Snapshot> {
+        let Capture { tree, head, branch, mut last } = capture.clone();
+        loop {
+            if let Some(last) = &last
+                && (&last.tree, &last.head, &last.branch) == (&tree, &head, &branch)
+            {
+                return Ok(last.clone());
+            }
+            let number = last.as_ref().map_or(0, |last| last.number + 1);
+            let message = format!(
+                "Snapshot\n\nNumber: {number}\nHead: {}\nBranch: {}\n",
+                head.as_ref().map_or("", Oid::as_str),
+                branch.as_deref().unwrap_or_default()
+            );
+            let tip = last.as_ref().map(|last| &last.commit);
+            let full = tip.filter(|_| number % KEPT_SNAPSHOTS == 0);
+            let commit = self.commit_tree(&tree, tip.filter(|_| full.is_none()), &message)?;
+            let [current, earlier] = self.snapshot_refs();
+            let mut moves = match tip {
+                Some(tip) => format!("update {current} {commit} {tip}\n"),
+                None => format!("create {current} {commit}\n"),
+            };
+            moves.extend(full.map(|full| format!("update {earlier} {full}\n")));
+            let Err(error) = self.git("update-ref").arg("--stdin").as_reflex().input(moves).bytes()
+            else {
+                let age = "just now".to_owned();
+                return Ok(Snapshot { commit, tree, head, branch, age, number });
+            };
+            // Another agent's hook may have got there first.
+            let newest = self.snapshots(1)?.pop();
+            if newest.as_ref().map(|newest| &newest.commit) == tip {
+                return Err(error);
+            }
+            last = newest;
         }
-        let message = format!(
-            "Snapshot\n\nHead: {}\nBranch: {}\n",
-            head.as_ref().map_or("", Oid::as_str),
-            branch.as_deref().unwrap_or_default()
-        );
-        let commit = self.commit_tree(&tree, last.as_ref().map(|last| &last.commit), &message)?;
-        self.git("update-ref").args([&self.snapshot_ref(), commit.as_str()]).as_reflex().bytes()?;
-        Ok(Snapshot { commit, tree, head, branch, age: "just now".to_owned() })
     }
 
     /// This worktree's latest snapshots, newest first.
     pub fn snapshots(&self, most: usize) -> Result<Vec<Snapshot>> {
-        let log = self
-            .git("log")
-            .args(["-z", "--ignore-missing", "--no-show-signature", "--format=%H%n%T%n%cr%n%b"])
-            .args([format!("--max-count={most}"), self.snapshot_ref(), "--".to_owned()]);
-        log.fields()?.iter().map(|entry| parse(entry).ok_or(Error::Unreadable("log"))).collect()
+        let mut found = Vec::new();
+        for chain in self.snapshot_refs() {
+            let log = self
+                .git("log")
+                .args(["-z", "--ignore-missing", "--no-show-signature", "--no-notes"])
+                .args(["--format=%H%n%T%n%cr%n%b", &format!("--max-count={}", most - found.len())]);
+            for entry in log.args([&chain, "--"]).fields()? {
+                found.push(parse(&entry).ok_or(Error::Unreadable("log"))?);
+            }
+            if found.len() == most || found.last().is_none_or(|oldest| oldest.number == 0) {
+                break;
+            }
+        }
+        Ok(found)
     }
 
+    /// The chain that grows, and the full one before it.
     // Not under `refs/worktree/`: `git gc` in another worktree would prune what those refs hold.
-    fn snapshot_ref(&self) -> String {
-        match self.git_dir().file_name().filter(|_| self.git_dir() != self.common_dir()) {
-            Some(name) => format!("refs/reflex/snapshots/worktrees/{}", name.display()),
-            None => "refs/reflex/snapshots/main".to_owned(),
-        }
+    fn snapshot_refs(&self) -> [String; 2] {
+        let worktree = match self.git_dir().file_name() {
+            Some(name) if self.git_dir() != self.common_dir() => {
+                format!("worktrees/{}", name.display())
+            }
+            _ => "main".to_owned(),
+        };
+        ["snapshots", "earlier-snapshots"].map(|chain| format!("refs/reflex/{chain}/{worktree}"))
     }
 }
 
@@ -64,5 +126,6 @@ fn parse(entry: &str) -> Option<Snapshot> {
         age: lines.next()?.to_owned(),
         head: trailer("Head:").and_then(|head| Oid::parse(&head).ok()),
         branch: trailer("Branch:"),
+        number: trailer("Number:").and_then(|number| number.parse().ok()).unwrap_or(0),
     })
 }
