@@ -1,5 +1,6 @@
 //! The `reflex` command: arguments and terminal output.
 
+mod agents;
 mod checking;
 mod learning;
 mod sandbox;
@@ -26,6 +27,8 @@ enum Command {
     #[command(flatten)]
     Checking(checking::Command),
     #[command(flatten)]
+    Agents(agents::Command),
+    #[command(flatten)]
     Sandbox(sandbox::Command),
     #[command(flatten)]
     Server(server::Command),
@@ -38,6 +41,7 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Learning(command) => command.run(),
         Command::Checking(command) => command.run(),
+        Command::Agents(command) => command.run(),
         Command::Sandbox(command) => command.run(),
         Command::Server(command) => command.run(),
     };

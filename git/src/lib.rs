@@ -6,6 +6,7 @@
 mod command;
 mod error;
 mod repo;
+mod serialize;
 mod snapshot;
 mod tree;
 

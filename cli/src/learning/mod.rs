@@ -37,7 +37,7 @@ pub struct Learn {
     /// What the agent started from [default: the parent of --before]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
-    /// The agent's version [default: the parent of --after, the last snapshot, or HEAD]
+    /// The agent's version [default: the parent of --after, a recorded turn, a snapshot or HEAD]
     #[arg(long, value_name = "REV")]
     before: Option<String>,
     /// The accepted version [default: the working tree]
@@ -95,7 +95,7 @@ impl Learn {
         let in_force = if self.history {
             self.prove_history(workspace)?
         } else {
-            conclude(&self.prove(workspace, self.request(&workspace.repo)?)?)
+            conclude(&self.prove(workspace, self.request(workspace)?)?)
         };
         Ok(if in_force { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
@@ -131,22 +131,23 @@ impl Learn {
         Ok(in_force)
     }
 
-    fn request(&self, repo: &Repo) -> Result<Request> {
-        let (pair, subject) = match (&self.false_alarm, &self.rule) {
+    fn request(&self, workspace: &Workspace) -> Result<Request> {
+        let repo = &workspace.repo;
+        let request = match (&self.false_alarm, &self.rule) {
             (Some((file, line)), _) => {
                 let now = Side::working_tree(repo)?;
                 let pair = Pair { base: now.tree.clone(), before: now.clone(), after: now };
-                (pair, Subject::FalseAlarm { path: from_root(repo, file)?, line: *line })
+                let subject = Subject::FalseAlarm { path: from_root(repo, file)?, line: *line };
+                Request { subject, ..Request::new(pair) }
             }
             (None, rule) => {
                 let subject = rule.as_deref().map_or(Ok(Subject::Correction), written_rule)?;
-                let [base, before, after] =
-                    [&self.base, &self.before, &self.after].map(Option::as_deref);
-                (Pair::choose(repo, base, before, after)?, subject)
+                let named = [&self.base, &self.before, &self.after].map(Option::as_deref);
+                Request::choose(workspace, named, subject)?
             }
         };
         let words = self.why.clone().filter(|words| !words.trim().is_empty());
-        Ok(Request { words, subject, ..Request::new(pair) })
+        Ok(Request { words: words.or(request.words), ..request })
     }
 }
 

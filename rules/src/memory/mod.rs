@@ -2,6 +2,7 @@
 
 pub(crate) mod block;
 mod draft;
+mod edit;
 pub(crate) mod files;
 mod markdown;
 pub(crate) mod plan;
@@ -14,6 +15,7 @@ use reflex_git::{Oid, Repo};
 use reflex_schema::{Eval, Lesson, Rule};
 
 use self::draft::{Draft, reference_path};
+pub use self::edit::TextEdits;
 use self::files::{Files, into_text};
 pub use self::markdown::line_as_statement;
 pub use self::plan::Plan;

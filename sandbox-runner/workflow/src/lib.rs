@@ -6,6 +6,7 @@ mod host;
 pub mod learn;
 pub mod runner;
 mod timeline;
+pub mod turns;
 mod workspace;
 
 pub use host::{Host, Written};

@@ -56,6 +56,12 @@ pub enum BaselineError {
 
 type Result<T> = std::result::Result<T, BaselineError>;
 
+/// The test commands that a proof would run on the working tree.
+pub fn commands(repo: &Repo, config: &Config) -> Result<Vec<String>> {
+    let files = repo.entries(&repo.working_tree()?, &[])?;
+    Ok(suite::find(repo, &files, config)?.into_iter().map(|suite| suite.label).collect())
+}
+
 impl Baseline<'_> {
     /// Runs the tests on both versions. `progress` hears what is being run.
     pub fn compare(&self, progress: &(dyn Fn(&str) + Sync)) -> Result<Verdict> {

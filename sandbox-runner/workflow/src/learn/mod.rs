@@ -7,6 +7,7 @@ mod elsewhere;
 mod eval;
 mod generalize;
 pub mod history;
+mod latest;
 mod pair;
 mod remember;
 mod trial;

@@ -46,7 +46,7 @@ impl Side {
 }
 
 impl Pair {
-    /// The pair that a person means when they name some of its parts, or none.
+    /// The pair that a person means when they name some of its parts.
     pub fn choose(
         repo: &Repo,
         base: Option<&str>,
@@ -66,7 +66,7 @@ impl Pair {
                 }
                 Self::committed(repo, &parent, accepted)?
             }
-            (None, None) => Self::latest(repo, accepted)?,
+            (None, None) => Self::committed(repo, "HEAD", accepted)?,
         };
         if let Some(base) = base {
             pair.base = repo.tree(base)?;
@@ -92,30 +92,10 @@ impl Pair {
         }
     }
 
-    fn committed(repo: &Repo, before: &str, after: Side) -> Result<Self> {
+    pub(super) fn committed(repo: &Repo, before: &str, after: Side) -> Result<Self> {
         let before = Side::revision(repo, before)?;
         let parent = before.commit.as_ref().map(|commit| format!("{commit}^"));
         Ok(Self { base: tree_or_empty(repo, parent.as_deref())?, before, after })
-    }
-
-    /// The last snapshot of this branch, or failing that HEAD, against `after`.
-    fn latest(repo: &Repo, after: Side) -> Result<Self> {
-        let branch = repo.branch()?;
-        match repo.snapshots(1)?.pop().filter(|snapshot| snapshot.branch == branch) {
-            Some(snapshot) => Ok(Self {
-                base: tree_or_empty(repo, snapshot.head.as_ref().map(Oid::as_str))?,
-                before: Side::uncommitted(
-                    format!("the snapshot of {}", snapshot.age),
-                    snapshot.tree,
-                ),
-                after,
-            }),
-            None if repo.head()?.is_none() => bail!(
-                "this repository has no commit or snapshot to compare with. Run `reflex snapshot` \
-                 on the agent's version, correct it, then run `reflex learn`"
-            ),
-            None => Self::committed(repo, "HEAD", after),
-        }
     }
 }
 
@@ -125,7 +105,7 @@ fn is_id(revision: &str) -> bool {
     id.len() >= 7 && id.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-fn tree_or_empty(repo: &Repo, revision: Option<&str>) -> Result<Oid> {
+pub(super) fn tree_or_empty(repo: &Repo, revision: Option<&str>) -> Result<Oid> {
     let found = revision.map(|revision| repo.find(revision, "tree")).transpose()?.flatten();
     Ok(found.map_or_else(|| repo.empty_tree(), Ok)?)
 }

@@ -1,0 +1,151 @@
+use std::os::unix::fs::PermissionsExt;
+
+use crate::support::{Project, Run};
+use crate::{Agent, CORRECTED, MISTAKE, assert_holds, started};
+
+const TYPED: &str = "No, use our logger instead of print";
+
+fn learn(project: &Project) -> Run {
+    project.reflex(&["learn", "--yes", "--skip-baseline"])
+}
+
+/// The text of the one rule, which must stop a fresh `print`.
+#[track_caller]
+fn rule_against_print(project: &Project) -> String {
+    project.write("fresh.py", "def pay(card):\n    print(\"paying\", card)\n");
+    project.reflex(&["check", "fresh.py"]).exits(1);
+    std::fs::remove_file(project.path("fresh.py")).unwrap();
+    let rules: Vec<_> = project.path(".reflex/rules").read_dir().unwrap().collect();
+    assert_eq!(rules.len(), 1);
+    std::fs::read_to_string(rules[0].as_ref().unwrap().path()).unwrap()
+}
+
+#[test]
+fn an_edit_by_hand_is_found() {
+    let project = started();
+    Agent::of(&project).turn("Add refunds", "refunds.py", MISTAKE);
+    project.write("refunds.py", CORRECTED);
+
+    learn(&project).exits(0).says("the agent's version").says("the working tree");
+    assert!(!rule_against_print(&project).contains("Add refunds"));
+}
+
+#[test]
+fn an_edit_by_hand_is_found_behind_later_turns_and_commits() {
+    let project = started();
+    let agent = Agent::of(&project);
+    agent.turn("Add refunds", "refunds.py", MISTAKE);
+    project.write("refunds.py", CORRECTED).commit("Add refunds");
+    project.git(&["switch", "--create", "more"]);
+    agent.turn("Add stock", "stock.py", "def count(items):\n    return len(items)\n");
+    agent.turn(
+        "Count each item once",
+        "stock.py",
+        "def count(items):\n    return len(set(items))\n",
+    );
+    agent.prompt("/reflex-learn");
+
+    learn(&project).exits(0).says("your edit");
+    rule_against_print(&project);
+}
+
+#[test]
+fn a_typed_correction_is_found_and_its_words_are_the_rationale() {
+    let project = started();
+    let agent = Agent::of(&project);
+    agent.turn("Add refunds", "refunds.py", MISTAKE);
+    agent.turn(&format!("{TYPED}\n\nThe log: token=hunter2"), "refunds.py", CORRECTED);
+    agent.turn("Add stock", "stock.py", "def count(items):\n    return len(items)\n");
+
+    learn(&project).exits(0).says(TYPED);
+    let rule = rule_against_print(&project);
+    assert_holds(&rule, TYPED);
+    assert!(!rule.contains("hunter2"));
+    learn(&project).exits(0).says("Already in force");
+}
+
+#[test]
+fn a_correction_typed_in_another_language_is_found() {
+    let project = started();
+    let agent = Agent::of(&project);
+    agent.turn("Füge Erstattungen hinzu", "refunds.py", MISTAKE);
+    agent.turn("Nimm dafür bitte unseren Logger", "refunds.py", CORRECTED);
+
+    learn(&project).exits(0);
+    assert_holds(&rule_against_print(&project), "Nimm dafür bitte unseren Logger");
+}
+
+#[test]
+fn a_correction_that_interrupts_the_agent_is_found() {
+    let project = started();
+    let agent = Agent::of(&project);
+    agent.prompt("Add refunds");
+    project.write("refunds.py", MISTAKE);
+    agent.turn(TYPED, "refunds.py", CORRECTED);
+
+    learn(&project).exits(0);
+    assert_holds(&rule_against_print(&project), TYPED);
+}
+
+#[test]
+fn why_takes_the_place_of_the_typed_words() {
+    let project = started();
+    let agent = Agent::of(&project);
+    agent.turn("Add refunds", "refunds.py", MISTAKE);
+    agent.turn(TYPED, "refunds.py", CORRECTED);
+
+    project
+        .reflex(&["learn", "--yes", "--skip-baseline", "--why", "We use the log store"])
+        .exits(0);
+    assert!(!rule_against_print(&project).contains(TYPED));
+}
+
+#[test]
+fn plain_work_is_no_correction() {
+    let project = started();
+    let agent = Agent::of(&project);
+    agent.turn("Add refunds", "refunds.py", MISTAKE);
+    agent.turn("Add stock", "stock.py", "def count(items):\n    return len(items)\n");
+
+    learn(&project).exits(2).says("there is no correction");
+    assert!(!project.path(".reflex").exists());
+}
+
+#[test]
+fn a_snapshot_taken_by_hand_outranks_the_turns() {
+    let project = started();
+    Agent::of(&project).turn("Add stock", "stock.py", "STOCK = 1\n");
+    project.write("refunds.py", MISTAKE).reflex(&["snapshot"]).exits(0);
+    project.write("refunds.py", CORRECTED);
+
+    learn(&project).exits(0).says("the snapshot of");
+    rule_against_print(&project);
+}
+
+#[test]
+fn typed_words_reach_no_git_object_and_no_other_user() {
+    let project = started();
+    let agent = Agent::of(&project);
+    agent.turn("Add refunds", "refunds.py", MISTAKE);
+    agent.turn(TYPED, "refunds.py", CORRECTED);
+
+    let objects = project.git(&["cat-file", "--batch-all-objects", "--batch"]);
+    assert_holds(&objects, "log.info");
+    assert!(!objects.contains("our logger"));
+    let journal = project.path(".git/reflex/turns.json");
+    assert_eq!(journal.metadata().unwrap().permissions().mode() & 0o077, 0);
+
+    project.reflex(&["init", "--undo"]).exits(0);
+    assert!(!project.read(".git/reflex/turns.json").contains("our logger"));
+}
+
+#[test]
+fn the_turns_survive_garbage_collection() {
+    let project = started();
+    let agent = Agent::of(&project);
+    agent.turn("Add refunds", "refunds.py", MISTAKE);
+    agent.turn(TYPED, "refunds.py", CORRECTED);
+    project.git(&["gc", "--prune=now"]);
+
+    learn(&project).exits(0);
+}

@@ -1,0 +1,300 @@
+use std::fs;
+
+use serde_json::Value;
+
+use crate::support::{Project, run};
+use crate::{Agent, CORRECTED, MISTAKE, NO_PRINT, NO_PRINT_PATH, assert_holds, ruled, started};
+
+#[track_caller]
+fn reason(answer: &Value) -> &str {
+    assert_eq!(answer["decision"], "block", "{answer}");
+    answer["reason"].as_str().unwrap()
+}
+
+#[track_caller]
+fn notice(answer: &Value) -> &str {
+    assert_eq!(answer["decision"], Value::Null, "{answer}");
+    answer["systemMessage"].as_str().expect("the person is told")
+}
+
+fn add_rule(project: &Project, id: &str, rest: &str) {
+    let rule = format!("version: 1\nid: {id}\nstatement: Keep to {id}\n{rest}\n");
+    project.write(&format!(".reflex/rules/{id}.yml"), rule).commit("Add a rule");
+}
+
+/// Commits everything as a teammate did last year.
+fn commit_long_ago(project: &Project) {
+    project.git(&["add", "--all"]);
+    let mut git = project.command("git");
+    run(git.args(["commit", "-m", "Old"]).env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z"), "")
+        .exits(0);
+}
+
+#[test]
+fn an_agent_is_sent_back_with_the_rule_and_its_repair_is_counted() {
+    let project = ruled();
+    let agent = Agent::of(&project);
+    agent.prompt("Add refunds");
+    project.write("café/refunds.py", MISTAKE);
+
+    let answer = agent.stop();
+    for part in ["no-print", "café/refunds.py:2", "never reach the log store", "log.info(\"paid\")"]
+    {
+        assert_holds(reason(&answer), part);
+    }
+    project.write("café/refunds.py", CORRECTED);
+    assert_eq!(agent.stop_again(), Value::Null);
+
+    assert_eq!(project.reflex(&["stats", "--json"]).exits(0).json()["no-print"]["fixed"], 1);
+    assert_eq!(project.git(&["diff", "--cached"]), "", "the index is the user's");
+}
+
+#[test]
+fn an_agent_that_repairs_nothing_is_let_go_and_the_person_is_told() {
+    let project = ruled();
+    let agent = Agent::of(&project);
+    agent.prompt("Add refunds");
+    project.write("refunds.py", MISTAKE);
+    reason(&agent.stop());
+
+    assert_holds(notice(&agent.stop_again()), "Not repaired: refunds.py:2 [no-print]");
+}
+
+#[test]
+fn an_agent_that_keeps_making_new_mistakes_is_sent_back_three_times() {
+    let project = ruled();
+    let agent = Agent::of(&project);
+    agent.prompt("Add refunds");
+    let blocked = [0, 1, 2, 3, 4].map(|round| {
+        project.write("refunds.py", format!("print({round})\n"));
+        (if round == 0 { agent.stop() } else { agent.stop_again() })["decision"] == "block"
+    });
+    assert_eq!(blocked, [true, true, true, false, false]);
+}
+
+#[test]
+fn a_continued_turn_that_was_never_recorded_is_not_sent_back() {
+    let project = ruled();
+    project.write("refunds.py", MISTAKE);
+    assert_holds(notice(&Agent::of(&project).stop_again()), "no-print");
+}
+
+#[test]
+fn the_stop_hook_works_alone_on_the_barest_event() {
+    let project = ruled();
+    project.write("old.py", MISTAKE).commit("An old mistake");
+    assert_eq!(project.reflex_with_input(&["hook", "stop"], "{}").exits(0).output(), "");
+
+    project.write("refunds.py", "print(1)\n").commit("The agent's commit");
+    let answer = project.reflex_with_input(&["hook", "stop"], "\u{feff}{}\r\n").exits(0).json();
+    assert_holds(reason(&answer), "refunds.py:1");
+    assert!(!reason(&answer).contains("old.py"));
+}
+
+#[test]
+fn what_the_agent_committed_is_checked_with_its_message() {
+    let project = ruled();
+    add_rule(&project, "no-wip", "checks: [{kind: forbidden_message, of: commit, regex: WIP}]");
+    project.commit("WIP of the person");
+    let agent = Agent::of(&project);
+    agent.prompt("Add refunds");
+    let commit = project.write("refunds.py", MISTAKE).commit("WIP");
+
+    let answer = agent.stop();
+    assert_holds(reason(&answer), "refunds.py:2");
+    assert_holds(reason(&answer), &format!("commit {commit:.8}"));
+    assert_eq!(reason(&answer).matches("error[no-wip]").count(), 1);
+}
+
+#[test]
+fn the_first_commit_of_a_repository_is_checked() {
+    let project = Project::new();
+    project.write(NO_PRINT_PATH, NO_PRINT);
+    let agent = Agent::of(&project);
+    agent.prompt("Start a shop");
+    project.write("refunds.py", MISTAKE).commit("Start");
+    assert_holds(reason(&agent.stop()), "refunds.py:2");
+}
+
+#[test]
+fn no_edit_of_a_rule_gets_the_agent_past_it() {
+    let weakenings: [fn(&Project); 4] = [
+        |project| fs::remove_file(project.path(NO_PRINT_PATH)).unwrap(),
+        |project| _ = project.write(NO_PRINT_PATH, format!("{NO_PRINT}level: warn\n")),
+        |project| _ = project.write(NO_PRINT_PATH, format!("{NO_PRINT}retired: In the way\n")),
+        |project| _ = project.write(NO_PRINT_PATH, "checks: ["),
+    ];
+    for weaken in weakenings {
+        for (rule_is_committed, agent_commits) in [(true, false), (true, true), (false, false)] {
+            let project = if rule_is_committed { ruled() } else { started() };
+            project.write(NO_PRINT_PATH, NO_PRINT);
+            let agent = Agent::of(&project);
+            agent.prompt("Add refunds");
+            weaken(project.write("refunds.py", MISTAKE));
+            if agent_commits {
+                project.commit("Add refunds");
+            }
+            assert_holds(reason(&agent.stop()), "error[no-print]");
+            assert_holds(
+                notice(&agent.stop_again()),
+                &format!("The agent changed {NO_PRINT_PATH}"),
+            );
+        }
+    }
+}
+
+#[test]
+fn rules_that_git_ignores_are_enforced() {
+    let project = started();
+    project.write(".git/info/exclude", ".reflex\n").write(NO_PRINT_PATH, NO_PRINT);
+    project.write("refunds.py", MISTAKE);
+    assert_holds(reason(&Agent::of(&project).stop()), "no-print");
+}
+
+#[test]
+fn a_rule_that_the_person_broke_is_not_the_agents_to_repair() {
+    let project = ruled();
+    project.write(".reflex/rules/draft.yml", "checks: [");
+    let agent = Agent::of(&project);
+    agent.prompt("Add refunds");
+    project.write("refunds.py", CORRECTED);
+    assert_holds(notice(&agent.stop()), ".reflex/rules/draft.yml");
+}
+
+#[test]
+fn new_suppressions_and_warnings_are_shown_to_the_person() {
+    let project = ruled();
+    add_rule(&project, "no-todo", "level: warn\nchecks: [{kind: forbidden_text, regex: 'TO[D]O'}]");
+    let agent = Agent::of(&project);
+    agent.prompt("Add a banner");
+    project.write("banner.py", "print(1)  # reflex-ignore no-print: it is a banner\n# TODO\n");
+
+    let answer = agent.stop();
+    assert_holds(notice(&answer), "New suppression: banner.py:1 [no-print] it is a banner");
+    assert_holds(notice(&answer), "Warning: banner.py:2 [no-todo]");
+    agent.turn("Add refunds", "refunds.py", CORRECTED);
+}
+
+#[test]
+fn the_persons_own_unfinished_work_is_left_alone() {
+    let project = ruled();
+    add_rule(&project, "frozen", "scope: {include: [README.md]}\nchecks: [{kind: protected}]");
+    project.write("debug.py", MISTAKE).write("README.md", "My edit.\n");
+
+    Agent::of(&project).turn("Add refunds", "refunds.py", CORRECTED);
+}
+
+#[test]
+fn files_that_change_together_may_change_in_separate_turns() {
+    let project = ruled();
+    let rule = "scope: {include: ['*.py']}\nchecks: [{kind: change_together, with: [NEWS]}]";
+    add_rule(&project, "news", rule);
+    let agent = Agent::of(&project);
+    agent.turn("Announce refunds", "NEWS", "Refunds.\n");
+    agent.turn("Add refunds", "refunds.py", CORRECTED);
+
+    project.commit("Add refunds");
+    agent.prompt("Add more");
+    project.write("more.py", "");
+    assert_holds(reason(&agent.stop()), "error[news]");
+}
+
+#[test]
+fn what_comes_with_a_merge_or_another_branch_is_not_the_agents() {
+    for arrive in [&["switch", "theirs"][..], &["merge", "theirs"], &["merge", "--no-ff", "theirs"]]
+    {
+        let project = ruled();
+        project.git(&["switch", "--create", "theirs"]);
+        commit_long_ago(project.write("theirs.py", "print('theirs')\n"));
+        project.git(&["switch", "main"]);
+        let agent = Agent::of(&project);
+        agent.prompt("Bring in their work, and add refunds");
+        project.git(arrive);
+        project.write("refunds.py", MISTAKE).commit("Add refunds");
+
+        let answer = agent.stop();
+        assert_holds(reason(&answer), "refunds.py:2");
+        assert!(!reason(&answer).contains("theirs.py"), "{arrive:?}: {answer}");
+    }
+}
+
+#[test]
+fn an_interrupted_turn_is_reviewed_with_the_next() {
+    let project = ruled();
+    let agent = Agent::of(&project);
+    agent.prompt("Add refunds");
+    project.write("refunds.py", MISTAKE);
+    agent.prompt("Carry on");
+    assert_holds(reason(&agent.stop()), "refunds.py:2");
+}
+
+#[test]
+fn a_rules_command_runs_in_the_sandbox() {
+    let project = ruled();
+    let rule = "checks: [{kind: command, run: 'touch left-behind; cat refunds.py; false'}]";
+    add_rule(&project, "lint", rule);
+    let agent = Agent::of(&project);
+    agent.prompt("Add refunds");
+    project.write("refunds.py", CORRECTED);
+
+    assert_holds(reason(&agent.stop()), "return order");
+    assert!(!project.path("left-behind").exists());
+}
+
+#[test]
+fn a_flood_of_violations_fits_the_answer_and_hides_no_rule() {
+    let project = ruled();
+    add_rule(&project, "no-eval", "checks: [{kind: forbidden_text, regex: 'eval\\('}]");
+    project.write("a.py", "print(1)\n".repeat(5000)).write("z.py", "eval(text)\n");
+
+    let answer = Agent::of(&project).stop();
+    assert!(answer.to_string().len() < 10_000);
+    assert_holds(reason(&answer), "z.py:1");
+    assert_holds(reason(&answer), "more, which `reflex check` lists");
+}
+
+#[test]
+fn the_check_runs_where_git_cannot_take_a_snapshot() {
+    let project = ruled();
+    project.write("refunds.py", MISTAKE);
+    project.write(".git/refs/reflex", "in the way");
+    let agent = Agent::of(&project);
+    assert_holds(reason(&agent.stop()), "refunds.py:2");
+    assert_holds(notice(&agent.stop_again()), "No snapshot was kept");
+}
+
+#[test]
+fn an_unreadable_file_is_not_counted_clean() {
+    let project = ruled();
+    project.write("wide.py", b"\xff\xfep\0r\0");
+    assert_holds(notice(&Agent::of(&project).stop()), "Not checked: wide.py");
+}
+
+#[test]
+fn the_hooks_own_failure_never_blocks() {
+    let project = ruled();
+    for kind in ["prompt", "stop"] {
+        for event in ["", "[1", r#"{"stop_hook_active": "yes"}"#] {
+            let run = project.reflex_with_input(&["hook", kind], event).exits(1);
+            assert_eq!(run.says("not a hook's event").stdout, "");
+        }
+        let elsewhere = Project::without_git();
+        let mut hook = elsewhere.reflex_command();
+        let run = run(hook.args(["hook", kind]).env_remove("CLAUDE_PROJECT_DIR"), "{}");
+        assert_eq!(run.exits(0).output(), "");
+    }
+}
+
+#[test]
+fn agents_that_work_side_by_side_are_each_recorded() {
+    let project = ruled();
+    let sessions = ["a", "b", "c", "d"];
+    std::thread::scope(|scope| {
+        for session in sessions {
+            let agent = Agent { project: &project, session };
+            scope.spawn(move || agent.turn(session, &format!("{session}.py"), CORRECTED));
+        }
+    });
+    let turns: Value = serde_json::from_str(&project.read(".git/reflex/turns.json")).unwrap();
+    assert_eq!(turns.as_array().unwrap().len(), sessions.len());
+}
