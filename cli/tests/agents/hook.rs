@@ -22,7 +22,7 @@ fn add_rule(project: &Project, id: &str, rest: &str) {
     project.write(&format!(".reflex/rules/{id}.yml"), rule).commit("Add a rule");
 }
 
-/// Commits everything as a teammate did last year.
+/// Commits everything as a teammate did long ago.
 fn commit_long_ago(project: &Project) {
     project.git(&["add", "--all"]);
     let mut git = project.command("git");
@@ -216,6 +216,39 @@ fn what_comes_with_a_merge_or_another_branch_is_not_the_agents() {
         assert_holds(reason(&answer), "refunds.py:2");
         assert!(!reason(&answer).contains("theirs.py"), "{arrive:?}: {answer}");
     }
+}
+
+#[test]
+fn a_merge_that_is_not_committed_yet_is_not_the_agents() {
+    let project = ruled();
+    project.git(&["switch", "--create", "theirs"]);
+    commit_long_ago(project.write("theirs.py", "print('theirs')\n"));
+    project.git(&["switch", "main"]);
+    let agent = Agent::of(&project);
+    agent.prompt("Merge their work, and let me look before you commit");
+    project.git(&["merge", "--no-ff", "--no-commit", "theirs"]);
+    project.write("refunds.py", MISTAKE);
+
+    let answer = agent.stop();
+    assert_holds(reason(&answer), "refunds.py:2");
+    assert!(!reason(&answer).contains("theirs.py"), "{answer}");
+}
+
+#[test]
+fn what_a_teammate_pushes_during_the_turn_is_not_the_agents_but_its_own_push_is() {
+    let project = ruled();
+    let agent = Agent::of(&project);
+    agent.prompt("Pull, add refunds and push");
+    project.write("theirs.py", "print('theirs')\n").git(&["add", "--all"]);
+    let mut git = project.command("git");
+    run(git.args(["commit", "-m", "Theirs"]).env("GIT_COMMITTER_EMAIL", "team@example.com"), "")
+        .exits(0);
+    project.write("refunds.py", MISTAKE).commit("Add refunds");
+    project.git(&["update-ref", "refs/remotes/origin/main", "HEAD"]);
+
+    let answer = agent.stop();
+    assert_holds(reason(&answer), "refunds.py:2");
+    assert!(!reason(&answer).contains("theirs.py"), "{answer}");
 }
 
 #[test]

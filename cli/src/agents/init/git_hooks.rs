@@ -72,8 +72,6 @@ impl GitHook {
             "#!/bin/sh\n\
              # Written by `reflex init`; `reflex init --undo` removes it.\n\
              command -v reflex >/dev/null || exit 0\n\
-             # What a merge brings in is other people's work.\n\
-             git rev-parse --quiet --verify MERGE_HEAD >/dev/null && exit 0\n\
              exec {}\n",
             self.call
         )

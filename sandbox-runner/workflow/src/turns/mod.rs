@@ -1,5 +1,6 @@
 //! A coding agent's turns, as its hooks report them: each is recorded, and reviewed when it ends.
 
+mod commits;
 pub(crate) mod journal;
 mod review;
 mod rules;

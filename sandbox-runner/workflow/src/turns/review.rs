@@ -7,9 +7,10 @@ use std::thread;
 use anyhow::{Context, Result};
 use reflex_git::{Oid, Repo};
 use reflex_rules::memory::RULES_DIR;
-use reflex_rules::{Checker, Message, Report, Scan, Violation, catches};
-use reflex_schema::{Level, MessageKind};
+use reflex_rules::{Checker, Report, Scan, Violation, catches};
+use reflex_schema::Level;
 
+use super::commits::Commits;
 use super::journal::State;
 use super::rules;
 
@@ -137,7 +138,11 @@ impl Span<'_> {
         if checker.rules().is_empty() {
             return Ok(());
         }
-        let (messages, built_on) = self.commits()?;
+        let head = match self.end {
+            Some(end) => end.head.clone(),
+            None => self.repo.head()?,
+        };
+        let Commits { messages, built_on } = Commits::since(self.repo, self.origin, head)?;
         *report = Scan { messages, ..self.scan(self.base()) }.run(checker)?;
         // What came with a pull, a merge or a change of branch is not the agent's doing.
         for commit in built_on.iter().filter(|&commit| Some(commit) != self.base()) {
@@ -158,39 +163,6 @@ impl Span<'_> {
 
     fn scan(&self, base: Option<&Oid>) -> Scan<'_> {
         Scan { base: base.cloned(), include_old: false, ..Scan::everything(self.repo, self.tree()) }
-    }
-
-    /// The messages of the commits made during the turn, and the older commits that its work is on.
-    fn commits(&self) -> Result<(Vec<Message>, Vec<Oid>)> {
-        let head = match self.end {
-            Some(end) => end.head.clone(),
-            None => self.repo.head()?,
-        };
-        let (Some(origin), Some(tip)) = (self.origin, head.as_ref()) else {
-            return Ok((Vec::new(), head.into_iter().collect()));
-        };
-        if origin.head == head {
-            return Ok((Vec::new(), vec![tip.clone()]));
-        }
-        let log = (self.repo.git("log"))
-            .args(["-z", "--no-show-signature", "--no-notes", "--format=%H %P%n%B"])
-            .args([format!("--max-age={}", origin.at), tip.to_string()])
-            .args(origin.head.iter().map(|first| format!("^{first}")))
-            .arg("--");
-        let (mut messages, mut made, mut built_on) = (Vec::new(), Vec::new(), vec![tip.clone()]);
-        for entry in log.fields()? {
-            let (ids, text) = entry.split_once('\n').unwrap_or((&entry, ""));
-            let ids = ids.split_whitespace().map(Oid::parse).collect::<Result<Vec<_>, _>>()?;
-            let (commit, parents) = ids.split_first().context("git log named no commit")?;
-            if parents.len() < 2 {
-                let (label, text) = (format!("commit {}", commit.short()), text.to_owned());
-                messages.push(Message { kind: MessageKind::Commit, label, text });
-            }
-            made.push(commit.clone());
-            built_on.extend_from_slice(parents);
-        }
-        built_on.retain(|commit| !made.contains(commit));
-        Ok((messages, built_on))
     }
 }
 
