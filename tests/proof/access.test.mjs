@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { button } from "./support/page.mjs";
+import { startRelay } from "./support/relay.mjs";
 import { onEachHost } from "./support/stack.mjs";
 
 const signedOut = (page) => page.getByRole("heading", { name: "Sign in to Reflex" }).waitFor();
@@ -39,6 +40,20 @@ onEachHost("access", { runner: false }, (stack) => {
     await stack.host.admin.delete(`members/${member.id}`);
     await page.getByRole("link", { name: "Rules" }).click();
     await signedOut(page);
+  });
+
+  test("a view that cannot load says so, and can be tried again", async (t) => {
+    const relay = await startRelay(stack.host.url);
+    t.after(relay.stop);
+    const page = await stack.signIn(t, { baseURL: relay.url });
+
+    relay.cut();
+    await page.getByRole("link", { name: "Repositories" }).click();
+    assert.match(await page.getByRole("alert").innerText(), /cannot be reached/);
+
+    relay.mend();
+    await button(page, "Try again").click();
+    await page.getByRole("alert").waitFor({ state: "detached" });
   });
 
   test("a form that the server refuses says why, and keeps what was typed", async (t) => {

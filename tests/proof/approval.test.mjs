@@ -2,7 +2,18 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { test } from "node:test";
 import { environment, REFLEX } from "../support/hosts.mjs";
-import { approve, button, lessons, passed, postCorrection, reaches, region, reword, stage, stageStates } from "./support/page.mjs";
+import {
+  approve,
+  button,
+  lessons,
+  passed,
+  postCorrection,
+  reaches,
+  region,
+  reword,
+  stage,
+  stageStates,
+} from "./support/page.mjs";
 import { onEachHost } from "./support/stack.mjs";
 
 const MEMORY = /^(\.reflex\/|\.agents\/|\.claude\/|\.codex\/|AGENTS\.md$|\.gitattributes$)/;

@@ -11,6 +11,8 @@ function slowCorrection(shop) {
   return { before: shop.branch("slow-agent", "agent", files), after: shop.branch("slow-accepted", "accepted", files) };
 }
 
+const PASSED = { outcome: "passed", summary: "Held", evidence: [], duration_ms: 1 };
+
 const testsAreRunning = (page) => stage(page, "Baseline kept").getByText("Running", { exact: true }).waitFor();
 
 onEachHost("interruptions", { runner: false, env: { REFLEX_LEASE_SECONDS: "5" } }, (stack) => {
@@ -19,6 +21,32 @@ onEachHost("interruptions", { runner: false, env: { REFLEX_LEASE_SECONDS: "5" } 
     t.after(() => runner.stop("SIGKILL"));
     return runner;
   }
+
+  test("what a lost runner reported no longer counts once another starts over", async (t) => {
+    const page = await stack.signIn(t);
+    await postCorrection(page, await stack.registerShop());
+    // The test plays both runners, so that the timeline holds still.
+    const scripted = await stack.host.admin.post("runners", { name: "scripted" });
+    t.after(() => stack.host.admin.delete(`runners/${scripted.runner.id}`));
+    const runner = stack.host.client(scripted.token);
+    async function claimAndReport(events) {
+      const job = await until(() => runner.post("runner/claim", { wait_seconds: 1 }), "a job");
+      await runner.post(`runner/jobs/${job.id}/events`, { lease: job.lease, offset: 0, events });
+      return job;
+    }
+    const started = (phase) => ({ type: "phase_started", phase });
+    const finished = (phase) => ({ ...started(phase), type: "phase_finished", ...PASSED });
+
+    await claimAndReport([started("capture"), finished("capture"), started("generalize"), finished("generalize")]);
+    await stage(page, "Generalize").getByText("Held").waitFor();
+    const { id, lease } = await claimAndReport([started("capture")]);
+    await stage(page, "Capture").getByText("Running").waitFor();
+    assert.deepEqual(await stageStates(page), ["Running", ...Array(7).fill("Not started")]);
+
+    await runner.post(`runner/jobs/${id}/finish`, { lease, ending: { status: "failed", summary: "Out of disk" } });
+    await reaches(page, "Failed");
+    assert.deepEqual(await stageStates(page), passed(0, "Interrupted"));
+  });
 
   test("a session says that no runner is online, and goes on when one starts", async (t) => {
     const page = await stack.signIn(t);

@@ -82,8 +82,9 @@ onEachHost("the page", {}, (stack) => {
   test("markup in words, paths, code and statements stays text", async (t) => {
     const markup = "<marquee>sale</marquee> & <b>more</b>";
     const shop = await stack.registerShop();
-    const code = (call) => `def announce(log, sale):\n    ${call}(sale)\n    return "${markup}\u202e"\n`;
-    const pasted = { path: "shop/<marquee>.py", before: code("print"), after: code("log.info") };
+    const code = (revision) =>
+      shop.git("show", `${revision}:shop/refunds.py`).replace("Giving money back.", `${markup}\u202e`);
+    const pasted = { path: "shop/<marquee>.py", before: code("agent"), after: code("accepted") };
     const page = await stack.signIn(t);
     const noMarkup = async () => assert.equal(await page.locator("marquee, b").count(), 0);
 
@@ -91,7 +92,7 @@ onEachHost("the page", {}, (stack) => {
     await reaches(page, "Needs approval");
     assert.equal(await page.getByRole("heading", { level: 1 }).innerText(), markup);
     const diff = await region(page, "Correction").innerText();
-    assert.ok(diff.includes(pasted.path) && diff.includes(`"${markup}<U+202E>"`), diff);
+    assert.ok(diff.includes(pasted.path) && diff.includes(`${markup}<U+202E>`), diff);
     await reword(lessons(page), markup);
     await noMarkup();
 

@@ -36,7 +36,8 @@ export async function postCorrection(page, shop, { before = "agent", after = "ac
 /** Waits for a status. If the session ends in another, it fails at once with what the page says. */
 export async function reaches(page, expected) {
   const settled = new RegExp(`^(${expected}|Completed|Refused|Rejected|Failed)$`);
-  const status = await page.getByRole("status", { name: "Status" }).filter({ hasText: settled }).innerText();
+  const badge = page.getByRole("status", { name: "Status" }).filter({ hasText: settled });
+  const status = await badge.innerText().catch(() => undefined);
   if (status !== expected) {
     throw new Error(`expected ${expected}, but the page says:\n${await page.getByRole("main").innerText()}`);
   }
@@ -55,7 +56,10 @@ export const passed = (count, ...next) =>
 
 export const lessons = (page) => page.getByRole("article");
 
-export const approve = (page) => page.getByRole("button", { name: /^Approve/ }).click();
+export async function approve(page) {
+  await reaches(page, "Needs approval");
+  await page.getByRole("button", { name: /^Approve/ }).click();
+}
 
 export async function reword(lesson, statement) {
   await button(lesson, "Edit the statement").click();

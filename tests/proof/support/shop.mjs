@@ -11,7 +11,10 @@ const AUTHOR = ["-c", "user.name=Developer", "-c", "user.email=demo@example.com"
 export function createShop(path) {
   execFileSync(join(ROOT, "demo/create"), [path], { env });
   const git = (...args) => execFileSync("git", [...AUTHOR, ...args], { cwd: path, env, encoding: "utf8" }).trimEnd();
-  const lines = (...args) => git(...args).split("\n").filter(Boolean);
+  const lines = (...args) =>
+    git(...args)
+      .split("\n")
+      .filter(Boolean);
   const read = (file) => readFileSync(join(path, file), "utf8");
 
   function write(files) {
