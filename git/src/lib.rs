@@ -9,9 +9,11 @@ mod repo;
 mod serialize;
 mod snapshot;
 mod tree;
+mod working_tree;
 
 pub use command::Git;
 pub use error::{Error, Result};
 pub use repo::{Oid, Repo};
 pub use snapshot::{Capture, KEPT_SNAPSHOTS, Snapshot};
 pub use tree::{Entry, EntryKind, TreeChange, TreeEdit};
+pub use working_tree::MAX_UNTRACKED_BYTES;

@@ -1,5 +1,6 @@
 //! Uncommitted versions of a worktree, kept as a chain of commits under a private ref.
 
+use crate::working_tree::joined;
 use crate::{Error, Oid, Repo, Result};
 
 /// A chain of this many snapshots replaces the one before it, and a new chain starts.
@@ -26,6 +27,8 @@ pub struct Capture {
     pub tree: Oid,
     pub head: Option<Oid>,
     pub branch: Option<String>,
+    /// The untracked files that the tree lacks for their size.
+    pub too_large: Vec<String>,
     last: Option<Snapshot>,
 }
 
@@ -38,16 +41,16 @@ impl Repo {
     /// The first half of [`Repo::snapshot`].
     pub fn capture(&self) -> Result<Capture> {
         std::thread::scope(|scope| {
-            let tree = scope.spawn(|| self.working_tree());
+            let stored = scope.spawn(|| self.store_files());
             let (head, branch, last) = (self.head()?, self.branch()?, self.snapshots(1)?.pop());
-            let tree = tree.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-            Ok(Capture { tree, head, branch, last })
+            let (tree, too_large) = joined(stored)?;
+            Ok(Capture { tree, head, branch, too_large, last })
         })
     }
 
     /// The second half of [`Repo::snapshot`].
     pub fn keep(&self, capture: &Capture) -> Result<Snapshot> {
-        let Capture { tree, head, branch, mut last } = capture.clone();
+        let Capture { tree, head, branch, mut last, .. } = capture.clone();
         loop {
             if let Some(last) = &last
                 && (&last.tree, &last.head, &last.branch) == (&tree, &head, &branch)

@@ -68,21 +68,6 @@ pub struct TreeEdit {
 }
 
 impl Repo {
-    /// Stores the tracked and unignored files as they are now.
-    pub fn working_tree(&self) -> Result<Oid> {
-        let index = ScratchIndex::new(self)?;
-        let real = self.git_dir().join("index");
-        if real.exists() {
-            // The copy spares git from hashing unchanged files. Git tells which entries
-            // to distrust from the index's own time, so that is copied too.
-            let modified = fs::metadata(&real)?.modified()?;
-            fs::write(&index.file, fs::read(&real)?)?;
-            fs::File::options().write(true).open(&index.file)?.set_modified(modified)?;
-        }
-        index.git("add").arg("--all").bytes()?;
-        index.write_tree()
-    }
-
     pub fn empty_tree(&self) -> Result<Oid> {
         Oid::parse(&self.git("hash-object").args(["-t", "tree", "--stdin"]).text()?)
     }
@@ -213,7 +198,7 @@ fn parse_change(about: &str, paths: &mut impl Iterator<Item = String>) -> Option
 }
 
 /// An index of Reflex's own, gone when dropped.
-struct ScratchIndex<'a> {
+pub(crate) struct ScratchIndex<'a> {
     repo: &'a Repo,
     dir: TempDir,
     file: PathBuf,
@@ -225,11 +210,24 @@ impl<'a> ScratchIndex<'a> {
         Ok(Self { repo, file: dir.path().join("index"), dir })
     }
 
-    fn git(&self, name: &str) -> Git {
+    /// One that starts as a copy of the user's, which spares git from hashing unchanged files.
+    pub fn copy_of_real(repo: &'a Repo) -> Result<Self> {
+        let index = Self::new(repo)?;
+        let real = repo.git_dir().join("index");
+        if real.exists() {
+            // Git tells which entries to distrust from the index's own time, so that is copied too.
+            let modified = fs::metadata(&real)?.modified()?;
+            fs::write(&index.file, fs::read(&real)?)?;
+            fs::File::options().write(true).open(&index.file)?.set_modified(modified)?;
+        }
+        Ok(index)
+    }
+
+    pub fn git(&self, name: &str) -> Git {
         self.repo.git(name).env("GIT_INDEX_FILE", &self.file)
     }
 
-    fn write_tree(&self) -> Result<Oid> {
+    pub fn write_tree(&self) -> Result<Oid> {
         Oid::parse(&self.git("write-tree").text()?)
     }
 }

@@ -1,6 +1,6 @@
 use std::fs;
 
-use reflex_git::{Git, KEPT_SNAPSHOTS, Repo};
+use reflex_git::{Git, KEPT_SNAPSHOTS, MAX_UNTRACKED_BYTES, Repo};
 use tempfile::TempDir;
 
 fn repository() -> (TempDir, Repo) {
@@ -40,4 +40,33 @@ fn two_snapshots_that_race_are_both_kept() {
 
     let trees: Vec<_> = repo.snapshots(9).unwrap().into_iter().map(|kept| kept.tree).collect();
     assert_eq!(trees, [captures[1].tree.clone(), captures[0].tree.clone()]);
+}
+
+#[test]
+fn a_capture_holds_what_git_would_add_but_for_large_files_and_other_repositories() {
+    let (_dir, repo) = repository();
+    let at = |path: &str| repo.root().join(path);
+    let write = |path: &str| {
+        fs::create_dir_all(at(path).parent().unwrap()).unwrap();
+        fs::write(at(path), path).unwrap();
+    };
+    let large = |path: &str| fs::File::create(at(path)).unwrap().set_len(MAX_UNTRACKED_BYTES + 1);
+    let add_all = || {
+        repo.git("add").arg("--all").bytes().unwrap();
+        repo.git("write-tree").text().unwrap()
+    };
+    ["was-file", "was-folder/file", "gone", "grown"].into_iter().for_each(write);
+    add_all();
+    ["was-file", "gone"].into_iter().for_each(|path| fs::remove_file(at(path)).unwrap());
+    fs::remove_dir_all(at("was-folder")).unwrap();
+    ["was-file/file", "was-folder", "-new\nline", "nested/file"].into_iter().for_each(write);
+    std::os::unix::fs::symlink("was-file", at("link")).unwrap();
+    Git::new(&at("nested"), "init").bytes().unwrap();
+    large("grown").and(large("data")).unwrap();
+
+    let capture = repo.capture().unwrap();
+
+    assert_eq!(capture.too_large, ["data"]);
+    fs::remove_file(at("data")).and(fs::remove_dir_all(at("nested"))).unwrap();
+    assert_eq!(capture.tree.as_str(), add_all());
 }

@@ -304,6 +304,25 @@ fn an_unreadable_file_is_not_counted_clean() {
 }
 
 #[test]
+fn a_large_untracked_file_is_checked_when_it_is_written_and_never_stored() {
+    let project = ruled();
+    add_rule(&project, "no-dumps", "checks: [{kind: forbidden_path, regex: '\\.dump$'}]");
+    let large = "x = 1\n".repeat(2 << 20);
+    let theirs = fs::File::open(project.write("theirs.dump", &large).path("theirs.dump")).unwrap();
+    theirs.set_modified(std::time::UNIX_EPOCH).unwrap();
+    let agent = Agent::of(&project);
+    agent.prompt("Export the orders");
+    project.write("orders.dump", &large).write("orders.py", &large);
+
+    let answer = agent.stop();
+    assert_holds(reason(&answer), "orders.dump");
+    assert!(!reason(&answer).contains("theirs.dump"));
+    assert_holds(notice(&agent.stop_again()), "Not checked: orders.py");
+    let objects = project.git(&["cat-file", "--batch-all-objects", "--batch-check"]);
+    assert!(!objects.contains(&format!("blob {}", large.len())));
+}
+
+#[test]
 fn the_hooks_own_failure_never_blocks() {
     let project = ruled();
     for kind in ["prompt", "stop"] {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::fs::MetadataExt;
 use std::thread;
 
 use anyhow::{Context, Result};
@@ -63,9 +64,11 @@ pub(super) fn run(
         let loaded = rules::load(repo, first_head.as_ref());
         let capture = joined(capture);
         let end = capture.as_ref().ok().map(State::of);
+        let too_large = capture.as_ref().map(|capture| capture.too_large.clone());
+        let too_large = too_large.unwrap_or_default();
         let kept = scope.spawn(|| repo.keep(&capture?));
 
-        let turn = Span { repo, origin, first_head, end: end.as_ref() };
+        let turn = Span { repo, origin, first_head, end: end.as_ref(), too_large };
         let mut review = turn.rules(loaded)?;
         turn.check(&mut review, run_command)?;
         if let Err(error) = joined(kept) {
@@ -86,6 +89,8 @@ struct Span<'a> {
     first_head: Option<Oid>,
     /// Absent if git could not store the working tree, which is then read as it lies.
     end: Option<&'a State>,
+    /// Untracked files that are in neither end's tree.
+    too_large: Vec<String>,
 }
 
 impl Span<'_> {
@@ -151,12 +156,28 @@ impl Span<'_> {
                 keep_shared(checker, report, &self.scan(Some(commit)).run(checker)?);
             }
         }
+        self.check_too_large(checker, report)?;
         if let Err(error) = report.run_commands(run_command) {
             notes.push(format!("A rule's command was not run: {error:#}"));
         }
         let in_working_tree = Scan { tree: None, ..self.scan(self.base()) };
         if let Err(error) = catches::record(&in_working_tree, checker, report) {
             notes.push(format!("`reflex stats` will not count this turn: {error}"));
+        }
+        Ok(())
+    }
+
+    /// Those that the turn wrote are checked on disk.
+    fn check_too_large(&self, checker: &Checker, report: &mut Report) -> Result<()> {
+        let is_written = |path: &&String| {
+            let about = self.repo.root().join(path).symlink_metadata();
+            about.is_ok_and(|about| self.origin.is_none_or(|origin| about.mtime() >= origin.at))
+        };
+        let paths: Vec<_> = self.too_large.iter().filter(is_written).cloned().collect();
+        if !paths.is_empty() {
+            let found = Scan { paths, tree: None, ..self.scan(self.base()) }.run(checker)?;
+            report.violations.extend(found.violations);
+            report.unread.extend(found.unread);
         }
         Ok(())
     }
