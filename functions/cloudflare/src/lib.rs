@@ -8,12 +8,13 @@ mod signal;
 mod storage;
 
 use axum::body::Body;
+use axum::http::Request;
 use axum::response::{IntoResponse, Response};
 use reflex_app::ports::{Ports, System};
 use reflex_app::{App, Config, Error};
 use reflex_schema::Timestamp;
 use worker::send::SendWrapper;
-use worker::{Context, Date, Env, HttpRequest, ScheduleContext, ScheduledEvent, event};
+use worker::{Context, Date, Env, Headers, ScheduleContext, ScheduledEvent, event, web_sys};
 
 #[event(start)]
 fn start() {
@@ -21,11 +22,20 @@ fn start() {
 }
 
 #[event(fetch)]
-async fn fetch(request: HttpRequest, env: Env, _: Context) -> worker::Result<Response> {
-    Ok(match app(&env) {
-        Ok(app) => app.handle(request.map(Body::new)).await,
-        Err(error) => Error::Internal(error).into_response(),
-    })
+async fn fetch(request: web_sys::Request, env: Env, _: Context) -> worker::Result<Response> {
+    let response = async { Ok::<_, Error>(app(&env)?.handle(convert(&request)?).await) };
+    Ok(response.await.into_response())
+}
+
+/// The `worker` crate's own conversion refuses a header that is not ASCII, such as a cookie that
+/// another application on the same domain has set.
+fn convert(request: &web_sys::Request) -> Result<Request<Body>, Error> {
+    let mut builder = Request::builder().method(&*request.method()).uri(request.url());
+    for (name, value) in Headers(request.headers()).entries() {
+        builder = builder.header(name, value.into_bytes());
+    }
+    let body = request.body().map_or_else(worker::Body::empty, worker::Body::new);
+    builder.body(Body::new(body)).map_err(|error| Error::Invalid(format!("Bad request: {error}.")))
 }
 
 #[event(scheduled)]
