@@ -137,7 +137,7 @@ impl Learn {
             (Some((file, line)), _) => {
                 let now = Side::working_tree(repo)?;
                 let pair = Pair { base: now.tree.clone(), before: now.clone(), after: now };
-                let subject = Subject::FalseAlarm { path: from_root(repo, file)?, line: *line };
+                let subject = Subject::FalseAlarm { path: existing_file(repo, file)?, line: *line };
                 Request { subject, ..Request::new(pair) }
             }
             (None, rule) => {
@@ -189,11 +189,10 @@ fn place(text: &str) -> Result<(PathBuf, u32), &'static str> {
     place.ok_or("give a file and a line, such as src/app.py:12")
 }
 
-/// `file` as a path from the repository's root. `reflex check` prints such paths, so they work anywhere.
-fn from_root(repo: &Repo, file: &Path) -> Result<String> {
-    let found = file.canonicalize().or_else(|_| repo.root().join(file).canonicalize());
-    let path = found.ok().and_then(|path| Some(path.strip_prefix(repo.root()).ok()?.to_owned()));
-    let path =
-        path.with_context(|| format!("{} is not a file of this repository", file.display()))?;
-    Ok(path.to_string_lossy().into_owned())
+/// `reflex check` prints paths from the repository's root, so those work in any folder.
+fn existing_file(repo: &Repo, typed: &Path) -> Result<String> {
+    let found = [typed.to_owned(), repo.root().join(typed)].into_iter().find(|file| file.is_file());
+    let file =
+        found.with_context(|| format!("{} is not a file of this repository", typed.display()))?;
+    crate::checking::path_in(repo, &file)
 }

@@ -3,6 +3,7 @@
 mod approval;
 mod bad_input;
 mod history;
+mod revising;
 mod stages;
 #[path = "../support/mod.rs"]
 mod support;

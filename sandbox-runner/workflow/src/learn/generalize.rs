@@ -42,10 +42,12 @@ pub(super) fn run(
     trials.sort_by_key(|trial| matches!(trial.standing, Standing::Known(_)));
     let left_over = trials.len().saturating_sub(MAX_LESSONS);
     trials.truncate(MAX_LESSONS);
+    let message = request.pair.after.commit.as_ref().map(|id| repo.message(id)).transpose()?;
     for trial in trials.iter_mut().filter(|trial| trial.rule.rationale.is_empty()) {
         trial.rule.rationale = match &request.words {
             Some(words) => words.trim().to_owned(),
-            None => origin(repo, request, &trial.sites)?,
+            None if matches!(request.subject, Subject::FalseAlarm { .. }) => continue,
+            None => origin(&trial.sites, message.as_deref()),
         };
     }
     let statement = |Trial { rule, .. }: &Trial| Evidence::Statement {
@@ -62,19 +64,17 @@ pub(super) fn run(
 }
 
 /// The rationale of a lesson for which nobody gave one: where it came from.
-fn origin(repo: &Repo, request: &Request, sites: &[Site]) -> Result<String> {
-    let corrected = sites.iter().filter(|_| !matches!(request.subject, Subject::FalseAlarm { .. }));
-    let paths: BTreeSet<_> = corrected.map(|site| &site.path).collect();
+fn origin(sites: &[Site], message: Option<&str>) -> String {
+    let paths: BTreeSet<_> = sites.iter().map(|site| &site.path).collect();
     let place = match (paths.first(), paths.len()) {
-        (None, _) => return Ok(String::new()),
+        (None, _) => return String::new(),
         (Some(path), 1) => path.to_string(),
         (Some(path), all) => format!("{path} and {}", count(all - 1, "other file")),
     };
-    let message = request.pair.after.commit.as_ref().map(|commit| repo.message(commit));
-    Ok(match message.transpose()?.as_deref().and_then(|message| message.lines().next()) {
+    match message.and_then(|message| message.lines().next()) {
         Some(subject) => format!("It was corrected in {place}, by “{subject:.200}”."),
         None => format!("It was corrected in {place}."),
-    })
+    }
 }
 
 fn summary(trials: &[Trial], left_over: usize) -> String {
@@ -115,6 +115,11 @@ fn place(candidates: Vec<Candidate>, captured: &Captured, memory: &Memory) -> Re
         } else if let Some(id) = caught_by(&in_force, &candidate, captured)? {
             candidate.rule.id = memory.free_id(&candidate.rule.id);
             (candidate.rule, Standing::Known(id))
+        } else if let Some((earlier, wider)) = (in_force.rules().iter())
+            .filter(|rule| !taken(&rule.id))
+            .find_map(|rule| Some((rule, learn::widen(rule, &candidate)?)))
+        {
+            (wider, Standing::Revises(Box::new(earlier.clone())))
         } else {
             candidate.rule.id = memory.free_id(&candidate.rule.id);
             (candidate.rule, Standing::New)
@@ -196,7 +201,7 @@ fn narrowed(path: &str, line: u32, captured: &Captured, memory: &Memory) -> Resu
     for rule in memory.rules() {
         let Some(alarm) = alarms.iter().rfind(|found| found.rule == rule.id) else { continue };
         let line = alarm.start_line;
-        let narrower = None.ok_or_else(|| anyhow::anyhow!("the learner cannot narrow a rule"))?;
+        let narrower = learn::narrow(rule, path, text, line)?;
         let site = Site { path: path.to_owned(), before: line + 1..=line, after: line..=line };
         let trial = Trial::new(narrower, vec![site], Standing::Revises(Box::new(rule.clone())));
         trials.push(with_earlier_eval(trial, memory)?);
