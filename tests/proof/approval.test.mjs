@@ -132,6 +132,20 @@ onEachHost("approval", {}, (stack) => {
     await page.getByRole("heading", { name: statement }).waitFor();
   });
 
+  test("the approver sees where a rule fires in existing code, and may still approve", async (t) => {
+    const shop = await stack.registerShop();
+    const old = { "shop/cli.py": 'def main():\n    print("usage")\n' };
+    const versions = { before: shop.branch("one", "agent", old), after: shop.branch("two", "accepted", old) };
+    const page = await stack.signIn(t);
+    await postCorrection(page, shop, versions);
+
+    const lesson = lessons(page).filter({ hasText: "print" });
+    await lesson.getByRole("button", { name: "Also fires in 1 existing place" }).click();
+    await lesson.getByText("shop/cli.py:2").waitFor();
+    await approve(page);
+    await reaches(page, "Completed");
+  });
+
   test("a rejection writes nothing, and another reviewer's page follows it", async (t) => {
     const shop = await stack.registerShop();
     const untouched = shop.state();

@@ -30,6 +30,11 @@ async function tabTo(page, target) {
   for (let presses = 0; presses < 100; presses++) {
     if (await target.and(page.locator(":focus")).count()) return;
     await page.keyboard.press("Tab");
+    const inView = await page.locator(":focus").evaluate((control) => {
+      const { x, y, width, height } = control.getBoundingClientRect();
+      return control.contains(control.ownerDocument.elementFromPoint(x + width / 2, y + height / 2));
+    });
+    assert.ok(inView, "the focused control is covered");
   }
   assert.fail(`Tab does not reach ${target}`);
 }

@@ -32,7 +32,7 @@ export function LearnSession({ session, log }: SessionProps) {
         <div className="stack loose">
           {proposal && decided && <Outcome proposal={proposal} decided={decided} log={log} />}
           {proposal && !decided && (
-            <Review sessionId={session.id} proposal={proposal} notRun={notRun} />
+            <Review sessionId={session.id} proposal={proposal} log={log} notRun={notRun} />
           )}
           <CorrectionView session={session} log={log} />
         </div>

@@ -2,16 +2,19 @@ import type { ReactNode } from "react";
 import type { Rule } from "../api/schema";
 import { Examples } from "../rules/Examples";
 import { RuleFacts } from "../rules/RuleFacts";
+import type { Log } from "../sessions/log";
+import { ExistingMatches } from "./ExistingMatches";
 import "./LessonCard.css";
 
 interface Props {
   rule: Rule;
   kept: boolean;
+  log: Log;
   /** The statement, and whatever acts on it. */
   children: ReactNode;
 }
 
-export function LessonCard({ rule, kept, children }: Props) {
+export function LessonCard({ rule, kept, log, children }: Props) {
   return (
     <article className="lesson padded stack" aria-label={rule.id} data-kept={kept}>
       <div>
@@ -21,6 +24,7 @@ export function LessonCard({ rule, kept, children }: Props) {
         </div>
       </div>
       {kept && <Examples examples={rule.examples} brief />}
+      {kept && <ExistingMatches lesson={rule.id} log={log} />}
     </article>
   );
 }

@@ -28,7 +28,7 @@ export function Outcome({ proposal, decided: { decision, by }, log }: Props) {
           const choice = approved ? decision.lessons?.find(({ id }) => id === rule.id) : undefined;
           const kept = approved && (!decision.lessons || choice !== undefined);
           return (
-            <LessonCard key={rule.id} rule={rule} kept={kept}>
+            <LessonCard key={rule.id} rule={rule} kept={kept} log={log}>
               <h3 className="grow">
                 <Prose text={choice?.statement ?? rule.statement} />
               </h3>

@@ -1,6 +1,7 @@
 import type { ApprovedLesson, Proposal } from "../api/schema";
 import { Diff } from "../code/Diff";
 import { DecisionBar } from "../sessions/DecisionBar";
+import type { Log } from "../sessions/log";
 import type { Step } from "../timeline/steps";
 import { Disclosure } from "../ui/Disclosure";
 import { count } from "../ui/format";
@@ -17,12 +18,13 @@ interface Choice {
 interface Props {
   sessionId: string;
   proposal: Proposal;
+  log: Log;
   /** The stages that the proof lacks. */
   notRun: Step[];
 }
 
 /** The proposed rules, for a human to keep, reword or turn down. */
-export function Review({ sessionId, proposal, notRun }: Props) {
+export function Review({ sessionId, proposal, log, notRun }: Props) {
   const [choices, setChoices] = useDraft<Record<string, Choice>>(`review/${sessionId}`, {});
   const choose = (id: string, change: Choice) =>
     setChoices({ ...choices, [id]: { ...choices[id], ...change } });
@@ -51,7 +53,7 @@ export function Review({ sessionId, proposal, notRun }: Props) {
     <Section title={count(drafts.length, "proposed rule")}>
       <div className="card divided">
         {drafts.map(({ rule, kept, statement }) => (
-          <LessonCard key={rule.id} rule={rule} kept={kept}>
+          <LessonCard key={rule.id} rule={rule} kept={kept} log={log}>
             {drafts.length > 1 && (
               <input
                 type="checkbox"

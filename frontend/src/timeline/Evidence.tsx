@@ -4,6 +4,7 @@ import type { Evidence, PhaseReport } from "../api/schema";
 import { Code } from "../code/Code";
 import { Cases } from "../rules/Cases";
 import { Examples } from "../rules/Examples";
+import { Matches } from "../rules/Matches";
 import type { EvidenceOf } from "../sessions/log";
 import { Disclosure } from "../ui/Disclosure";
 import { count, shortHash } from "../ui/format";
@@ -12,13 +13,10 @@ import { Prose } from "../ui/Prose";
 import { Tests } from "./Tests";
 
 /** Whether an approver should see this phase's evidence without asking for it. */
-export function needsALook({ phase, outcome, evidence }: PhaseReport): boolean {
+export function needsALook({ outcome, evidence }: PhaseReport): boolean {
   if (outcome === "failed" || evidence.every((item) => item.kind === "skipped")) return true;
   return evidence.some(
-    (item) =>
-      item.kind === "refusal" ||
-      (item.kind === "tests" && item.changed.length > 0) ||
-      (item.kind === "matches" && item.total > 0 && phase === "holds_elsewhere"),
+    (item) => item.kind === "refusal" || (item.kind === "tests" && item.changed.length > 0),
   );
 }
 
@@ -113,19 +111,5 @@ function CaseResults({ results }: EvidenceOf<"cases">) {
     <Disclosure className="card" summary={summary} defaultOpen={held < results.length}>
       <Cases cases={results} />
     </Disclosure>
-  );
-}
-
-function Matches({ matches, total }: EvidenceOf<"matches">) {
-  return (
-    <>
-      <p className="muted">
-        {total === 0 ? "No match in the repository" : `Fires in ${count(total, "place")}`}
-        {total > matches.length && `; here are the first ${matches.length}`}
-      </p>
-      {matches.map(({ path, start_line, code }, index) => (
-        <Code key={index} code={code.trim()} path={path} caption={`${path}:${start_line}`} />
-      ))}
-    </>
   );
 }
