@@ -1,7 +1,7 @@
 // `reflex up` and `reflex runner` as an operator meets them.
 
 import assert from "node:assert/strict";
-import { statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { environment, REFLEX, startHost } from "../support/hosts.mjs";
@@ -27,8 +27,35 @@ describe("the server's commands", { timeout: 300_000 }, () => {
     t.after(() => server.stop("SIGKILL"));
     const [, url, code] = await server.waitFor(/(http:\S+)\/sign-in#(\w+)\s/);
     assert.equal((await host.client().post(`${url}/api/v1/sign-in`, { code })).role, "admin");
-    assert.equal(statSync(folder("plain")).mode & 0o777, 0o700);
     assert.equal(await server.stop("SIGTERM"), 0);
+  });
+
+  test("in a folder that others can read, the data is still private", async (t) => {
+    mkdirSync(folder("shared"), 0o755);
+    const server = launch(REFLEX, up(folder("shared")), environment());
+    t.after(() => server.stop("SIGKILL"));
+    await server.waitFor(/listening/);
+    const names = readdirSync(folder("shared"));
+    assert.ok(
+      ["reflex.db", "reflex.db-wal", "blobs", "runner"].every((name) => names.includes(name)),
+    );
+    for (const name of names)
+      assert.equal(statSync(join(folder("shared"), name)).mode & 0o077, 0, name);
+  });
+
+  test("a damaged database is named, and left as it is", async () => {
+    const [database, content] = [
+      join(folder("damaged"), "reflex.db"),
+      "not a database\n".repeat(100),
+    ];
+    mkdirSync(folder("damaged"));
+    writeFileSync(database, content);
+    await assertFails(
+      up(folder("damaged")),
+      {},
+      /cannot open .*reflex\.db: file is not a database/,
+    );
+    assert.equal(readFileSync(database, "utf8"), content);
   });
 
   test("the built-in runner is one runner, also after a restart", async () => {
@@ -38,11 +65,17 @@ describe("the server's commands", { timeout: 300_000 }, () => {
     const versions = { from: "revisions", before: "a", after: "b" };
     const task = { kind: "learn", correction: { versions } };
     const { id } = await host.admin.post("sessions", { repository: "shop", task });
-    const summary = await until(async () => (await host.admin.get(`sessions/${id}`)).summary, "the job");
+    const summary = await until(
+      async () => (await host.admin.get(`sessions/${id}`)).summary,
+      "the job",
+    );
     assert.match(summary, /--root/, "a local path needs the operator's leave");
 
     const runners = await host.admin.get("runners");
-    assert.deepEqual(runners.map(({ name }) => name), ["Built-in runner"]);
+    assert.deepEqual(
+      runners.map(({ name }) => name),
+      ["Built-in runner"],
+    );
     assert.ok(runners[0].last_seen_at >= restarted);
   });
 
@@ -53,18 +86,25 @@ describe("the server's commands", { timeout: 300_000 }, () => {
     await assertFails(up(host.data), {}, /another Reflex server is using/);
     await assertFails(up(folder("file")), {}, /cannot write to .*--data/);
     await assertFails(up(folder("other"), "--root", folder("missing")), {}, /--root .*missing/);
-    await assertFails(up(folder("other")), { REFLEX_PUBLIC_URL: "reflex.example" }, /must be like https:/);
+    await assertFails(
+      up(folder("other")),
+      { REFLEX_PUBLIC_URL: "reflex.example" },
+      /must be like https:/,
+    );
   });
 
   test("a runner that cannot start says why and what to do", async () => {
     await assertFails(runner(), {}, /set REFLEX_RUNNER_TOKEN/);
     await assertFails(runner(), { REFLEX_RUNNER_TOKEN: host.adminToken }, /Only a runner's token/);
+    const unwritable = ["runner", "--server", host.url, "--data", join(host.data, "reflex.db")];
+    await assertFails(unwritable, { REFLEX_RUNNER_TOKEN: "any" }, /cannot write to .*--data/);
     await assertFails(runner(new URL(host.url).host), { REFLEX_RUNNER_TOKEN: "any" }, /https:\/\//);
   });
 
   test("a runner outlasts its server's restart, and stops when told", async () => {
     const started = await host.startRunner();
-    const seen = async () => (await host.admin.get("runners")).find(({ id }) => id === started.id).last_seen_at;
+    const seen = async () =>
+      (await host.admin.get("runners")).find(({ id }) => id === started.id).last_seen_at;
     const before = await seen();
     await host.restart();
     await until(async () => (await seen()) > before, "the runner to ask again");

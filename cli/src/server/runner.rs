@@ -1,5 +1,7 @@
 //! `reflex runner`, and the runner's thread that `reflex up` shares.
 
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -11,8 +13,9 @@ use tokio::sync::oneshot;
 
 use super::{Folders, termination};
 
-/// How long a runner gets to tidy up. A job that it leaves goes to the next runner.
-const GRACE: Duration = Duration::from_secs(2);
+/// How long a runner gets to end its turn. An idle one sits in a long poll and uses all of it, so
+/// it is short. A job that is left goes to the next runner.
+const GRACE: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,12 +37,12 @@ pub async fn run(args: Args) -> Result<()> {
 }
 
 pub fn options(server: String, token: String, folders: &Folders) -> Result<RunnerOptions> {
-    Ok(RunnerOptions {
-        server,
-        token,
-        data: folders.data()?.join("runner"),
-        roots: folders.roots()?,
-    })
+    let (data, roots) = (folders.data()?.join("runner"), folders.roots()?);
+    // It holds clones of private repositories.
+    DirBuilder::new().recursive(true).mode(0o700).create(&data).with_context(|| {
+        format!("cannot write to {}; choose another folder with --data", data.display())
+    })?;
+    Ok(RunnerOptions { server, token, data, roots })
 }
 
 /// Works on jobs until `end` comes or the runner fails.

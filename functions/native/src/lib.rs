@@ -5,7 +5,7 @@ mod signal;
 mod sqlite;
 
 use std::fs::{DirBuilder, File, TryLockError};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
@@ -29,11 +29,16 @@ pub struct Server {
 impl Server {
     /// Creates the data folder if need be, and brings its database up to date.
     pub fn open(data: &Path, config: Config) -> Result<Self> {
+        let (database, blobs) = (data.join("reflex.db"), data.join("blobs"));
+        // Both hold source code, and the folder may be an existing one that others can read.
+        let private_file =
+            |path: &Path| File::options().create(true).append(true).mode(0o600).open(path);
         let lock = DirBuilder::new()
             .recursive(true)
             .mode(0o700)
-            .create(data)
-            .and_then(|()| File::create(data.join("server.lock")))
+            .create(&blobs)
+            .and_then(|()| private_file(&database))
+            .and_then(|_| private_file(&data.join("server.lock")))
             .with_context(|| {
                 format!("cannot write to {}; choose another folder with --data", data.display())
             })?;
@@ -46,12 +51,11 @@ impl Server {
             Err(TryLockError::Error(error)) => return Err(error.into()),
         }
 
-        let database = data.join("reflex.db");
         let sql = sqlite::Sqlite::open(&database)
             .with_context(|| format!("cannot open {}", database.display()))?;
         let ports = Ports {
             sql: Box::new(sql),
-            blobs: Box::new(blobs::Files::new(data.join("blobs"))),
+            blobs: Box::new(blobs::Files::new(blobs)),
             signal: Box::new(signal::Channels::new()),
             assets: Box::new(EmbeddedAssets),
             system: Box::new(Os),
