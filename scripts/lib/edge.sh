@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Builds and starts the Wasm hosts. Source this file: each function installs what it lacks.
 #
-#   edge_use_node           puts Node 22 or later on PATH, and installs tests/node_modules
+#   edge_use_node           puts Node 22.13 or later on PATH, and installs tests/node_modules
 #   edge_build              builds the Worker and its page
 #   edge_build_spin         builds the Spin component
 #   edge_wrangler ARG...    runs wrangler on this project
@@ -16,7 +16,7 @@ EDGE_NPM_BIN=$ROOT/tests/node_modules/.bin
 export WRANGLER_SEND_METRICS=false
 
 edge_use_node() {
-  use_node 22
+  use_node 22.13
   npm_install tests
 }
 

@@ -29,7 +29,11 @@ const BODIES = {
 async function answeredWith(status, api) {
   const ids = [];
   for (const { method, path, operationId } of operations) {
-    const response = await api.request(method, path.replaceAll(/\{\w+\}/g, "none"), BODIES[operationId]);
+    const response = await api.request(
+      method,
+      path.replaceAll(/\{\w+\}/g, "none"),
+      BODIES[operationId],
+    );
     if (response.status === status) ids.push(operationId);
   }
   return ids;
@@ -38,7 +42,8 @@ async function answeredWith(status, api) {
 const idsWhere = (wanted) => operations.filter(wanted).map(({ operationId }) => operationId);
 
 onEachHost("access", (world) => {
-  const signIn = (link) => world.client().request("POST", "sign-in", { code: new URL(link).hash.slice(1) });
+  const signIn = (link) =>
+    world.client().request("POST", "sign-in", { code: new URL(link).hash.slice(1) });
   const cookieOf = (response) => response.headers.get("set-cookie").split(";")[0];
   const me = (headers) => world.client().request("GET", "me", undefined, headers);
 
@@ -56,7 +61,9 @@ onEachHost("access", (world) => {
   test("a runner only runs jobs, and an admin does everything else", async () => {
     const forRunners = ({ summary }) => summary.endsWith("(runner)");
     assert.deepEqual(await answeredWith(403, world.admin), idsWhere(forRunners));
-    const rest = idsWhere((operation) => !forRunners(operation) && !PUBLIC.includes(operation.operationId));
+    const rest = idsWhere(
+      (operation) => !forRunners(operation) && !PUBLIC.includes(operation.operationId),
+    );
     await (await world.runner.claim())?.finish(FAILED);
     assert.deepEqual(await answeredWith(403, world.runner), rest);
   });
@@ -64,7 +71,9 @@ onEachHost("access", (world) => {
   test("a sign-in link works once, even when opened twice at the same moment", async () => {
     const link = await world.signInLink(world.member.id);
     assert.ok(link.startsWith(`${world.url}/sign-in#`), link);
-    const [first, second] = (await Promise.all([signIn(link), signIn(link)])).sort((a, b) => a.status - b.status);
+    const [first, second] = (await Promise.all([signIn(link), signIn(link)])).sort(
+      (a, b) => a.status - b.status,
+    );
     await assertRefused(second, 401, "unauthenticated", /used or has expired/);
     assert.match(first.headers.get("set-cookie"), /; HttpOnly; SameSite=Strict/);
     assert.equal((await me({ cookie: cookieOf(first) })).body.name, "Zoë");
@@ -78,7 +87,10 @@ onEachHost("access", (world) => {
 
   test("a secret works only as what it was issued as", async () => {
     const link = await world.signInLink();
-    assert.equal((await world.client(new URL(link).hash.slice(1)).request("GET", "me")).status, 401);
+    assert.equal(
+      (await world.client(new URL(link).hash.slice(1)).request("GET", "me")).status,
+      401,
+    );
     assert.equal((await signIn(`${world.url}#${world.member.token}`)).status, 401);
     const cookie = cookieOf(await signIn(link)).split("=")[1];
     assert.equal((await world.client(cookie).request("GET", "me")).status, 401);
@@ -94,19 +106,27 @@ onEachHost("access", (world) => {
 
   test("signing out ends the cookie on the server", async () => {
     const cookie = cookieOf(await signIn(await world.signInLink()));
-    assert.equal((await world.client().request("POST", "sign-out", undefined, { cookie })).status, 204);
+    assert.equal(
+      (await world.client().request("POST", "sign-out", undefined, { cookie })).status,
+      204,
+    );
     await assertRefused(me({ cookie }), 401, "unauthenticated", /signed out/);
   });
 
   test("a removed member loses every way in, and keeps their name on what they did", async () => {
     const leaver = await world.addMember("Leaver");
     const session = await leaver.post("sessions", newSession());
-    const cookie = cookieOf(await signIn((await leaver.post(`members/${leaver.id}/sign-in-link`)).url));
+    const cookie = cookieOf(
+      await signIn((await leaver.post(`members/${leaver.id}/sign-in-link`)).url),
+    );
     const link = await world.signInLink(leaver.id);
     await world.admin.delete(`members/${leaver.id}`);
 
     const statuses = [await leaver.request("GET", "me"), await me({ cookie }), await signIn(link)];
-    assert.deepEqual(statuses.map(({ status }) => status), [401, 401, 401]);
+    assert.deepEqual(
+      statuses.map(({ status }) => status),
+      [401, 401, 401],
+    );
     assert.ok(!(await world.admin.get("members")).some(({ id }) => id === leaver.id));
     assert.equal((await world.admin.get(`sessions/${session.id}`)).created_by, "Leaver");
   });
@@ -121,7 +141,12 @@ onEachHost("access", (world) => {
 
   test("the first admin stays, and a name is used once", async () => {
     await assertRefused(world.admin.request("DELETE", "members/owner"), 409, "conflict");
-    await assertRefused(world.admin.request("POST", "members", { name: " admin " }), 409, "conflict", /taken/);
+    await assertRefused(
+      world.admin.request("POST", "members", { name: " admin " }),
+      409,
+      "conflict",
+      /taken/,
+    );
   });
 
   test("the database holds hashes of secrets, never the secrets", async () => {
@@ -131,7 +156,12 @@ onEachHost("access", (world) => {
       .filter((entry) => /\.(db|sqlite)(-wal)?$/.test(entry.name))
       .map((entry) => readFileSync(join(entry.parentPath, entry.name), "latin1"))
       .join("");
-    for (const secret of [world.member.token, world.runner.token, new URL(link).hash.slice(1), cookie]) {
+    for (const secret of [
+      world.member.token,
+      world.runner.token,
+      new URL(link).hash.slice(1),
+      cookie,
+    ]) {
       assert.ok(stored.includes(createHash("sha256").update(secret).digest("hex")));
       assert.ok(!stored.includes(secret));
     }
@@ -149,7 +179,9 @@ onEachHost("access", (world) => {
   test("a host name that the operator has not set is refused", async () => {
     // `fetch` does not let its caller set Host.
     const health = (host) =>
-      new Promise((resolve, reject) => get(`${world.url}/healthz`, { headers: { host } }, resolve).on("error", reject));
+      new Promise((resolve, reject) =>
+        get(`${world.url}/healthz`, { headers: { host } }, resolve).on("error", reject),
+      );
     assert.equal((await json(await health("other.example"))).code, "unknown_host");
     assert.ok((await json(await health(`localhost:${new URL(world.url).port}`))).version);
   });

@@ -2,29 +2,37 @@
 
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
-import { after, afterEach, before, describe } from "node:test";
+import { after, afterEach, before, describe, test } from "node:test";
 import { HOSTS, startHost } from "../support/hosts.mjs";
 
-/**
- * Runs `define` for each host. Its argument is filled in before the first test: the host, a
- * `member`, two runners, and ways to bring a session to each state.
- */
 export function onEachHost(subject, define, options) {
-  for (const kind of HOSTS) {
-    describe(`${subject} on ${kind}`, { timeout: 600_000 }, () => {
-      const world = {};
-      before(async () => {
-        Object.assign(world, await startHost(kind, options));
-        await populate(world);
-      });
-      // The queue is shared, so each test leaves it empty.
-      afterEach(async () => {
-        for (let job; (job = await world.runner.claim()); ) await job.finish(FAILED);
-      });
-      after(() => world.stop?.());
-      define(world);
+  for (const kind of HOSTS) onHost(kind, subject, define, options);
+}
+
+/**
+ * The argument of `define` is filled in before the first test: the host, a `member`, two runners,
+ * and ways to bring a session to each state.
+ */
+export function onHost(kind, subject, define, options) {
+  describe(`${subject} on ${kind}`, { timeout: 600_000 }, () => {
+    const world = {};
+    before(async () => {
+      Object.assign(world, await startHost(kind, options));
+      await populate(world);
     });
-  }
+    // The queue is shared, so each test leaves it empty.
+    afterEach(async () => {
+      for (let job; (job = await world.runner.claim());) await job.finish(FAILED);
+    });
+    after(() => world.stop?.());
+    define(world);
+
+    // Some faults, such as a broken signal, are survived and show only here.
+    test("the server has logged no fault", () => {
+      const [, sinceStart] = world.process().output().split(`on ${world.url}`);
+      assert.equal(sinceStart.match(/^.*(ERROR|WARN|panicked).*$/gm), null);
+    });
+  });
 }
 
 async function populate(world) {
@@ -36,7 +44,8 @@ async function populate(world) {
     const { member, token } = await world.admin.post("members", { name, role });
     return { ...world.client(token), id: member.id, token };
   };
-  world.addRepository = (name = randomUUID()) => world.admin.post("repositories", { name, source: "/srv/shop" });
+  world.addRepository = (name = randomUUID()) =>
+    world.admin.post("repositories", { name, source: "/srv/shop" });
 
   world.member = await world.addMember("Zoë");
   world.runner = await world.addRunner();
@@ -58,7 +67,9 @@ async function populate(world) {
   world.published = async (lessons, fields, decision = { verdict: "approve" }) => {
     const session = await world.waiting(lessons, fields);
     await world.member.post(`sessions/${session}/decision`, decision);
-    await (await world.runner.claim()).finish({ status: "completed", summary: "Done", published: PUBLISHED });
+    await (
+      await world.runner.claim()
+    ).finish({ status: "completed", summary: "Done", published: PUBLISHED });
     return session;
   };
   world.status = async (session) => (await world.member.get(`sessions/${session}`)).status;
@@ -75,7 +86,8 @@ function runnerClient(api) {
       ...job,
       post,
       /** Resolves to the response, whatever its status. */
-      attempt: (action, body, sender = api) => sender.request("POST", path(action), { lease: job.lease, ...body }),
+      attempt: (action, body, sender = api) =>
+        sender.request("POST", path(action), { lease: job.lease, ...body }),
       report: (offset, ...messages) => post("events", { offset, events: messages.map(progress) }),
       finish: (ending, merged_rules) => post("finish", { ending, merged_rules }),
     };
@@ -92,7 +104,10 @@ export function newSession({ repository = "shop", words, versions } = {}) {
 }
 
 export function files(...changes) {
-  return { from: "files", files: changes.map((change) => ({ path: "a.py", before: "1", after: "2", ...change })) };
+  return {
+    from: "files",
+    files: changes.map((change) => ({ path: "a.py", before: "1", after: "2", ...change })),
+  };
 }
 
 export function progress(message) {

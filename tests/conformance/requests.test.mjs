@@ -22,7 +22,10 @@ const MALFORMED = {
   "a path above the root": [correction(files({ path: "../a.py" })), /repository's root/],
   "an absolute path": [correction(files({ path: "/a.py" })), /repository's root/],
   "a path in .git": [correction(files({ path: ".Git/config" })), /repository's root/],
-  "too many files": [correction(files(...Array.from({ length: 1001 }, (_, n) => ({ path: `${n}` })))), /1000/],
+  "too many files": [
+    correction(files(...Array.from({ length: 1001 }, (_, n) => ({ path: `${n}` })))),
+    /1000/,
+  ],
   "too many words": [newSession({ words: "é".repeat(10_001) }), /10000 characters/],
 };
 
@@ -41,20 +44,39 @@ onEachHost("requests", (world) => {
     await assertRefused(post(sized(4 << 20)), 413, "too_large", /4096 KiB/);
     const fits = sized((4 << 20) - 1000);
     const { body } = await post(fits);
-    assert.equal(JSON.stringify((await world.member.get(`sessions/${body.id}`)).task), JSON.stringify(fits.task));
+    assert.equal(
+      JSON.stringify((await world.member.get(`sessions/${body.id}`)).task),
+      JSON.stringify(fits.task),
+    );
   });
 
   test("a form is refused, and JSON as Windows tools save it is not", async () => {
-    await assertRefused(post("a=b", { "content-type": "application/x-www-form-urlencoded" }), 415, "not_json");
+    await assertRefused(
+      post("a=b", { "content-type": "application/x-www-form-urlencoded" }),
+      415,
+      "not_json",
+    );
     const saved = `\ufeff${JSON.stringify(newSession(), null, "\t").replaceAll("\n", "\r\n")}`;
-    assert.equal((await post(saved, { "content-type": "Application/JSON; charset=utf-8" })).status, 201);
+    assert.equal(
+      (await post(saved, { "content-type": "Application/JSON; charset=utf-8" })).status,
+      201,
+    );
   });
 
   test("text stays text", async () => {
-    for (const words of [`'); -- "?1" \\`, "<b>naïve</b> 🦀 \u2028 日本語", "blob:default/none", "007", "a\0b"]) {
+    for (const words of [
+      `'); -- "?1" \\`,
+      "<b>naïve</b> 🦀 \u2028 日本語",
+      "blob:default/none",
+      "007",
+      "a\0b",
+    ]) {
       const { id } = await world.queued({ words });
       const session = await world.member.get(`sessions/${id}`);
-      assert.deepEqual([session.task.correction.words, session.title], [words, words.replace("\0", "")]);
+      assert.deepEqual(
+        [session.task.correction.words, session.title],
+        [words, words.replace("\0", "")],
+      );
     }
   });
 
@@ -76,21 +98,44 @@ onEachHost("requests", (world) => {
   });
 
   test("a bad query or path is refused", async () => {
-    for (const rest of ["?limit=0", "?limit=201", "?cursor=-1", "?status=asleep", "?repo=shop", "/%ff", "/x/events?after=x"]) {
+    for (const rest of [
+      "?limit=0",
+      "?limit=201",
+      "?cursor=-1",
+      "?status=asleep",
+      "?repo=shop",
+      "/%ff",
+      "/x/events?after=x",
+    ]) {
       await assertRefused(world.member.request("GET", `sessions${rest}`), 400, "invalid_request");
     }
   });
 
   test("a repository has a name of its own and a source without a password", async () => {
-    const register = (name, source) => world.admin.request("POST", "repositories", { name, source });
+    const register = (name, source) =>
+      world.admin.request("POST", "repositories", { name, source });
     await assertRefused(register("SHOP", "/srv/other"), 409, "conflict");
-    await assertRefused(register("api", "https://me:secret@git.example/api"), 400, "invalid_request", /password/);
+    await assertRefused(
+      register("api", "https://me:secret@git.example/api"),
+      400,
+      "invalid_request",
+      /password/,
+    );
     await assertRefused(register("api", "api"), 400, "invalid_request", /absolute path/);
 
     const { id } = (await register("api", "/srv/api")).body;
-    const moved = await world.admin.put(`repositories/${id}`, { name: "team/api", source: "/srv/team/api" });
-    assert.deepEqual((await world.member.get("repositories")).find((it) => it.id === id), moved);
-    assert.equal((await world.running({ repository: "team/api" })).repository.source, "/srv/team/api");
+    const moved = await world.admin.put(`repositories/${id}`, {
+      name: "team/api",
+      source: "/srv/team/api",
+    });
+    assert.deepEqual(
+      (await world.member.get("repositories")).find((it) => it.id === id),
+      moved,
+    );
+    assert.equal(
+      (await world.running({ repository: "team/api" })).repository.source,
+      "/srv/team/api",
+    );
   });
 
   test("the served OpenAPI document is the committed one", async () => {
@@ -101,7 +146,10 @@ onEachHost("requests", (world) => {
     const page = await fetch(`${world.url}/sessions/any`);
     assert.equal(page.status, 200, "build frontend/ before the hosts");
     assert.equal(page.headers.get("cache-control"), "no-cache");
-    assert.match(page.headers.get("content-security-policy"), /default-src 'self'; frame-ancestors 'none'/);
+    assert.match(
+      page.headers.get("content-security-policy"),
+      /default-src 'self'; frame-ancestors 'none'/,
+    );
     const [, path] = /src="(\/assets\/[^"]+\.js)"/.exec(await page.text());
     const script = await fetch(world.url + path);
     assert.match(script.headers.get("content-type"), /^text\/javascript/);

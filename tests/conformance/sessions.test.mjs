@@ -1,9 +1,18 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { assertRefused, FAILED, lesson, onEachHost, outline, progress, PUBLISHED } from "./fixtures.mjs";
+import {
+  assertRefused,
+  FAILED,
+  lesson,
+  onEachHost,
+  outline,
+  progress,
+  PUBLISHED,
+} from "./fixtures.mjs";
 
 onEachHost("sessions", (world) => {
-  const decide = (session, decision) => world.member.request("POST", `sessions/${session}/decision`, decision);
+  const decide = (session, decision) =>
+    world.member.request("POST", `sessions/${session}/decision`, decision);
 
   test("an approval queues a job that carries the checkpoint and the decision", async () => {
     const first = await world.running({ words: " Use the logger.\r\nAlways. " });
@@ -11,7 +20,10 @@ onEachHost("sessions", (world) => {
     assert.deepEqual([first.checkpoint, first.decision], [null, null]);
     await first.report(0, "reading");
     await first.post("checkpoint", { state: { stage: 7 } });
-    await first.finish({ status: "waiting", proposal: { kind: "lessons", lessons: [lesson("a")], files: [] } });
+    await first.finish({
+      status: "waiting",
+      proposal: { kind: "lessons", lessons: [lesson("a")], files: [] },
+    });
     assert.equal(await world.runner.claim(), undefined, "a waiting session holds no runner");
 
     assert.equal((await decide(session, { verdict: "approve" })).body.status, "queued");
@@ -20,11 +32,18 @@ onEachHost("sessions", (world) => {
     await second.finish({ status: "completed", summary: "Remembered", published: PUBLISHED });
 
     const { title, summary, phases, created_by } = await world.member.get(`sessions/${session}`);
-    assert.deepEqual([title, summary, phases.length, created_by], ["Use the logger.", "Remembered", 8, "Zoë"]);
+    assert.deepEqual(
+      [title, summary, phases.length, created_by],
+      ["Use the logger.", "Remembered", 8, "Zoë"],
+    );
     const log = await world.log(session);
-    const expected = "queued running reading approval_requested waiting decided queued running completed";
+    const expected =
+      "queued running reading approval_requested waiting decided queued running completed";
     assert.equal(outline(log).join(" "), expected);
-    assert.deepEqual(log.map(({ seq }) => seq), [1, 2, 3, 4, 5, 6, 7, 8, 9]);
+    assert.deepEqual(
+      log.map(({ seq }) => seq),
+      [1, 2, 3, 4, 5, 6, 7, 8, 9],
+    );
   });
 
   test("a rejection ends the session with no runner, and Remember is not run", async () => {
@@ -47,7 +66,12 @@ onEachHost("sessions", (world) => {
 
   test("a decision must fit the proposal", async () => {
     const session = await world.waiting([lesson("a")]);
-    for (const lessons of [[], [{ id: "b" }], [{ id: "a" }, { id: "a" }], [{ id: "a", statement: "two\nlines" }]]) {
+    for (const lessons of [
+      [],
+      [{ id: "b" }],
+      [{ id: "a" }, { id: "a" }],
+      [{ id: "a", statement: "two\nlines" }],
+    ]) {
       await assertRefused(decide(session, { verdict: "approve", lessons }), 400, "invalid_request");
     }
     assert.equal(await world.status(session), "waiting");
@@ -75,17 +99,29 @@ onEachHost("sessions", (world) => {
     await job.report(1, "two");
     await job.finish(FAILED);
 
-    const resumed = await world.log(job.session_id, { headers: { "last-event-id": "3" }, query: "?after=1" });
+    const resumed = await world.log(job.session_id, {
+      headers: { "last-event-id": "3" },
+      query: "?after=1",
+    });
     assert.deepEqual(outline(resumed), ["two", "failed"]);
-    assert.equal((await world.member.request("GET", `sessions/${job.session_id}/events?after=5`)).status, 204);
+    assert.equal(
+      (await world.member.request("GET", `sessions/${job.session_id}/events?after=5`)).status,
+      204,
+    );
   });
 
   test("a long log with events larger than a row arrives whole and in order", async () => {
     const job = await world.running();
-    const messages = Array.from({ length: 500 }, (_, n) => (n % 250 === 7 ? "é".repeat(1_200_000) : `${n}`));
+    const messages = Array.from({ length: 500 }, (_, n) =>
+      n % 250 === 7 ? "é".repeat(1_200_000) : `${n}`,
+    );
     await job.report(0, ...messages);
     await job.finish(FAILED);
-    assert.ok(outline(await world.log(job.session_id)).slice(2, -1).join() === messages.join());
+    assert.ok(
+      outline(await world.log(job.session_id))
+        .slice(2, -1)
+        .join() === messages.join(),
+    );
   });
 
   test("a runner cannot log what only the server may, or too much at once", async () => {
@@ -107,8 +143,14 @@ onEachHost("sessions", (world) => {
     const first = await list("limit=3");
     await world.queued({ repository });
     const second = await list(`limit=3&cursor=${first.next}`);
-    assert.deepEqual([...first.sessions, ...second.sessions].map(({ id }) => id), ids);
+    assert.deepEqual(
+      [...first.sessions, ...second.sessions].map(({ id }) => id),
+      ids,
+    );
     assert.equal(second.next, null);
-    assert.deepEqual((await list("status=waiting")).sessions.map(({ id }) => id), ids.slice(-1));
+    assert.deepEqual(
+      (await list("status=waiting")).sessions.map(({ id }) => id),
+      ids.slice(-1),
+    );
   });
 });

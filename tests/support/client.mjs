@@ -4,7 +4,9 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import Ajv from "ajv/dist/2020.js";
 
-export const openapi = JSON.parse(readFileSync(new URL("../../schema/openapi.json", import.meta.url)));
+export const openapi = JSON.parse(
+  readFileSync(new URL("../../schema/openapi.json", import.meta.url)),
+);
 
 const ajv = new Ajv({ strict: false, validateFormats: false }).addSchema(openapi, "openapi");
 
@@ -47,14 +49,18 @@ export function client(server, token) {
       body: typeof body === "string" || Buffer.isBuffer(body) ? body : JSON.stringify(body),
     });
     const text = await response.text();
-    const parsed = response.headers.get("content-type") === "application/json" ? JSON.parse(text) : text;
+    const parsed =
+      response.headers.get("content-type") === "application/json" ? JSON.parse(text) : text;
     assertDocumented(method, url, response.status, parsed);
     return { status: response.status, headers: response.headers, body: parsed };
   }
 
   const succeeding = (method) => async (path, body) => {
     const response = await request(method, path, body);
-    assert.ok(response.status < 300, `${method} ${path}: ${response.status} ${response.body.message}`);
+    assert.ok(
+      response.status < 300,
+      `${method} ${path}: ${response.status} ${response.body.message}`,
+    );
     return response.status === 204 ? undefined : response.body;
   };
 

@@ -18,7 +18,10 @@ export const HOSTS = (process.env.REFLEX_TEST_HOSTS ?? "native,cloudflare").spli
 
 const SERVERS = {
   native: {
-    command: (data, port, flags) => [REFLEX, ["up", "--listen", `127.0.0.1:${port}`, "--data", data, ...flags]],
+    command: (data, port, flags) => [
+      REFLEX,
+      ["up", "--listen", `127.0.0.1:${port}`, "--data", data, ...flags],
+    ],
     ready: /listening on (http:\S+)[^]*#\w+\s/,
   },
   cloudflare: {
@@ -32,7 +35,9 @@ const SERVERS = {
 
 /** The tests' environment, without the settings of any Reflex that the developer runs. */
 export function environment(variables) {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(REFLEX_|FORCE_COLOR)/.test(name));
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(REFLEX_|FORCE_COLOR)/.test(name),
+  );
   return { ...Object.fromEntries(inherited), NO_COLOR: "1", ...variables };
 }
 
@@ -52,7 +57,10 @@ export async function startHost(kind, { env = {}, flags = ["--no-runner"] } = {}
     const variables = environment({ REFLEX_ADMIN_TOKEN: adminToken, ...env });
     server = launch(...SERVERS[kind].command(data, port, flags), variables);
     const [, url] = await server.waitFor(SERVERS[kind].ready);
-    const healthy = () => client(url).get("/healthz").catch(() => false);
+    const healthy = () =>
+      client(url)
+        .get("/healthz")
+        .catch(() => false);
     await until(healthy, `${kind} to be healthy`);
     return url;
   }
@@ -86,9 +94,14 @@ export async function startHost(kind, { env = {}, flags = ["--no-runner"] } = {}
       const { runner, token } = await admin.post("runners", { name });
       const args = ["runner", "--server", url, "--data", join(scratch, name)];
       const variables = environment({ REFLEX_RUNNER_TOKEN: token, ...env });
-      const child = launch(REFLEX, [...args, ...roots.flatMap((root) => ["--root", root])], variables);
+      const child = launch(
+        REFLEX,
+        [...args, ...roots.flatMap((root) => ["--root", root])],
+        variables,
+      );
       runners.push(child);
-      const online = async () => (await admin.get("runners")).some((it) => it.id === runner.id && it.online);
+      const online = async () =>
+        (await admin.get("runners")).some((it) => it.id === runner.id && it.online);
       await until(online, "the runner to come online").catch((error) => {
         throw new Error(`${error.message}:\n${child.output()}`);
       });
