@@ -55,6 +55,7 @@ CREATE TABLE sessions (
 CREATE INDEX sessions_by_workspace ON sessions (workspace_id);
 CREATE INDEX sessions_by_status ON sessions (workspace_id, status);
 CREATE INDEX sessions_by_repository ON sessions (workspace_id, repository_id);
+CREATE INDEX sessions_by_repository_and_status ON sessions (workspace_id, repository_id, status);
 
 CREATE TABLE events (
     session_id TEXT NOT NULL REFERENCES sessions (id),

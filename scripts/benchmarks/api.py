@@ -1,0 +1,148 @@
+#!/usr/bin/env python3
+"""Times the API of `reflex up` as its history grows, against the floor of each kind of request.
+
+A read's floor is /healthz. A write's is /healthz plus one synced SQLite commit on the same disk.
+"""
+
+import argparse
+import json
+import os
+import secrets
+import sqlite3
+import statistics
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+from pathlib import Path
+
+ROUNDS = 100
+EVENTS_PER_SESSION = 30
+TOKEN = secrets.token_hex(32)
+VERSIONS = {"from": "revisions", "before": "agent", "after": "accepted"}
+TASK = {"kind": "learn", "correction": {"versions": VERSIONS}}
+EVENT = {"type": "phase_progress", "phase": "capture", "message": "Reading both versions"}
+
+
+class Api:
+    def __init__(self, address: str) -> None:
+        self.connection = HTTPConnection(address)
+
+    def call(self, path: str, body: object = None, token: str = TOKEN) -> bytes:
+        headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        method, data = ("GET", None) if body is None else ("POST", json.dumps(body).encode())
+        self.connection.request(
+            method, path if path[0] == "/" else f"/api/v1/{path}", data, headers
+        )
+        response = self.connection.getresponse()
+        content = response.read()
+        if response.status >= 300:
+            raise RuntimeError(f"{path}: {content.decode()}")
+        return content
+
+
+def add_history(database: sqlite3.Connection, numbers: range) -> None:
+    with database:
+        database.executemany(
+            "INSERT INTO sessions (id, workspace_id, repository_id, kind, title, status, task,"
+            " created_by, created_at, updated_at)"
+            " SELECT ?, 'default', id, 'learn', 'Past', 'completed', ?, 'owner', 0, 0"
+            " FROM repositories",
+            ((f"past_{number}", json.dumps(TASK)) for number in numbers),
+        )
+        database.executemany(
+            "INSERT INTO jobs (id, workspace_id, session_id, state, created_by, created_at)"
+            " VALUES (?1, 'default', ?1, 'done', 'owner', 0)",
+            ((f"past_{number}",) for number in numbers),
+        )
+        body, seqs = json.dumps(EVENT), range(1, EVENTS_PER_SESSION + 1)
+        database.executemany(
+            "INSERT INTO events VALUES (?, ?, 'default', 0, ?)",
+            ((f"past_{number}", seq, body) for number in numbers for seq in seqs),
+        )
+
+
+def measure(api: Api, runner: str, probe: sqlite3.Connection) -> dict[str, float]:
+    """The median milliseconds of each operation. They take turns, so noise hits all alike."""
+    samples = defaultdict(list)
+
+    @contextmanager
+    def timed(name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        samples[name].append((time.perf_counter() - start) * 1000)
+
+    for number in range(ROUNDS):
+        with timed("read floor"):
+            api.call("/healthz")
+        for name, path in [
+            ("read a session", f"sessions/past_{number}"),
+            ("read its log", f"sessions/past_{number}/events"),
+            ("read 50 sessions", "sessions?repository=shop&status=completed"),
+            ("read the waiting sessions", "sessions?repository=shop&status=waiting"),
+            ("read metrics", "metrics"),
+        ]:
+            with timed(name):
+                api.call(path)
+        with timed("write floor"), probe:
+            api.call("/healthz")
+            probe.execute("INSERT INTO probe VALUES (1)")
+        with timed("write a session"):
+            api.call("sessions", {"repository": "shop", "task": TASK})
+        with timed("write a claim"):
+            job = json.loads(api.call("runner/claim", {"wait_seconds": 0}, runner))
+        path, lease = f"runner/jobs/{job['id']}", {"lease": job["lease"]}
+        with timed("write an event"):
+            api.call(f"{path}/events", {**lease, "offset": 0, "events": [EVENT]}, runner)
+        with timed("write an ending"):
+            ending = {"status": "completed", "summary": "Done"}
+            api.call(f"{path}/finish", {**lease, "ending": ending}, runner)
+    return {name: statistics.median(times) for name, times in samples.items()}
+
+
+@contextmanager
+def serving(reflex: str, folder: Path) -> Iterator[Api]:
+    up = [reflex, "up", "--listen", "127.0.0.1:0", "--data", str(folder), "--no-runner"]
+    environment = {**os.environ, "REFLEX_ADMIN_TOKEN": TOKEN}
+    with subprocess.Popen(up, env=environment, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            yield Api(server.stdout.readline().strip().rpartition("/")[2])
+        finally:
+            server.terminate()
+
+
+def run(reflex: str, folder: Path, sessions: int) -> None:
+    with serving(reflex, folder) as api:
+        api.call("repositories", {"name": "shop", "source": "/srv/shop"})
+        runner = json.loads(api.call("runners", {"name": "bench"}))["token"]
+    with closing(sqlite3.connect(folder / "reflex.db")) as database:
+        add_history(database, range(sessions))
+    with serving(reflex, folder) as api, closing(sqlite3.connect(folder / "probe.db")) as probe:
+        probe.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE probe (value)"
+        )
+        medians = measure(api, runner, probe)
+    print(f"{sessions:,} sessions")
+    for name, median in medians.items():
+        floor = medians[f"{name.split()[0]} floor"]
+        print(f"  {name:<26}{median:7.2f} ms {median / floor:6.1f}x")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--reflex", required=True)
+    parser.add_argument("--sessions", type=int, nargs="+", default=[1_000, 10_000, 100_000])
+    arguments = parser.parse_args()
+    if min(arguments.sessions) < ROUNDS:
+        parser.error(f"--sessions takes numbers of at least {ROUNDS}")
+    for sessions in arguments.sessions:
+        with tempfile.TemporaryDirectory(prefix="reflex-bench-") as folder:
+            run(arguments.reflex, Path(folder), sessions)
+
+
+if __name__ == "__main__":
+    main()
