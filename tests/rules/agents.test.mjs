@@ -62,6 +62,8 @@ for (const start of [codex, claude]) {
 
       assert.match(heard(model.requests.at(-1)), /Only a person approves a rule/);
       await project.reflex("learn", "--yes", "--skip-baseline");
+      await prompt("Carry on", DONE);
+      assert.equal(heard(model.requests.at(-1)).match(/^- repository-conventions:/gm)?.length, 1);
       const check = await project.write("more.py", MISTAKE).run("reflex", ["check"]);
       assert.equal(check.code, 1, check.output);
       assert.ok(check.output.includes(TYPED), check.output);

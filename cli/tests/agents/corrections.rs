@@ -149,3 +149,29 @@ fn the_turns_survive_garbage_collection() {
 
     learn(&project).exits(0);
 }
+
+#[test]
+fn a_second_run_finds_the_correction_before() {
+    let project = started();
+    let agent = Agent::of(&project);
+    agent.turn("Add refunds", "refunds.py", MISTAKE);
+    agent.turn(TYPED, "refunds.py", CORRECTED);
+    agent.turn("Add a clock", "clock.py", "def stamp(order):\n    order.at = datetime.now()\n");
+    let words = "Always use our clock, never datetime.now";
+    agent.turn(words, "clock.py", "def stamp(order):\n    order.at = clock.current()\n");
+
+    learn(&project).exits(0).says(words).never_says(TYPED);
+    learn(&project).exits(0).says(TYPED);
+    assert_eq!(project.path(".reflex/rules").read_dir().unwrap().count(), 2);
+}
+
+#[test]
+fn the_learn_command_ends_as_its_skill_says() {
+    let project = started();
+    Agent::of(&project).turn("Add refunds", "refunds.py", MISTAKE);
+    project.write("refunds.py", CORRECTED).reflex(&["init"]).exits(0);
+
+    assert_holds(&project.read(".agents/skills/reflex-learn/SKILL.md"), "\"Nobody answered\"");
+    project.reflex(&["learn"]).exits(1).says("Nobody answered");
+    assert!(!project.path(".reflex").exists());
+}
