@@ -50,6 +50,15 @@ onEachHost("requests", (world) => {
     );
   });
 
+  test("a client that is still sending gets its error, not a broken connection", async () => {
+    const body = Buffer.alloc(20 << 20, " ");
+    for (let round = 0; round < 3; round++) {
+      await assertRefused(post(body), 413, "too_large");
+      await assertRefused(post(body, { authorization: "Bearer old" }), 401, "unauthenticated");
+      await assertRefused(post(body, { "content-type": "text/plain" }), 415, "not_json");
+    }
+  });
+
   test("a form is refused, and JSON as Windows tools save it is not", async () => {
     await assertRefused(
       post("a=b", { "content-type": "application/x-www-form-urlencoded" }),

@@ -12,7 +12,7 @@ use tower::ServiceExt;
 
 use crate::access::{members, runners, sign_in};
 use crate::db::sql;
-use crate::web::{self, Site};
+use crate::web::{self, Site, Unread};
 use crate::{App, Error, Result, jobs, metrics, repositories, rules, sessions};
 
 /// Built once, since a Wasm host makes an [`App`] for each request.
@@ -54,6 +54,7 @@ const CONTENT_SECURITY_POLICY: &str =
 
 impl App {
     pub async fn handle(self, mut request: Request) -> Response {
+        let unread = Unread::of(&mut request);
         let mut response = match Site::of(&request, &self.config) {
             Ok(site) => {
                 request.extensions_mut().insert(site);
@@ -62,6 +63,7 @@ impl App {
             }
             Err(error) => error.into_response(),
         };
+        unread.discard().await;
         for (name, value) in [
             (header::CACHE_CONTROL, "no-store"),
             (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),

@@ -81,7 +81,7 @@ fn run(connection: &Connection, statement: &Statement) -> Result<Vec<Row>> {
     );
     let params = statement.params.iter().map(bind).collect::<Result<Vec<_>>>()?;
     let mut prepared = connection.prepare_cached(&statement.sql)?;
-    let columns: Vec<String> = prepared.column_names().into_iter().map(String::from).collect();
+    let columns: Vec<String> = prepared.column_names().map(String::from).collect();
     let rows = prepared.query_and_then(params_from_iter(params), |row| {
         let cells = columns.iter().enumerate();
         let cells = cells.map(|(index, name)| Ok((name.clone(), cell(row.get_ref(index)?)?)));

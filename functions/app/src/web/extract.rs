@@ -12,10 +12,6 @@ use serde::de::DeserializeOwned;
 use super::Site;
 use crate::{App, Error, Result};
 
-/// An oversized body is read and dropped up to this size. A client that is cut off while it sends
-/// sees a broken connection, not the error.
-const DRAINED_BYTES: usize = 32 << 20;
-
 /// A JSON body of at most `LIMIT` bytes.
 pub struct Input<T, const LIMIT: usize = { 256 << 10 }>(pub T);
 
@@ -29,19 +25,14 @@ impl<T: DeserializeOwned, const LIMIT: usize> FromRequest<()> for Input<T, LIMIT
             return Err(Error::NotJson);
         }
 
-        let (mut body, mut size) = (Vec::new(), 0);
+        let mut body = Vec::new();
         let mut chunks = request.into_body().into_data_stream();
-        while size <= DRAINED_BYTES
-            && let Some(chunk) = chunks.next().await
-        {
+        while let Some(chunk) = chunks.next().await {
             let chunk = chunk.map_err(|_| Error::Invalid("The body was cut off.".into()))?;
-            size += chunk.len();
-            if size <= LIMIT {
-                body.extend_from_slice(&chunk);
+            if body.len() + chunk.len() > LIMIT {
+                return Err(Error::TooLarge(LIMIT));
             }
-        }
-        if size > LIMIT {
-            return Err(Error::TooLarge(LIMIT));
+            body.extend_from_slice(&chunk);
         }
 
         match Json::from_bytes(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body)) {

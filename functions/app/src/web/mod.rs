@@ -3,7 +3,9 @@
 mod assets;
 mod extract;
 mod site;
+mod unread;
 
 pub use assets::{EmbeddedAssets, asset};
 pub use extract::{Input, Path, Query};
 pub use site::Site;
+pub use unread::Unread;
