@@ -32,7 +32,7 @@ LANGUAGES = {
     ".java": "java",
 }
 CALL = re.compile(r"(?<![\w.:$])([A-Za-z]\w+(?:\.|::)[A-Za-z]\w+)\(")
-COLUMNS = "Repository|Files|Rules|Findings|ast-grep|Cold|Warm|Memory: ast-grep|Reflex".split("|")
+HEADING = "| Repository | Files | Rules | Findings | ast-grep | Cold | Warm | Its memory | Ours |"
 
 Finding = tuple[str, str, int]
 
@@ -83,7 +83,9 @@ def write_rules(files: list[Path], count: int, target: Path) -> int:
     if language == "typescript":
         # Reflex would apply these rules to TSX too.
         shared["ignores"] = ["**/*.tsx"]
-    documents = ({"id": f"rule-{number}", "rule": rule, **shared} for number, rule in enumerate(rules))
+    documents = (
+        {"id": f"rule-{number}", "rule": rule, **shared} for number, rule in enumerate(rules)
+    )
     target.write_text("\n---\n".join(map(json.dumps, documents)))
     return len(rules)
 
@@ -110,7 +112,9 @@ def measure(commands: list[list[str]], folder: Path, runs: int) -> list[Cost]:
 def compare(scan: list[str], checks: list[list[str]], folder: Path) -> tuple[int, set[Finding]]:
     """The number of ast-grep's findings, and those on which a run of Reflex disagrees."""
     rows = map(json.loads, run([*scan, "--json=stream"], folder, (0, 1)).split("\n")[:-1])
-    theirs = Counter((row["ruleId"], row["file"], row["range"]["start"]["line"] + 1) for row in rows)
+    theirs = Counter(
+        (row["ruleId"], row["file"], row["range"]["start"]["line"] + 1) for row in rows
+    )
     disputed: set[Finding] = set()
     for check in checks:
         # 2 reports a file that cannot be read, which ast-grep passes over.
@@ -163,7 +167,7 @@ def main() -> int:
     options = parser.parse_args()
     if min(options.rules) < 20 or not shutil.which("time"):
         parser.error("it needs GNU time on PATH, and at least 20 rules")
-    print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
+    print(HEADING, re.sub(r"[^|]+", "---", HEADING), sep="\n")
     identical = True
     for repository in options.repositories:
         with tempfile.TemporaryDirectory(prefix="reflex-bench-") as scratch:

@@ -5,7 +5,9 @@ mod change;
 mod finding;
 pub(crate) mod fix;
 mod needs;
+mod outline;
 pub(crate) mod scope;
+mod sight;
 pub(crate) mod source;
 mod suppression;
 pub(crate) mod syntax;
@@ -47,6 +49,14 @@ pub struct Checker {
     command_checks: Vec<CheckId>,
     regexes: HashMap<CheckId, Regex>,
     companions: HashMap<CheckId, GlobSet>,
+}
+
+/// What a caller wants of each match.
+#[derive(Clone, Copy, PartialEq)]
+enum Detail {
+    Places,
+    /// All that its variables captured, which an outline may lack.
+    Captures,
 }
 
 impl Checker {
@@ -145,7 +155,7 @@ impl Checker {
         for &id in self.text_checks.iter().filter(|&&id| self.covers(id, path)) {
             findings.extend(self.match_text(id, &source));
         }
-        let lacking = self.match_syntax(path, &source, |candidate, matched| {
+        let lacking = self.match_syntax(path, &source, Detail::Places, |candidate, matched| {
             findings.push(Finding::at(candidate.entry.id, &source, &matched.range()));
         });
         findings.extend(lacking.into_iter().map(Finding::on_whole_file));
@@ -180,6 +190,7 @@ impl Checker {
         &self,
         path: &str,
         source: &Source,
+        detail: Detail,
         mut forbidden: impl FnMut(&Candidate, NodeMatch<StrDoc<SupportLang>>),
     ) -> Vec<CheckId> {
         let Some(host) = SupportLang::from_path(path) else { return Vec::new() };
@@ -202,11 +213,17 @@ impl Checker {
             if candidates.is_empty() {
                 continue;
             }
-            let whole = Tree::new(&source.text, host);
+            let whole = || Tree::new(&source.text, host);
+            let ignores_bodies =
+                |c: &Candidate| c.entry.ignores_bodies(self.syntax_check(c.entry.id), language);
+            let needed =
+                |body: &_| candidates.iter().any(|c| occurrences.allow_within(c.entry, body));
             let trees = if language == host {
-                vec![whole]
+                let can_outline = detail == Detail::Places && candidates.iter().all(ignores_bodies);
+                let outline = can_outline.then(|| outline::parse(&source.text, host, needed));
+                vec![outline.flatten().unwrap_or_else(whole)]
             } else {
-                whole.get_injections(|name| name.parse().ok().filter(|&found| found == language))
+                whole().get_injections(|name| name.parse().ok().filter(|&found| found == language))
             };
             for tree in &trees {
                 syntax::find_matches(tree, &candidates, &occurrences, |candidate, matched| {

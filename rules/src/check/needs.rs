@@ -2,6 +2,8 @@
 //! a scan, and this is what lets it pass over files and subtrees. A need may be weaker than the
 //! check, but never stronger.
 
+use std::ops::Range;
+
 use ast_grep_core::Pattern;
 use ast_grep_core::matcher::PatternNode;
 use ast_grep_core::meta_var::MetaVariable;
@@ -15,11 +17,48 @@ use serde_json::Value;
 /// Utility rules can refer to each other; past this many, a reference needs nothing.
 const MAX_REFERENCES: usize = 64;
 
+/// The kinds of node that hold the first word of their name, in each grammar with exact keywords.
+const NAMED_AFTER_KEYWORD: &str = "\
+    as_expression assert_statement async_block await await_expression break_statement \
+    catch_clause class_declaration class_definition continue_statement debugger_statement \
+    defer_statement do_statement else_clause enum_declaration except_clause export_statement \
+    finally_clause for_expression for_in_statement for_statement global_statement go_statement \
+    goto_statement if_expression if_statement import_declaration import_from_statement \
+    import_statement instanceof_expression interface_declaration lambda loop_expression \
+    match_expression new_expression nonlocal_statement pass_statement raise_statement \
+    return_expression return_statement select_statement switch_statement synchronized_statement \
+    throw_statement try_statement unsafe_block use_declaration while_expression while_statement \
+    with_statement";
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Literal {
     pub text: String,
     /// Whether it counts only where it is not part of a longer name.
     pub whole_word: bool,
+    /// The name that must come next, as `assign` does in `Object.assign`.
+    pub member: Option<String>,
+}
+
+impl Literal {
+    fn needed(text: &str, whole_word: bool) -> Needs {
+        Needs::Text(Self { text: text.to_owned(), whole_word, member: None })
+    }
+
+    /// Whether its text counts where it was `found` in `file`.
+    pub fn counts_at(&self, file: &[u8], found: Range<usize>) -> bool {
+        let in_name = |byte: &u8| byte.is_ascii_alphabetic() || *byte == b'_';
+        let (before, after) = (&file[..found.start], &file[found.end..]);
+        if self.whole_word && before.last().into_iter().chain(after.first()).any(in_name) {
+            return false;
+        }
+        self.member.as_ref().is_none_or(|member| {
+            let next = after.iter().position(|byte| in_name(byte) || b"/#".contains(byte));
+            // Anything can follow a comment.
+            next.is_some_and(|at| {
+                !in_name(&after[at]) || after[at..].starts_with(member.as_bytes())
+            })
+        })
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -87,6 +126,7 @@ impl Reader<'_> {
                 "all" => Needs::All(each()),
                 "any" => Needs::Any(each()),
                 "pattern" => self.pattern(value, constrained).unwrap_or(Needs::NOTHING),
+                "kind" => self.keyword_of(value).unwrap_or(Needs::NOTHING),
                 "regex" => value.as_str().and_then(regex_needs).unwrap_or(Needs::NOTHING),
                 "has" => self.rule(value, constrained),
                 "inside" | "follows" | "precedes" => {
@@ -99,6 +139,18 @@ impl Reader<'_> {
         Needs::All(parts)
     }
 
+    fn keyword_of(&self, kind: &Value) -> Option<Needs> {
+        let kind = kind.as_str().filter(|_| has_exact_keywords(self.language))?;
+        let keyword = match kind {
+            "variable_declaration" => "var",
+            _ if NAMED_AFTER_KEYWORD.split_whitespace().any(|known| known == kind) => {
+                kind.split('_').next()?
+            }
+            _ => return None,
+        };
+        Some(Literal::needed(keyword, true))
+    }
+
     fn reference(&mut self, name: &Value) -> Option<Needs> {
         self.references += 1;
         let utility = self.check.utils.as_ref()?.get(name.as_str()?)?;
@@ -106,18 +158,13 @@ impl Reader<'_> {
     }
 
     fn pattern(&mut self, written: &Value, constrained: bool) -> Option<Needs> {
-        let code = written.as_str().or_else(|| written["context"].as_str())?;
-        let pattern = match written["selector"].as_str() {
-            Some(selector) => Pattern::contextual(code, selector, self.language),
-            None => Pattern::try_new(code, self.language),
-        };
         let keywords = match written["strictness"].as_str() {
             None | Some("smart" | "cst") => has_exact_keywords(self.language),
             Some("ast" | "relaxed") => false,
             Some(_) => return None,
         };
         let mut parts = Vec::new();
-        self.node(&pattern.ok()?.node, keywords, constrained, &mut parts);
+        self.node(&pattern_of(written, self.language)?.node, keywords, constrained, &mut parts);
         Some(Needs::All(parts))
     }
 
@@ -134,10 +181,13 @@ impl Reader<'_> {
                 let kind = grammar.node_kind_for_id(*kind_id).unwrap_or_default();
                 // ast-grep compares an unnamed token by its kind, not by its text.
                 let needed = if *is_named { !text.is_empty() } else { keywords && kind == text };
-                if needed && (*is_named || text.bytes().all(|byte| byte.is_ascii_alphabetic())) {
+                // Brackets, dots and colons are everywhere.
+                if needed && (*is_named || (text.len() > 1 && !text.contains([' ', ':']))) {
+                    let is_keyword =
+                        !is_named && text.bytes().all(|byte| byte.is_ascii_alphabetic());
                     let whole_word = has_exact_keywords(self.language)
-                        && (!is_named || kind.ends_with("identifier"));
-                    out.push(Needs::Text(Literal { text: text.clone(), whole_word }));
+                        && (is_keyword || kind.ends_with("identifier"));
+                    out.push(Literal::needed(text, whole_word));
                 }
             }
             PatternNode::MetaVar { meta_var: MetaVariable::Capture(name, true) } if constrained => {
@@ -149,23 +199,52 @@ impl Reader<'_> {
             }
             PatternNode::MetaVar { .. } => {}
             PatternNode::Internal { children, .. } => {
+                if keywords && let Some((owner, member)) = member_access(children) {
+                    let (text, member) = (owner.clone(), Some(member.clone()));
+                    out.push(Needs::Text(Literal { text, whole_word: true, member }));
+                }
                 // ast-grep does not look for the unnamed tokens that follow `$$$`.
                 let mut after_ellipsis = false;
                 for child in children {
                     if after_ellipsis && child.is_trivial() {
                         continue;
                     }
-                    after_ellipsis = matches!(
-                        child,
-                        PatternNode::MetaVar {
-                            meta_var: MetaVariable::Multiple | MetaVariable::MultiCapture(_)
-                        }
-                    );
+                    after_ellipsis = is_ellipsis(child);
                     self.node(child, keywords, constrained, out);
                 }
             }
         }
     }
+}
+
+/// The two names of `a.b` or `a::b`.
+fn member_access(children: &[PatternNode]) -> Option<(&String, &String)> {
+    use PatternNode::Terminal;
+    let [
+        Terminal { text: owner, .. },
+        Terminal { text: dot, .. },
+        Terminal { text: member, .. },
+        ..,
+    ] = children
+    else {
+        return None;
+    };
+    let is_name = |text: &str| text.starts_with(|c: char| c.is_ascii_alphabetic());
+    (matches!(dot.as_str(), "." | "::") && is_name(owner) && is_name(member))
+        .then_some((owner, member))
+}
+
+pub(super) fn pattern_of(written: &Value, language: SupportLang) -> Option<Pattern> {
+    let code = written.as_str().or_else(|| written["context"].as_str())?;
+    match written["selector"].as_str() {
+        Some(selector) => Pattern::contextual(code, selector, language).ok(),
+        None => Pattern::try_new(code, language).ok(),
+    }
+}
+
+pub(super) fn is_ellipsis(node: &PatternNode) -> bool {
+    use MetaVariable::{MultiCapture, Multiple};
+    matches!(node, PatternNode::MetaVar { meta_var: Multiple | MultiCapture(_) })
 }
 
 /// Whether the grammar spells each keyword one way, and never starts a name inside a word.
@@ -181,7 +260,7 @@ fn regex_needs(regex: &str) -> Option<Needs> {
         let found = Extractor::new().kind(end).limit_class(4).limit_total(64).extract(&parsed);
         let choices = found.literals()?.iter().map(|literal| {
             let text = str::from_utf8(literal.as_bytes()).ok().filter(|text| text.len() > 1)?;
-            Some(Needs::Text(Literal { text: text.to_owned(), whole_word: false }))
+            Some(Literal::needed(text, false))
         });
         choices.collect::<Option<_>>().map(Needs::Any)
     };

@@ -13,8 +13,8 @@ use ast_grep_language::SupportLang;
 use reflex_schema::SyntaxCheck;
 use serde_json::{Map, Value};
 
-use super::CheckId;
 use super::needs::{Literal, Needs};
+use super::{CheckId, sight};
 use crate::error::with_causes;
 
 pub(crate) type Tree = AstGrep<StrDoc<SupportLang>>;
@@ -50,12 +50,17 @@ pub(super) struct SyntaxEntry {
     needs: Needs<usize>,
     /// Most checks meet no file that could match them, so each is compiled at its first use.
     compiled: OnceLock<Option<Compiled>>,
+    ignores_bodies: OnceLock<bool>,
 }
 
 impl SyntaxEntry {
     /// `None` for a TypeScript check that has no meaning in TSX.
     pub fn compiled(&self, check: &SyntaxCheck, language: SupportLang) -> Option<&Compiled> {
         self.compiled.get_or_init(|| compile(check, language).ok()).as_ref()
+    }
+
+    pub fn ignores_bodies(&self, check: &SyntaxCheck, language: SupportLang) -> bool {
+        *self.ignores_bodies.get_or_init(|| sight::ignores_bodies(check, language))
     }
 }
 
@@ -75,7 +80,13 @@ impl SyntaxChecks {
                 self.literals.len() - 1
             })
         });
-        self.entries.push(SyntaxEntry { id, required, needs, compiled: OnceLock::new() });
+        self.entries.push(SyntaxEntry {
+            id,
+            required,
+            needs,
+            compiled: OnceLock::new(),
+            ignores_bodies: OnceLock::new(),
+        });
     }
 
     pub fn locate(&self, text: &str) -> Occurrences {
@@ -83,15 +94,10 @@ impl SyntaxChecks {
             AhoCorasick::new(self.literals.iter().map(|literal| &literal.text))
                 .expect("rule files are far smaller than the automaton's limits")
         });
-        let in_name = |at: Option<usize>| {
-            let byte = at.and_then(|at| text.as_bytes().get(at));
-            byte.is_some_and(|byte| byte.is_ascii_alphabetic() || *byte == b'_')
-        };
         let mut starts = vec![Vec::new(); self.literals.len()];
         for found in finder.find_overlapping_iter(text) {
             let number = found.pattern().as_usize();
-            let partial = || in_name(found.start().checked_sub(1)) || in_name(Some(found.end()));
-            if !(self.literals[number].whole_word && partial()) {
+            if self.literals[number].counts_at(text.as_bytes(), found.range()) {
                 starts[number].push(found.start());
             }
         }
@@ -107,7 +113,7 @@ impl Occurrences {
         entry.needs.met_by_file(&|&literal| !self.0[literal].is_empty())
     }
 
-    fn allow_within(&self, entry: &SyntaxEntry, range: &Range<usize>) -> bool {
+    pub fn allow_within(&self, entry: &SyntaxEntry, range: &Range<usize>) -> bool {
         entry.needs.met_by_node(&|&literal| {
             let starts = &self.0[literal];
             let first = starts.partition_point(|&start| start < range.start);

@@ -16,7 +16,7 @@ use reflex_schema::NeededName;
 use self::names::{Binding, Bindings};
 use super::source::Source;
 use super::syntax::{Node, Tree};
-use super::{CheckId, Checker, Violation};
+use super::{CheckId, Checker, Detail, Violation};
 use crate::memory::block::with_line_breaks_of;
 
 /// Finding the one bad fix among many takes a parse per halving. A file gets this many parses.
@@ -57,7 +57,7 @@ impl Checker {
         let wanted: HashSet<_> = violations.iter().map(|v| (v.id, v.range.clone())).collect();
         let mut proposed = Vec::new();
         let mut standing: HashMap<CheckId, usize> = HashMap::new();
-        self.match_syntax(path, &source, |candidate, matched| {
+        self.match_syntax(path, &source, Detail::Captures, |candidate, matched| {
             let (id, rule) = (candidate.entry.id, candidate.compiled);
             *standing.entry(id).or_default() += 1;
             if wanted.contains(&(id, source.saved_range(&matched.range())))
@@ -203,9 +203,14 @@ impl Trial<'_> {
         });
         // A fix whose result breaks the same check would be applied without end.
         let mut remaining: HashMap<CheckId, usize> = HashMap::new();
-        self.checker.match_syntax(self.path, &Source::new(&text), |candidate, _| {
-            *remaining.entry(candidate.entry.id).or_default() += 1;
-        });
+        self.checker.match_syntax(
+            self.path,
+            &Source::new(&text),
+            Detail::Places,
+            |candidate, _| {
+                *remaining.entry(candidate.entry.id).or_default() += 1;
+            },
+        );
         names_are_bound
             && keeps_grouping
             && fixes.iter().all(|fix| remaining.get(&fix.id) < self.standing.get(&fix.id))

@@ -12,7 +12,7 @@ use regex::Regex;
 use serde_json::Value;
 
 static VARIABLE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$([A-Z_][A-Z0-9_]*)").expect("the pattern is fixed"));
+    LazyLock::new(|| Regex::new(r"\$[A-Z_][A-Z0-9_]*").expect("the pattern is fixed"));
 
 /// The code of each compound node that the fix carries over. `None` if a variable is unbound.
 pub(super) fn carried_over(
@@ -53,5 +53,9 @@ fn used_by_fix(check: &SyntaxCheck) -> HashSet<String> {
 }
 
 fn named_in(value: &Value) -> HashSet<String> {
-    VARIABLE.captures_iter(&value.to_string()).map(|found| found[1].to_owned()).collect()
+    names_in(&value.to_string()).collect()
+}
+
+pub(in crate::check) fn names_in(code: &str) -> impl Iterator<Item = String> {
+    VARIABLE.find_iter(code).map(|found| found.as_str()[1..].to_owned())
 }
