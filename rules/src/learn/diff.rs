@@ -37,6 +37,11 @@ impl<'t> Edit<'t> {
         self.before.iter().chain(&self.after).all(|node| node.is_statement())
     }
 
+    /// The edit of a closing tag only repeats that of the opening one.
+    pub fn is_of_closing_tag(&self) -> bool {
+        self.parents.0.kind() == "jsx_closing_element"
+    }
+
     pub fn is_of_imports(&self) -> bool {
         let imports = |node: &Node| {
             node.lineage().take(6).any(Node::is_import) || node.children().any(Node::is_import)
@@ -79,6 +84,9 @@ impl<'t> Differ<'t> {
         let parts = |node: Node<'t>| {
             if node.is_block() { node.statements() } else { node.children().collect() }
         };
+        if let Some(edit) = reformatted_message(before, after) {
+            return self.edits.push(edit);
+        }
         self.align(&parts(before), &parts(after), Some((before, after)));
     }
 
@@ -146,9 +154,30 @@ impl<'t> Differ<'t> {
     }
 }
 
+/// A message whose values moved into arguments of their own, or back, is one edit.
+fn reformatted_message<'t>(before: Node<'t>, after: Node<'t>) -> Option<Edit<'t>> {
+    let items = |list: Node<'t>| list.named_children().collect::<Vec<_>>();
+    let (old, new) = before.is_argument_list().then(|| (items(before), items(after)))?;
+    let is_message = |item: &Node| item.atoms().next().is_some_and(Node::is_prose);
+    let is_reworded =
+        is_message(old.first()?) && is_message(new.first()?) && old[0].hash() != new[0].hash();
+    let at = (*before.lines().start(), *after.lines().start());
+    (is_reworded && old.len() != new.len()).then_some(Edit {
+        before: old,
+        after: new,
+        parents: (before, after),
+        at,
+    })
+}
+
 /// Whether the two are one construct whose parts changed, as opposed to one put for another.
 fn is_same_construct(before: Node, after: Node) -> bool {
-    if before.kind() != after.kind() || before.is_leaf() || after.is_leaf() || before.is_string() {
+    if before.kind() != after.kind()
+        || before.is_leaf()
+        || after.is_leaf()
+        || before.is_string()
+        || before.is_untyped()
+    {
         return false;
     }
     if before.is_block() || before.is_definition() || before.is_argument_list() {
@@ -193,11 +222,19 @@ fn counterparts(old: &[Node], new: &[Node]) -> Vec<(usize, usize)> {
 /// Pairs the most alike nodes first, and never lets two pairs cross.
 fn alike(old: &[Node], new: &[Node]) -> Vec<(usize, usize)> {
     let new_words: Vec<_> = new.iter().map(|&node| vocabulary(node)).collect();
+    let old_words: Vec<_> = old.iter().map(|&node| vocabulary(node)).collect();
+    // Among many lines that resemble each other, the best match may be a neighbour by chance.
+    let in_step = |i: usize| {
+        old[i].kind() == new[i].kind() && percent_shared(&old_words[i], &new_words[i]) >= 50
+    };
+    if old.len() == new.len() && (0..old.len()).all(in_step) {
+        return (0..old.len()).map(|i| (i, i)).collect();
+    }
     let mut scored = Vec::new();
     for (i, &before) in old.iter().enumerate() {
-        let (words, middle) = (vocabulary(before), i * new.len() / old.len());
+        let (words, middle) = (&old_words[i], i * new.len() / old.len());
         for j in middle.saturating_sub(REACH)..new.len().min(middle + REACH) {
-            let (after, shared) = (new[j], percent_shared(&words, &new_words[j]));
+            let (after, shared) = (new[j], percent_shared(words, &new_words[j]));
             let same_place = !before.field().is_empty() && before.field() == after.field();
             let needed = if before.kind() == after.kind() { 50 } else { 60 };
             // A compound statement that became a simple one may have taken its neighbours along.

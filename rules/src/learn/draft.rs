@@ -1,6 +1,7 @@
 //! A lesson on its way to becoming a candidate: it gets examples, and is verified by the checker.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::once;
 
 use reflex_schema::{Check, Example, Rule, Scope};
 
@@ -15,14 +16,14 @@ const SHORT_STATEMENT_LINES: usize = 8;
 const MAX_EXAMPLE_BYTES: usize = 4000;
 
 /// The ways to show one version of a site, the most readable first.
-type Showings<'t> = Box<dyn Iterator<Item = String> + 't>;
+type Showings<'t> = Box<dyn Iterator<Item = Example> + 't>;
 
 pub struct Draft<'t> {
     pub wording: Wording,
     pub checks: Vec<Check>,
     pub scope: Scope,
     pub sites: Vec<Site>,
-    examples: Vec<(String, Showings<'t>, Showings<'t>)>,
+    examples: Vec<(Showings<'t>, Showings<'t>)>,
 }
 
 impl<'t> Draft<'t> {
@@ -37,16 +38,22 @@ impl<'t> Draft<'t> {
     }
 
     pub fn add_site(&mut self, site: Site, before: &[Node<'t>], after: &[Node<'t>]) {
-        self.add_shown_site(site, showings(before), showings(after));
+        let [before, after] = [before, after].map(|run| showings(&site.path, run));
+        self.add_shown_site(site, before, after);
     }
 
-    pub fn add_text_site(&mut self, site: Site, before: String, after: Option<String>) {
-        self.add_shown_site(site, Box::new([before].into_iter()), Box::new(after.into_iter()));
+    pub fn add_text_site(&mut self, site: Site, before: &str, after: &str) {
+        let [bad, good] = [before, after].map(|code| example(&site.path, code));
+        self.add_examples(site, bad, good);
+    }
+
+    pub fn add_examples(&mut self, site: Site, bad: Example, good: Example) {
+        self.add_shown_site(site, Box::new(once(bad)), Box::new(once(good)));
     }
 
     fn add_shown_site(&mut self, site: Site, before: Showings<'t>, after: Showings<'t>) {
         if self.examples.len() < EXAMPLES_A_CHECK {
-            self.examples.push((site.path.clone(), before, after));
+            self.examples.push((before, after));
         }
         self.sites.push(site);
     }
@@ -55,9 +62,11 @@ impl<'t> Draft<'t> {
     pub fn absorb(&mut self, other: Self) {
         let fresh: Vec<_> =
             other.checks.into_iter().filter(|check| !self.checks.contains(check)).collect();
+        if !fresh.is_empty() || self.examples.len() < EXAMPLES_A_CHECK {
+            self.examples.extend(other.examples.into_iter().take(1));
+        }
         self.checks.extend(fresh);
         self.sites.extend(other.sites);
-        self.examples.extend(other.examples.into_iter().take(1));
     }
 
     /// The candidate, if every check fires on a site and none on a site's correction.
@@ -88,12 +97,10 @@ impl<'t> Draft<'t> {
                 }
             }
         }
-        for (path, before, after) in self.examples {
+        for (before, after) in self.examples {
             let pick = |showings: Showings, fires: bool| {
-                let short = showings.take_while(|code| code.len() <= MAX_EXAMPLE_BYTES);
-                let mut examples =
-                    short.map(|code| Example::new(&path, format!("{}\n", code.trim_end())));
-                examples.find(|example| checker.check_example(example).is_empty() != fires)
+                let mut short = showings.take_while(|shown| shown.code.len() <= MAX_EXAMPLE_BYTES);
+                short.find(|shown| checker.check_example(shown).is_empty() != fires)
             };
             if let Some(bad) = pick(before, true).filter(|bad| !rule.examples.bad.contains(bad)) {
                 rule.examples.bad.push(bad);
@@ -107,7 +114,11 @@ impl<'t> Draft<'t> {
     }
 }
 
-pub fn showings<'t>(run: &[Node<'t>]) -> Showings<'t> {
+pub fn example(path: &str, code: &str) -> Example {
+    Example::new(path, format!("{}\n", code.trim_end()))
+}
+
+pub fn showings<'t>(path: &str, run: &[Node<'t>]) -> Showings<'t> {
     let Some(&first) = run.first() else { return Box::new(std::iter::empty()) };
     let statement = first.statement();
     let is_short = statement.lines().count() <= SHORT_STATEMENT_LINES;
@@ -117,5 +128,6 @@ pub fn showings<'t>(run: &[Node<'t>]) -> Showings<'t> {
         _ if first.is_definition() => vec![first],
         _ => run.to_vec(),
     };
-    Box::new(excerpts(shown))
+    let path = path.to_owned();
+    Box::new(excerpts(shown).map(move |code| example(&path, &code)))
 }

@@ -70,13 +70,10 @@ fn frames(language: SupportLang) -> &'static [&'static str] {
 /// The plainest pattern that is spelt `text` and matches `node`.
 pub fn pattern_for(node: Node, text: &str) -> Option<Value> {
     let language = node.code.language;
-    let root = node.code.parsed.root().get_inner_node();
-    let innermost = root.descendant_for_byte_range(node.range().start, node.range().end)?;
-    let parsed = std::iter::successors(Some(innermost), |inner| inner.parent())
-        .find(|inner| inner.kind() == node.kind())?;
+    let parsed = node.parsed()?;
     let matches = |pattern: Result<Pattern, _>| {
         pattern.is_ok_and(|pattern| {
-            !pattern.has_error() && pattern.match_node(node.code.parsed.adopt(parsed)).is_some()
+            !pattern.has_error() && pattern.match_node(parsed.clone()).is_some()
         })
     };
     if matches(Pattern::try_new(text, language)) {
@@ -108,7 +105,15 @@ impl Matcher {
         Some(Self { compiled })
     }
 
-    pub fn compiled_for(&self, code: &Code) -> Option<&Compiled> {
+    /// What the check's fix writes for `node`, if the check matches it.
+    pub fn fixed(&self, node: Node) -> Option<String> {
+        let rule = self.compiled_for(node.code)?;
+        let edit =
+            rule.matcher.match_node(node.parsed()?)?.make_edit(&rule.matcher, rule.fixer.first()?);
+        String::from_utf8(edit.inserted_text).ok()
+    }
+
+    fn compiled_for(&self, code: &Code) -> Option<&Compiled> {
         self.compiled.iter().find(|(language, _)| *language == code.language).map(|(_, own)| own)
     }
 

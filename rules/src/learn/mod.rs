@@ -5,16 +5,24 @@
 
 mod cases;
 mod code;
+mod comments;
 mod diff;
 mod draft;
+mod headers;
+mod hunks;
+mod imports;
 mod matching;
 mod narrow;
+mod paths;
 mod refusal;
 mod syntax;
+mod text;
+mod unparsed;
 mod widen;
 mod wording;
 
-use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 
 use ast_grep_core::Language;
@@ -25,6 +33,7 @@ pub use self::cases::cases;
 use self::code::{Code, words_in};
 use self::diff::Edit;
 use self::draft::Draft;
+use self::hunks::{Hunk, hunks};
 pub use self::narrow::{NarrowError, narrow};
 use self::refusal::{Refusal, Refused};
 pub use self::widen::widen;
@@ -69,55 +78,61 @@ pub struct Skipped {
 /// The rules that `changes` teach. `words` are what the human said about them.
 pub fn learn(changes: &[FileChange], words: Option<&str>) -> Learning {
     let mut refused = Refused::default();
-    let changes: Vec<_> =
-        changes.iter().filter(|change| !memory::is_memory_path(&change.path)).collect();
-    let parsed: Vec<_> = changes.iter().filter_map(|change| parse(change, &mut refused)).collect();
+    let changes = changes.iter().filter(|change| !memory::is_memory_path(&change.path));
+    let changes: BTreeMap<_, _> = changes.map(|change| (change.path.as_str(), change)).collect();
+    let (mut parsed, mut texts) = (Vec::new(), Vec::new());
+    for (&path, change) in &changes {
+        match (&change.before, &change.after, source_language(path)) {
+            (None, ..) | (_, None, _) => refused.add(path, 1, Refusal::WholeFile),
+            (Some(before), Some(after), _)
+                if before.len().max(after.len()) > MAX_LEARNED_FILE_BYTES =>
+            {
+                refused.add(path, 1, Refusal::TooLarge);
+            }
+            (Some(before), Some(after), Some(language)) => {
+                parsed.push((path, Code::parse(before, language), Code::parse(after, language)));
+            }
+            (Some(before), Some(after), None) => texts.push((path, hunks(before, after))),
+        }
+    }
     let files = parsed.iter().map(|(path, before, after)| ChangedFile {
         path,
         before,
         after,
         edits: diff::edits(before, after),
     });
-    let correction = Correction {
-        files: files.collect(),
-        changes: changes.iter().map(|&change| (change.path.as_str(), change)).collect(),
-        words,
-        states_convention: words.is_some_and(states_convention),
-    };
-    let drafts = syntax::lessons(&correction, &mut refused);
+    let states_convention = words.is_some_and(states_convention);
+    let correction =
+        Correction { files: files.collect(), texts, changes, words, states_convention };
+
+    let mut drafts = syntax::lessons(&correction, &mut refused);
+    drafts.extend(unparsed::lessons(&correction));
+    drafts.extend(imports::lessons(&correction));
+    drafts.extend(headers::lessons(&correction, &refused));
+    drafts.extend(comments::lessons(&correction));
+    drafts.extend(text::lessons(&correction, &mut refused));
+    drafts.extend(paths::lessons(&correction));
     let candidates = finish(drafts, &correction, &mut refused);
-    let edits = correction.files.iter().map(|file| file.edits.len().max(1)).sum::<usize>()
-        + changes.len()
-        - parsed.len();
-    Learning { edits, skipped: refused.outside(&candidates), candidates }
+    Learning { edits: correction.edits(), skipped: refused.outside(&candidates), candidates }
 }
 
-/// Both versions of a changed source file.
-fn parse<'t>(change: &'t FileChange, refused: &mut Refused) -> Option<(&'t str, Code, Code)> {
-    let (Some(before), Some(after)) = (&change.before, &change.after) else {
-        refused.add(&change.path, 1, Refusal::WholeFile);
-        return None;
-    };
-    if before.len().max(after.len()) > MAX_LEARNED_FILE_BYTES {
-        refused.add(&change.path, 1, Refusal::TooLarge);
-        return None;
-    }
+/// Data and markup have a grammar too, but their lessons are about terms, not syntax.
+fn source_language(path: &str) -> Option<SupportLang> {
     use SupportLang::{Html, Json, Markdown, Yaml};
-    let language = SupportLang::from_path(&change.path)
-        .filter(|language| !matches!(language, Html | Json | Markdown | Yaml))?;
-    Some((&change.path, Code::parse(before, language), Code::parse(after, language)))
+    SupportLang::from_path(path)
+        .filter(|language| !matches!(language, Html | Json | Markdown | Yaml))
 }
 
 /// Joins the drafts that say the same, verifies them and gives each an id of its own.
 fn finish(drafts: Vec<Draft>, correction: &Correction, refused: &mut Refused) -> Vec<Candidate> {
-    let mut joined: Vec<Draft> = Vec::new();
+    let (mut joined, mut positions) = (Vec::<Draft>::new(), HashMap::<_, usize>::new());
     for draft in drafts {
-        let says_the_same = |other: &&mut Draft| {
-            other.wording.statement == draft.wording.statement && other.scope == draft.scope
-        };
-        match joined.iter_mut().find(says_the_same) {
-            Some(earlier) => earlier.absorb(draft),
-            None => joined.push(draft),
+        match positions.entry((draft.wording.statement.clone(), draft.scope.include.clone())) {
+            Entry::Occupied(earlier) => joined[*earlier.get()].absorb(draft),
+            Entry::Vacant(place) => {
+                place.insert(joined.len());
+                joined.push(draft);
+            }
         }
     }
     let mut candidates: Vec<Candidate> = Vec::new();
@@ -137,6 +152,8 @@ fn finish(drafts: Vec<Draft>, correction: &Correction, refused: &mut Refused) ->
 struct Correction<'t> {
     /// The changed files that are source code.
     files: Vec<ChangedFile<'t>>,
+    /// The other changed files, by path.
+    texts: Vec<(&'t str, Vec<Hunk<'t>>)>,
     changes: BTreeMap<&'t str, &'t FileChange>,
     words: Option<&'t str>,
     states_convention: bool,
@@ -160,14 +177,21 @@ impl<'t> Correction<'t> {
         (side(&change.before), side(&change.after))
     }
 
-    /// How much the human's words add to the evidence for a change of these `names`.
-    fn support_for<'a>(&self, mut names: impl Iterator<Item = &'a str>) -> i32 {
-        let Some(words) = self.words.filter(|_| self.states_convention) else { return 0 };
-        let is_said = |name: &str| {
-            words_in(name).any(|part| {
-                part.len() > 2 && words_in(words).any(|word| word.eq_ignore_ascii_case(part))
-            })
-        };
-        if names.any(is_said) { 3 } else { 1 }
+    fn edits(&self) -> usize {
+        let in_files = self.files.iter().map(|file| file.edits.len());
+        let counts = in_files.chain(self.texts.iter().map(|(_, hunks)| hunks.len()));
+        self.changes.len() + counts.map(|count| count.saturating_sub(1)).sum::<usize>()
+    }
+
+    /// Whether the human stated a convention that mentions one of `names`.
+    fn names<'a>(&self, names: impl Iterator<Item = &'a str>) -> bool {
+        let Some(words) = self.words.filter(|_| self.states_convention) else { return false };
+        let is_said = |part: &str| words_in(words).any(|word| word.eq_ignore_ascii_case(part));
+        let is_quoted =
+            |name: &str| name.len() > 1 && words.split(['`', ' ']).any(|word| word == name);
+        names.into_iter().any(|name| {
+            words_in(name).any(|part| part.len() > 2 && is_said(part))
+                || words_in(name).next().is_none() && is_quoted(name)
+        })
     }
 }

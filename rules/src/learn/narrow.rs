@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::cases;
 use super::code::{Code, Node, print};
-use super::draft::showings;
+use super::draft::{example, showings};
 use super::matching::{all_of, pattern_for};
 use crate::check::source::Source;
 use crate::{Checker, Violation, replay};
@@ -110,8 +110,8 @@ fn shown_by(
     let from_alarm = || text.split_inclusive('\n').skip(alarm.start_line as usize - 1);
     let lengths = [(alarm.end_line - alarm.start_line) as usize + 1, EXCERPT_LINES];
     let lines = lengths.into_iter().map(|length| from_alarm().take(length).collect());
-    let excerpts = showings(node.as_slice()).chain(lines).chain([text.to_owned()]);
-    excerpts.map(|code| Example::new(&alarm.path, format!("{}\n", code.trim_end()))).find(|shown| {
+    let plain = lines.chain([text.to_owned()]).map(|code| example(&alarm.path, &code));
+    showings(&alarm.path, node.as_slice()).chain(plain).find(|shown| {
         !wide.check_example(shown).is_empty() && narrow.check_example(shown).is_empty()
     })
 }

@@ -35,6 +35,10 @@ impl Refused {
         self.0.entry((path.to_owned(), line)).or_insert(why);
     }
 
+    pub fn count_in(&self, path: &str) -> usize {
+        self.0.range((path.to_owned(), 0)..=(path.to_owned(), u32::MAX)).count()
+    }
+
     /// The refusals at lines from which nothing else was learned.
     pub fn outside(self, candidates: &[Candidate]) -> Vec<Skipped> {
         let sites = candidates.iter().flat_map(|candidate| &candidate.sites);

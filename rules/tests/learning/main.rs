@@ -1,10 +1,11 @@
 //! The learner, on corrections written for these tests.
 
+mod corrections;
 mod revising;
 
 use reflex_rules::Checker;
 use reflex_rules::learn::{self, Candidate};
-use reflex_schema::{FileChange, Rule};
+use reflex_schema::{Expectation, FileChange, Rule};
 
 fn change(path: &str, before: &str, after: &str) -> FileChange {
     FileChange { path: path.into(), before: Some(before.into()), after: Some(after.into()) }
@@ -25,9 +26,18 @@ fn flagged(rules: &[Rule], path: &str, text: &str) -> Vec<u32> {
     lines
 }
 
+/// A case of the rule's own eval that it gets wrong.
+fn missed_case(rule: &Rule) -> Option<String> {
+    let results = reflex_rules::replay(rule, &learn::cases(rule)).unwrap();
+    if rule.examples.bad.is_empty()
+        || results.iter().all(|own| own.case.expect != Expectation::Clean)
+    {
+        return Some("lacks a bad case or a clean one".to_owned());
+    }
+    results.iter().find(|result| !result.held).map(|result| format!("misses {:?}", result.case))
+}
+
 #[track_caller]
 fn assert_eval_holds(rule: &Rule) {
-    let results = reflex_rules::replay(rule, &learn::cases(rule)).unwrap();
-    let missed: Vec<_> = results.iter().filter(|result| !result.held).collect();
-    assert!(missed.is_empty(), "{missed:#?}\n{}", reflex_rules::rule_yaml(rule));
+    assert_eq!(missed_case(rule), None, "{}", reflex_rules::rule_yaml(rule));
 }

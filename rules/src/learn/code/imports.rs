@@ -16,6 +16,19 @@ pub struct Import {
     pub statement: String,
 }
 
+impl Import {
+    /// Whether both import the same thing.
+    pub fn is(&self, other: &Self) -> bool {
+        (&self.module, &self.member) == (&other.module, &other.member)
+    }
+
+    /// Whether the module's name means something else in another folder.
+    pub fn is_relative(&self) -> bool {
+        self.module.starts_with('.')
+            || matches!(self.module.split("::").next(), Some("self" | "super"))
+    }
+}
+
 impl Node<'_> {
     pub fn is_import(self) -> bool {
         let kinds = [

@@ -6,6 +6,7 @@ mod print;
 mod roles;
 mod tree;
 
+pub(super) use imports::Import;
 pub(super) use names::{Binding, words_in};
 pub(super) use print::{excerpts, print};
-pub(super) use tree::{Code, Node};
+pub(super) use tree::{Code, Comment, Node};

@@ -1,10 +1,10 @@
 //! Tells the names that a file chose for itself from the names of an API.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use ast_grep_language::SupportLang;
 
-use super::{Code, Node};
+use super::{Code, Import, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Binding {
@@ -24,13 +24,15 @@ pub(super) struct Names {
     /// Each variable with the function that binds it; the root stands for the file.
     variables: HashSet<(usize, String)>,
     defined: HashSet<String>,
-    imported: HashSet<String>,
+    /// The position, among the imports, of the first that binds each name.
+    imported: HashMap<String, usize>,
     mentioned: HashSet<String>,
 }
 
 impl Names {
     pub fn of(code: &Code) -> Self {
-        let imported = code.imports().iter().map(|import| import.bound.clone()).collect();
+        let imports = code.imports().iter().enumerate().rev();
+        let imported = imports.map(|(index, import)| (import.bound.clone(), index)).collect();
         let mut names = Self { imported, ..Self::default() };
         for name in code.root().subtree().filter(|node| node.is_name()) {
             let text = name.text();
@@ -51,6 +53,10 @@ impl Names {
 impl Code {
     pub fn defines(&self, name: &str) -> bool {
         self.names().defined.contains(name)
+    }
+
+    pub fn import_of(&self, name: &str) -> Option<&Import> {
+        self.names().imported.get(name).map(|&index| &self.imports()[index])
     }
 
     pub fn mentions(&self, name: &str) -> bool {
@@ -81,7 +87,7 @@ impl Node<'_> {
     pub fn binding(self) -> Binding {
         let (names, name) = (self.code.names(), self.text());
         let is_bound_in = |scope: usize| names.variables.contains(&(scope, name.to_owned()));
-        let imported = names.imported.contains(name);
+        let imported = names.imported.contains_key(name);
         let in_function = || self.lineage().any(|node| node.is_function() && is_bound_in(node.id));
         if in_function() && !(imported && self.code.is_script()) {
             Binding::Local

@@ -49,6 +49,11 @@ impl<'t> Node<'t> {
         self.subtree().any(Self::is_block)
     }
 
+    /// Code that the grammar rejects.
+    pub fn is_error(self) -> bool {
+        self.kind() == "ERROR"
+    }
+
     pub fn is_function(self) -> bool {
         let kind = self.kind();
         let words = ["function", "method", "lambda", "closure", "func_literal", "constructor_decl"];
@@ -80,6 +85,12 @@ impl<'t> Node<'t> {
         self.is_named() && RECORDS.contains(&self.kind())
     }
 
+    /// A literal that lists values.
+    pub fn is_sequence(self) -> bool {
+        self.is_named()
+            && matches!(self.kind(), "array" | "array_expression" | "list" | "set" | "tuple")
+    }
+
     /// The items of a bracketed list. An item is several nodes where a macro holds bare tokens.
     pub fn items(self) -> Vec<Vec<Self>> {
         if self.kind() != "token_tree" {
@@ -93,7 +104,10 @@ impl<'t> Node<'t> {
 
     /// The arguments, if this is a call.
     pub fn arguments(self) -> Option<Self> {
-        let list = self.children().skip(1).take(5).find(|child| child.is_argument_list());
+        let opened =
+            |child: Self| if child.kind() == "call_suffix" { child.unwrapped() } else { child };
+        let list =
+            self.children().skip(1).take(5).map(opened).find(|child| child.is_argument_list());
         list.filter(|_| !self.is_definition() && !self.is_argument_list())
     }
 
@@ -175,16 +189,32 @@ impl<'t> Node<'t> {
         self.is_named()
             && (kind.ends_with("string")
                 || kind.ends_with("string_literal")
-                || kind == "text_block")
+                || matches!(kind, "text_block" | "regex"))
     }
 
     /// A string written for people, or built from values: no two uses will have the same one.
     pub fn is_prose(self) -> bool {
-        let is_slot = |node: Self| matches!(node.kind(), "interpolation" | "template_substitution");
         self.is_string()
             && (self.unquoted().trim().contains(char::is_whitespace)
                 || self.text().len() > 40
-                || self.children().any(is_slot))
+                || self.kind() == "regex"
+                || self.slot().is_some())
+    }
+
+    /// The first place at which a string takes in a value.
+    pub fn slot(self) -> Option<Self> {
+        self.children()
+            .find(|child| matches!(child.kind(), "interpolation" | "template_substitution"))
+    }
+
+    /// The type that every value has, which is a way to give no type.
+    pub fn is_untyped(self) -> bool {
+        self.kind().contains("type") && matches!(self.text(), "any" | "interface{}")
+    }
+
+    /// The name in a JSX tag.
+    pub fn is_tag(self) -> bool {
+        self.field() == "name" && self.parent().is_some_and(|tag| tag.kind().starts_with("jsx"))
     }
 
     pub fn unquoted(self) -> &'t str {

@@ -10,7 +10,7 @@ use ast_grep_language::SupportLang;
 use super::imports::{self, Import};
 use super::names::Names;
 use crate::check::source::Source;
-use crate::check::syntax::Tree;
+use crate::check::syntax::{self, Tree};
 
 /// Deeper syntax is compared as text, which bounds every recursion over the tree.
 const MAX_DEPTH: usize = 200;
@@ -137,6 +137,14 @@ impl PartialEq for Node<'_> {
 impl<'t> Node<'t> {
     fn entry(self) -> &'t Entry {
         &self.code.entries[self.id]
+    }
+
+    /// The same node in ast-grep's tree.
+    pub fn parsed(self) -> Option<syntax::Node<'t>> {
+        let root = self.code.parsed.root().get_inner_node();
+        let innermost = root.descendant_for_byte_range(self.range().start, self.range().end)?;
+        let mut lineage = std::iter::successors(Some(innermost), |inner| inner.parent());
+        lineage.find(|inner| inner.kind() == self.kind()).map(|own| self.code.parsed.adopt(own))
     }
 
     pub fn kind(self) -> &'t str {

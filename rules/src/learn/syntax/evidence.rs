@@ -1,6 +1,9 @@
 //! Tells a change of form, which may be a convention, from a change of behaviour.
 
+use ast_grep_language::SupportLang;
+
 use super::lists::key_of;
+use super::particulars::Placeholder;
 use super::rewrite::Rewrite;
 use super::template::{Generality, Template};
 use crate::learn::Refusal;
@@ -29,7 +32,15 @@ const EQUALITIES: [&[&str]; 2] = [&["==", "===", "is"], &["!=", "!==", "is not",
 pub fn strength(rewrite: &Rewrite) -> Result<Strength, Refusal> {
     let template = Template::new(rewrite, Generality::default());
     let change = Change::of(rewrite);
-    if !template.has_substance() && !rewrite.is_of_default_value() && !rewrite.root().has_block() {
+    let is_unparsed = |node: Node| node.is_error() && !template.is_in_hole(node);
+    if rewrite.before.iter().flat_map(|node| node.subtree()).any(is_unparsed) {
+        return Err(Refusal::NothingToRecognize);
+    }
+    if !template.has_substance()
+        && !rewrite.root().is_untyped()
+        && !rewrite.is_of_default_value()
+        && !rewrite.root().has_block()
+    {
         return Err(Refusal::NothingToRecognize);
     }
     if rewrite.after.is_empty() {
@@ -41,6 +52,24 @@ pub fn strength(rewrite: &Rewrite) -> Result<Strength, Refusal> {
     if change.removed.is_empty() && change.added.is_empty() && rewrite.before.len() > 1 {
         return Err(Refusal::Logic);
     }
+    if Placeholder::of(rewrite).is_some() && template.anchor_names().any(is_api) {
+        return Ok(Strength::Plain);
+    }
+    if matches!(change.removed[..], [message] if message.is_prose()) && rewrite.root().is_call() {
+        let lost_slots = change.removed[0].slot().is_some()
+            && change.added.iter().all(|new| new.slot().is_none());
+        let is_named = matches!(change.added[..], [name] if name.is_name() && name.binding() != Binding::Local);
+        match (lost_slots && rewrite.gained_variables().is_empty(), is_named) {
+            (true, _) if change.added.iter().any(|new| new.is_name()) => {
+                return Ok(Strength::Plain);
+            }
+            (false, true) => {}
+            _ => return Err(Refusal::Value),
+        }
+    }
+    if rewrite.sets_other_variables() {
+        return Err(Refusal::Variable);
+    }
     if change.is_of_values() {
         let has_function = template.anchor_names().next().is_some();
         let is_wording = change.removed.iter().any(|atom| atom.is_prose());
@@ -49,8 +78,7 @@ pub fn strength(rewrite: &Rewrite) -> Result<Strength, Refusal> {
     if change.removed.iter().all(|atom| atom.is_variable()) && !change.removed.is_empty() {
         return Err(Refusal::Variable);
     }
-    let adds_branch =
-        change.added.iter().any(|atom| !atom.is_named() && BRANCHING.contains(&atom.text()));
+    let adds_branch = change.added.iter().any(|&atom| is_branch(atom));
     if change.removed.is_empty() {
         return if adds_branch {
             Err(Refusal::Logic)
@@ -59,27 +87,57 @@ pub fn strength(rewrite: &Rewrite) -> Result<Strength, Refusal> {
         };
     }
     let drops_keyword = rewrite.edit.after.is_empty() && key_of(&rewrite.edit.before).is_some();
-    let same_data = rewrite.gained_variables().is_empty()
-        && (drops_keyword || rewrite.lost_variables().is_empty());
+    // A library call often gives way to one that needs something at hand, such as a context.
+    let retires_library = change.removed.iter().any(|&atom| is_from_library(atom));
+    let data_doubts = if !(drops_keyword || rewrite.lost_variables().is_empty()) {
+        2
+    } else {
+        rewrite.gained_variables().len().min(2) * if retires_library { 1 } else { 2 }
+    };
     let retires_api = change.removed.iter().any(|&atom| is_api(atom));
     let adopts_api = change.added.iter().any(|&atom| is_api(atom));
-    let own = if change.added.iter().any(|&atom| is_defined_here(atom)) {
+    let is_bare = |atoms: &[Node]| atoms.iter().all(|atom| !atom.is_named());
+    let is_syntax = !template.is_specific() || is_bare(&change.removed) && is_bare(&change.added);
+    let drops_operand =
+        change.added.is_empty() && change.removed.iter().any(|&atom| is_operator(atom));
+    let old_file = rewrite.root().code;
+    let is_new_helper = |atom: &Node| {
+        atom.is_name() && atom.code.defines(atom.text()) && !old_file.mentions(atom.text())
+    };
+    let is_untyped = |node: Node| node.is_untyped() && !rewrite.keeps(node);
+    let own = if rewrite.root().subtree().take(40).any(is_untyped) && !rewrite.root().is_call() {
+        Strength::Plain
+    } else if drops_operand || change.added.iter().any(is_new_helper) {
+        Strength::Faint
+    } else if template.anchor_names().chain(change.added.iter().copied()).any(is_defined_here) {
         Strength::Weak
-    } else if template.anchors.is_empty() && !template.repeats_a_hole {
-        change.of_syntax_alone()
-    } else if change.removed.iter().all(|atom| !atom.is_named())
-        && change.added.iter().all(|atom| !atom.is_named())
-        && !template.repeats_a_hole
-    {
+    } else if is_syntax && !template.repeats_a_hole {
         change.of_syntax_alone()
     } else if retires_api || adopts_api {
         Strength::Strong
     } else {
         Strength::Plain
     };
-    let doubts =
-        usize::from(adds_branch && !rewrite.root().has_block()) + 2 * usize::from(!same_data);
+    let had_branch = rewrite.root().atoms().any(is_branch);
+    let names = |atoms: &[Node]| atoms.iter().filter(|atom| atom.is_named()).count();
+    let grows = names(&change.added) > names(&change.removed) + 2;
+    let doubts = usize::from(adds_branch) * if had_branch { 1 } else { 2 }
+        + usize::from(grows && !adds_branch)
+        + data_doubts;
     Ok(own.lowered(doubts))
+}
+
+fn is_branch(token: Node) -> bool {
+    let is_choice = || {
+        token.text() == "?" && token.parent().is_some_and(|own| own.child("condition").is_some())
+    };
+    !token.is_named() && (BRANCHING.contains(&token.text()) || is_choice())
+}
+
+fn is_operator(token: Node) -> bool {
+    let is_infix = token.parent().is_some_and(|parent| parent.child("left").is_some());
+    is_infix
+        && matches!(token.text(), "&&" | "||" | "and" | "or" | "+" | "-" | "*" | "/" | "|" | "&")
 }
 
 impl Strength {
@@ -94,11 +152,10 @@ fn removal(rewrite: &Rewrite, template: &Template) -> Result<Strength, Refusal> 
     if !is_call || root.has_block() || new_file.holds(root) && !root.is_leaf() {
         return Err(Refusal::Logic);
     }
-    let on_local = root.target().is_some_and(|(receiver, _)| {
-        receiver.path_root().is_none_or(|name| name.is_self() || name.binding() == Binding::Local)
-    });
+    let on_self =
+        root.target().is_some_and(|(receiver, _)| receiver.path_root().is_none_or(Node::is_self));
     let calls_own = template.anchor_names().any(is_defined_here);
-    Ok(if on_local || calls_own { Strength::Faint } else { Strength::Plain })
+    Ok(if on_self || calls_own { Strength::Faint } else { Strength::Plain })
 }
 
 /// Nothing went; something was put in or around.
@@ -112,13 +169,17 @@ fn addition(rewrite: &Rewrite, template: &Template, change: &Change) -> Result<S
     }
     if template.anchor_names().next().is_none() {
         return if is_closed && edit.before.is_empty() && edit.parents.0 == root {
-            Ok(Strength::Faint)
+            // A clause that named nothing, as a bare `except:` does, now says what it is for.
+            let was_bare = root.named_children().all(Node::is_block);
+            Ok(if was_bare { Strength::Plain } else { Strength::Faint })
         } else {
             Err(Refusal::NothingToRecognize)
         };
     }
     let own = if template.anchor_names().chain(change.added.iter().copied()).any(is_defined_here) {
         Strength::Faint
+    } else if into_list && edit.after.iter().all(|added| added.is_string()) {
+        Strength::Weak
     } else if into_list || !rewrite.is_wrapped() {
         Strength::Plain
     } else {
@@ -136,8 +197,9 @@ pub struct Change<'t> {
 impl<'t> Change<'t> {
     pub fn of(rewrite: &Rewrite<'t>) -> Self {
         let atoms = |run: &[Node<'t>]| run.iter().flat_map(|node| node.atoms()).collect::<Vec<_>>();
-        let (mut removed, mut added) = (Vec::new(), atoms(&rewrite.after));
-        for atom in atoms(&rewrite.before) {
+        let (before, after) = rewrite.sides();
+        let (mut removed, mut added) = (Vec::new(), atoms(after));
+        for atom in atoms(before) {
             match added.iter().position(|other| other.hash() == atom.hash()) {
                 Some(index) => drop(added.remove(index)),
                 None => removed.push(atom),
@@ -166,7 +228,11 @@ impl<'t> Change<'t> {
         let is_declaration = |atom: &Node| {
             atom.parent().is_some_and(|parent| parent.kind().ends_with("declaration"))
         };
-        if EQUALITIES.iter().any(|family| family.contains(&&*old) && family.contains(&&*new)) {
+        let redeclares = matches!((&self.removed[..], &self.added[..]), ([one], [other])
+            if is_declaration(one) && is_declaration(other) && one.text() != "const");
+        if redeclares
+            || EQUALITIES.iter().any(|family| family.contains(&&*old) && family.contains(&&*new))
+        {
             Strength::Plain
         } else if self.removed.iter().any(is_declaration)
             || self.removed.len() + self.added.len() > 3
@@ -191,7 +257,20 @@ fn is_api(atom: Node) -> bool {
     })
 }
 
+/// A member of an imported module, or a built-in function of a language that imports all others.
+fn is_from_library(atom: Node) -> bool {
+    let root = atom.parent().and_then(Node::path_root).filter(|_| atom.is_label()).unwrap_or(atom);
+    let imports_all = atom.code.is_script() || atom.code.language == SupportLang::Python;
+    is_api(atom)
+        && (root.binding() == Binding::Imported && root != atom
+            || root.binding() == Binding::Free && imports_all)
+}
+
 /// A function of this very file, which other files are unlikely to use.
 fn is_defined_here(atom: Node) -> bool {
-    atom.is_name() && !atom.is_variable() && atom.code.defines(atom.text())
+    let of_another = atom
+        .parent()
+        .and_then(Node::access)
+        .is_some_and(|(owner, member)| member == atom && !owner.is_self());
+    atom.is_name() && !atom.is_variable() && !of_another && atom.code.defines(atom.text())
 }

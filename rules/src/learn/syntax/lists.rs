@@ -2,14 +2,25 @@
 
 use serde_json::json;
 
+use super::particulars::Placeholder;
 use super::template::{Arguments, Template};
 use crate::learn::code::Node;
 
 impl<'t> Template<'_, 't> {
     pub(super) fn list(&mut self, list: Node<'t>) {
         let items = list.items();
-        if self.rewrite.edit.parents.0 == list && self.rewrite.edit.before.is_empty() {
+        if let Some(placeholder) =
+            Placeholder::of(self.rewrite).filter(|_| self.rewrite.edit.parents.0 == list)
+        {
+            self.conditions.push(json!({ "regex": placeholder.regex() }));
+            self.any(list, &items);
+        } else if self.rewrite.edit.parents.0 == list && self.rewrite.edit.before.is_empty() {
             self.list_with_addition(list, &items);
+        } else if self.rewrite.edit.parents.0.kind() == "type_arguments"
+            && !self.generality.exact
+            && !self.is_changed(list)
+        {
+            self.any(list, &items);
         } else if self.is_changed(list) {
             self.changed_list(list, &items);
         } else {
@@ -89,7 +100,19 @@ impl<'t> Template<'_, 't> {
     /// The call itself was replaced or removed.
     fn list_of_replaced_call(&mut self, list: Node<'t>, items: &[Vec<Node<'t>>]) {
         let rewrite = self.rewrite;
-        let is_kept = |item: &Vec<Node>| rewrite.keeps_run(item);
+        // A callback's body may have had edits of its own.
+        let is_callback = |node: Node| {
+            node.is_function()
+                && rewrite
+                    .after
+                    .iter()
+                    .any(|new| new.subtree().any(|part| part.kind() == node.kind()))
+        };
+        let is_kept = |item: &Vec<Node>| {
+            rewrite.keeps_run(item) && !rewrite.drops_literal(item[0]) || is_callback(item[0])
+        };
+        let drops_switch =
+            |item: &Vec<Node>| !item[0].is_string() && rewrite.drops_literal(item[0]);
         let is_reworded = |node: Node| {
             let is_new = |new: Node| new.is_string() && !rewrite.root().holds(new);
             let reworded =
@@ -128,23 +151,30 @@ impl<'t> Template<'_, 't> {
             } else {
                 self.counted(items)
             }
-        } else if items.iter().any(is_message) && !(same_function && items.iter().any(is_built))
+        } else if items.iter().any(is_message)
+            && !items.iter().any(drops_switch)
+            && !(same_function && items.iter().any(is_built))
             || is_dropped && is_open && !items.iter().any(is_kept)
         {
             self.any(list, items);
         } else {
-            for item in items {
+            let last_changed = items.iter().rposition(|item| !is_kept(item)).unwrap_or_default();
+            // Dropping one argument is a lesson about calls of that length alone.
+            let end = if is_open && !same_function { last_changed + 1 } else { items.len() };
+            for item in &items[..end] {
                 if is_kept(item) {
                     self.counted(std::slice::from_ref(item));
                 } else {
                     self.changed_item(item);
                 }
             }
+            self.rest(&items[end..]);
         }
     }
 
     fn changed_item(&mut self, item: &[Node<'t>]) {
         match item {
+            [only] if self.rewrite.drops_literal(*only) && only.is_leaf() => self.expand(*only),
             [only] => self.part(*only),
             _ => item.iter().for_each(|&token| match token {
                 _ if token.is_name() && !token.is_variable() => self.expand(token),

@@ -1,8 +1,11 @@
 //! Lessons of forbidden syntax: each edit is generalized, and tried against the corrected code.
 
 mod evidence;
+mod fix;
 mod lists;
+mod particulars;
 mod pattern;
+mod qualifiers;
 mod rewrite;
 mod template;
 mod wording;
@@ -47,7 +50,9 @@ pub(super) fn lessons<'t>(correction: &'t Correction<'t>, refused: &mut Refused)
     let mut instances = Vec::new();
     let mut other_edits = vec![0; correction.files.len()];
     for (file, changed) in correction.files.iter().enumerate() {
-        for edit in changed.edits.iter().filter(|edit| !edit.is_of_imports()) {
+        for edit in
+            changed.edits.iter().filter(|edit| !edit.is_of_imports() && !edit.is_of_closing_tag())
+        {
             let weighed = Rewrite::of(changed.path, edit)
                 .and_then(|rewrite| Ok((evidence::strength(&rewrite)?, rewrite)));
             match weighed {
@@ -61,8 +66,11 @@ pub(super) fn lessons<'t>(correction: &'t Correction<'t>, refused: &mut Refused)
         }
     }
     let search = Search::new(correction, &instances);
-    let mut trials: Vec<_> =
-        search.shapes().into_iter().filter_map(|first| search.best_trial(first)).collect();
+    let mut trials: Vec<_> = search
+        .shapes()
+        .into_iter()
+        .filter_map(|(count, first)| search.best_trial(first, count > 1))
+        .collect();
     trials.sort_by_key(|trial| (Reverse(trial.covered.len()), trial.instance));
 
     let mut verdicts = vec![Some(Refusal::SameAsAccepted); instances.len()];
@@ -77,6 +85,14 @@ pub(super) fn lessons<'t>(correction: &'t Correction<'t>, refused: &mut Refused)
         other_edits[instance.file] += 1;
     }
     let mut drafts = Vec::new();
+    let rewrites: Vec<_> = instances.iter().map(|instance| &instance.rewrite).collect();
+    for (ban, covered) in qualifiers::bans(correction, &rewrites) {
+        if covered.iter().any(|index| explained.contains(index)) {
+            drafts.push(ban);
+            covered.into_iter().for_each(|index| verdicts[index] = None);
+        }
+    }
+    let mut accepted = Vec::new();
     for trial in &trials {
         let fresh: Vec<_> =
             trial.covered.iter().copied().filter(|&index| verdicts[index].is_some()).collect();
@@ -84,15 +100,19 @@ pub(super) fn lessons<'t>(correction: &'t Correction<'t>, refused: &mut Refused)
             continue;
         }
         let others = other_edits[instances[trial.instance].file];
-        let distraction = i32::from(others > 0 && others >= trial.covered.len());
+        let sites = trial.covered.len();
+        let distraction = i32::from(others >= sites) + i32::from(others > 3 * sites);
         let verdict = match search.evidence(trial) - distraction {
             ENOUGH.. => None,
             _ if trial.left_alone > 0 => Some(Refusal::SameAsAccepted),
             _ => Some(Refusal::OneOff),
         };
-        drafts.extend(verdict.is_none().then(|| search.draft(trial)));
+        accepted.extend(verdict.is_none().then_some(trial));
         fresh.into_iter().for_each(|index| verdicts[index] = verdict);
     }
+    let stands_alone =
+        |trial: &&&Trial| !accepted.iter().any(|outer| search.is_part_of(trial, outer));
+    drafts.extend(accepted.iter().filter(stands_alone).map(|trial| search.draft(trial)));
     for (Instance { rewrite, .. }, verdict) in instances.iter().zip(verdicts) {
         if let Some(why) = verdict {
             refused.add(rewrite.path, *rewrite.site().before.start(), why);
@@ -118,8 +138,8 @@ impl<'a, 't> Search<'a, 't> {
         Self { correction, instances, by_place }
     }
 
-    /// The first instance of each distinct template, the most frequent first.
-    fn shapes(&self) -> Vec<usize> {
+    /// How many instances each distinct template has, and the first; the most frequent first.
+    fn shapes(&self) -> Vec<(usize, usize)> {
         let mut shapes = BTreeMap::new();
         for (index, Instance { rewrite, .. }) in self.instances.iter().enumerate() {
             let template = Template::new(
@@ -137,14 +157,15 @@ impl<'a, 't> Search<'a, 't> {
         shapes.sort_by_key(|&(count, index)| {
             (Reverse(count), Reverse(self.instances[index].strength), index)
         });
-        shapes.into_iter().take(MAX_SHAPES).map(|(_, index)| index).collect()
+        shapes.truncate(MAX_SHAPES);
+        shapes
     }
 
     /// The template that spares the accepted code and explains the most; of those, the likeliest.
-    fn best_trial(&self, instance: usize) -> Option<Trial> {
+    fn best_trial(&self, instance: usize, is_repeated: bool) -> Option<Trial> {
         let rewrite = &self.instances[instance].rewrite;
         let mut seen = BTreeSet::new();
-        let distinct = lattice(rewrite)
+        let distinct = lattice(rewrite, is_repeated)
             .into_iter()
             .filter(|&point| seen.insert(Template::new(rewrite, point).key()));
         let trials = distinct.filter_map(|point| self.trial(instance, point));
@@ -172,8 +193,12 @@ impl<'a, 't> Search<'a, 't> {
             for &index in &here {
                 let lines = self.instances[index].rewrite.site().after;
                 let survives = !lines.is_empty() && remaining.range(lines).next().is_some();
-                let is_alike =
-                    !generality.any_method || adds_the_same(own, &self.instances[index].rewrite);
+                let other = &self.instances[index].rewrite;
+                if own.after.is_empty() && !other.after.is_empty() {
+                    // The same code was kept in another form elsewhere, so its removal is no lesson.
+                    return None;
+                }
+                let is_alike = !generality.any_method || adds_the_same(own, other);
                 if !survives && is_alike {
                     covered.push(index);
                 }
@@ -196,20 +221,36 @@ impl<'a, 't> Search<'a, 't> {
             .filter(|other| adds_the_same(rewrite, other))
             .map(|other| (other.path, other.root().id))
             .collect();
-        let repetition = i32::from(places.len() >= 2) + i32::from(places.len() >= 4);
+        let repetition = i32::from(places.len() >= 2) + i32::from(places.len() >= 3);
         let change = Change::of(rewrite);
         let names = change.removed.iter().chain(&change.added).filter(|atom| !atom.is_variable());
-        let words = self.correction.support_for(names.map(|atom| atom.text()));
+        let is_named = self.correction.names(names.map(|atom| atom.text()));
+        let words = i32::from(self.correction.states_convention) + 2 * i32::from(is_named);
         let tolerance =
             i32::from(trial.left_alone > 0) + i32::from(trial.left_alone > places.len());
         *strength as i32 + repetition + words - tolerance
+    }
+
+    /// Whether `inner` only repeats a piece of what `outer` spells out.
+    fn is_part_of(&self, inner: &Trial, outer: &Trial) -> bool {
+        let [part, whole] = [inner, outer].map(|trial| &self.instances[trial.instance].rewrite);
+        inner.instance != outer.instance
+            && inner.covered.len() <= outer.covered.len()
+            && whole.root() != part.root()
+            && whole.root().contains(part.root())
+            && !Template::new(whole, outer.generality).is_in_hole(part.root())
     }
 
     fn draft(&self, trial: &Trial) -> Draft<'t> {
         let template = Template::new(&self.instances[trial.instance].rewrite, trial.generality);
         let rewrites: Vec<_> =
             trial.covered.iter().map(|&index| &self.instances[index].rewrite).collect();
-        let mut draft = Draft::new(template.wording(), Check::ForbiddenSyntax(trial.check.clone()));
+        let check = if template.rewrite.root().is_definition() {
+            template.focused(trial.check.clone())
+        } else {
+            fix::with_fix(&template, &rewrites).unwrap_or_else(|| trial.check.clone())
+        };
+        let mut draft = Draft::new(template.wording(), Check::ForbiddenSyntax(check));
         for rewrite in rewrites {
             draft.add_site(rewrite.site(), &rewrite.before, &rewrite.after);
         }
@@ -228,16 +269,24 @@ fn adds_the_same(one: &Rewrite, other: &Rewrite) -> bool {
 }
 
 /// The templates worth trying, the likeliest first.
-fn lattice(rewrite: &Rewrite) -> Vec<Generality> {
+fn lattice(rewrite: &Rewrite, is_repeated: bool) -> Vec<Generality> {
     let root = rewrite.root();
     let template = Template::new(rewrite, Generality::default());
     let receiver = root.target().map(|(receiver, _)| receiver);
     let is_open = receiver.is_some_and(|receiver| template.replaced.contains_key(&receiver.id));
     // A lone word such as `get` or `start` is a member of a great many unrelated things.
-    let word_count: usize =
-        template.anchors.iter().map(|anchor| split_words(anchor.text()).count()).sum();
+    let word_count: usize = template
+        .anchors
+        .iter()
+        .map(|anchor| {
+            split_words(anchor.text()).count() + usize::from(anchor.text().starts_with('_'))
+        })
+        .sum();
     let is_vague = is_open && word_count < 2 && !template.repeats_a_hole;
-    let is_local = receiver.is_some_and(|own| own.is_name() && own.binding() == Binding::Local);
+    // A call that comes before the same mistake every time is part of it.
+    let is_local = receiver.is_some_and(|own| {
+        own.is_call() && !is_repeated || own.is_name() && own.binding() == Binding::Local
+    });
     let receivers: &[Receiver] = match (is_vague, is_local, root.is_call()) {
         (true, false, _) => &[Receiver::Named, Receiver::Any],
         (true, true, false) => &[Receiver::Plain, Receiver::Any, Receiver::Named],
@@ -258,7 +307,9 @@ fn lattice(rewrite: &Rewrite) -> Vec<Generality> {
     let changes_an_argument =
         is_open && root.arguments().is_some_and(|list| list.contains(rewrite.edit.parents.0));
     if changes_an_argument && !change.removed.is_empty() {
-        let receiver = if names_a_number { Receiver::Named } else { Receiver::Any };
+        // With the method gone, something else must tell the call from all others.
+        let has_other_anchor = template.anchors.len() > 1 && !names_a_number;
+        let receiver = if has_other_anchor { Receiver::Any } else { Receiver::Named };
         points.push(Generality {
             receiver,
             any_method: true,

@@ -6,9 +6,10 @@ use reflex_schema::SyntaxCheck;
 use serde_json::{Value, json};
 
 use super::lists::key_of;
-use super::template::Template;
+use super::template::{Arguments, Template};
 use crate::learn::code::{Node, print};
 use crate::learn::matching::{all_of, any_of, check_of, pattern_for};
+use crate::learn::wording::split_words;
 
 impl<'t> Template<'_, 't> {
     pub fn check(&self) -> SyntaxCheck {
@@ -41,6 +42,11 @@ impl<'t> Template<'_, 't> {
         let mut spellings = vec![pattern.clone()];
         if let Some(requoted) = self.requoted(node) {
             spellings.push(respell(&pattern, &text, &requoted));
+        }
+        if node == self.rewrite.root() {
+            spellings.extend(self.negated().map(|other| respell(&pattern, &text, &other)));
+            spellings.extend(self.requalified());
+            spellings.extend(self.uncalled());
         }
         let mut rules = vec![any_of(spellings)];
         // A pattern also matches code that goes on past its end, as an indented block can.
@@ -104,6 +110,89 @@ impl<'t> Template<'_, 't> {
         Some(print(&[node], &requote)).filter(|text| either_quote && *text != self.text(node))
     }
 
+    pub fn has_other_spellings(&self) -> bool {
+        self.negated().is_some() || !self.requalified().is_empty() || self.uncalled().is_some()
+    }
+
+    fn text_with(&self, swapped: Node<'t>, text: &str) -> String {
+        print(&[self.rewrite.root()], &|part| match part == swapped {
+            true => Some(text.to_owned()),
+            false => self.replaced.get(&part.id).cloned(),
+        })
+    }
+
+    /// A comparison that is wrong to write is as wrong when it asks the opposite.
+    fn negated(&self) -> Option<String> {
+        let root = self.rewrite.root();
+        let operator = root.children().nth(1).filter(|own| !self.rewrite.keeps(*own))?;
+        let opposite = match operator.text() {
+            "==" => "!=",
+            "!=" => "==",
+            "===" => "!==",
+            "!==" => "===",
+            _ => return None,
+        };
+        let is_flipped =
+            self.rewrite.after.iter().any(|own| own.atoms().any(|a| a.text() == opposite));
+        (!self.generality.exact && !is_flipped).then(|| self.text_with(operator, opposite))
+    }
+
+    /// A decorator whose arguments may be any can also go without its brackets.
+    fn uncalled(&self) -> Option<Value> {
+        let (root, edit) = (self.rewrite.root(), &self.rewrite.edit);
+        let decorator = root.parent().filter(|parent| parent.kind() == "decorator")?;
+        let is_about_function =
+            edit.before.is_empty() || !root.arguments()?.contains(edit.parents.0);
+        let is_open = self.generality.arguments == Arguments::Any && root.is_call();
+        let function = self.text(root.named_children().next()?);
+        (is_about_function && is_open)
+            .then(|| json!({ "pattern": function, "inside": { "kind": decorator.kind() } }))
+    }
+
+    /// Other files reach the same API through its module, or without it.
+    fn requalified(&self) -> Vec<Value> {
+        let (root, code) = (self.rewrite.root(), self.rewrite.root().code);
+        let Some(first) = self.anchor_names().next().filter(|_| !self.generality.exact) else {
+            return Vec::new();
+        };
+        let import = code.import_of(first.text()).filter(|_| code.language == SupportLang::Python);
+        let Some(import) =
+            import.filter(|own| !own.is_relative() && first.range().start == root.range().start)
+        else {
+            return Vec::new();
+        };
+        let mut texts = Vec::new();
+        match (&import.member, first.parent().and_then(|own| Some((own, own.access()?.1)))) {
+            (Some(member), _) if !self.rewrite.keeps(first) => {
+                texts.push(self.text_with(first, &format!("{}.{member}", import.module)));
+                // Outside an annotation, the same text is a subscript.
+                texts.extend((root.kind() == "generic_type").then(|| self.text(root)));
+            }
+            (None, Some((access, member)))
+                if !self.rewrite.keeps(member) && split_words(member.text()).count() > 1 =>
+            {
+                texts.push(self.text_with(access, member.text()));
+            }
+            _ => {}
+        }
+        texts.into_iter().map(|text| json!({ "pattern": text })).collect()
+    }
+
+    /// `check`, pointing at the heading of a definition instead of at all of it.
+    pub fn focused(&self, mut check: SyntaxCheck) -> SyntaxCheck {
+        let (root, edit) = (self.rewrite.root(), &self.rewrite.edit);
+        let is_telling = |child: &Node| {
+            let mut telling = self.anchors.iter().chain(&edit.before).chain([&edit.parents.0]);
+            child.field() != "body" && telling.any(|node| child.contains(*node))
+        };
+        if let Some(part) = root.named_children().find(is_telling).or(root.child("name")) {
+            let field = (!part.field().is_empty()).then(|| json!({ "field": part.field() }));
+            let whole = all_of([check.rule].into_iter().chain(field).collect());
+            check.rule = json!({ "kind": part.kind(), "inside": whole });
+        }
+        check
+    }
+
     fn with_one_more_statement(&self, node: Node<'t>, text: &str) -> Option<String> {
         let is_open_block = |part: &Node| {
             part.is_block() && part.range().end == node.range().end && !part.text().ends_with('}')
@@ -144,7 +233,13 @@ impl<'t> Template<'_, 't> {
             }
             rules.push(json!({ "not": { "inside": around } }));
         }
-        if root.is_name() {
+        if root.is_tag() {
+            let tags = [
+                json!({ "kind": "jsx_opening_element" }),
+                json!({ "kind": "jsx_self_closing_element" }),
+            ];
+            rules.push(json!({ "inside": { "any": tags, "field": "name" } }));
+        } else if root.is_name() {
             let imports =
                 root.code.imports().iter().map(|import| root.code.node(import.node).kind());
             let kinds: std::collections::BTreeSet<_> = imports.collect();

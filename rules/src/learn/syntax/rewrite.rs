@@ -37,10 +37,15 @@ impl<'t> Rewrite<'t> {
             };
         }
         let (before, after) = match (&edit.before[..], &edit.after[..]) {
+            (&[before], &[after]) if before.kind() == "parenthesized_expression" => {
+                (before.named_children().next().unwrap_or(before), after)
+            }
             (&[before], &[after]) => (before, after),
             _ => edit.parents,
         };
-        let pairs = before.lineage().zip(after.lineage()).take_while(|(node, _)| !node.is_block());
+        let outer = edit.parents.0.lineage().zip(edit.parents.1.lineage());
+        let own = (before != edit.parents.0).then_some((before, after));
+        let pairs = own.into_iter().chain(outer).take_while(|(node, _)| !node.is_block());
         let small = pairs.take(8).take_while(|(old, new)| old.size() + new.size() <= MAX_NODES);
         let mut roots = small.map(|(old, new)| around(&[old], &[new])).filter(Self::stands_alone);
         let first = roots.next().ok_or(Refusal::NothingToRecognize)?;
@@ -49,7 +54,7 @@ impl<'t> Rewrite<'t> {
         }
         // What seems lost may live on just outside, as `xs` does in `xs.toArray(new T[xs.size()])`.
         let in_call = |wider: &Self| wider.root().is_call() && wider.lost_variables().is_empty();
-        Ok(roots.take(2).find(in_call).unwrap_or(first))
+        Ok(roots.take(3).find(in_call).unwrap_or(first))
     }
 
     pub fn root(&self) -> Node<'t> {
@@ -58,7 +63,7 @@ impl<'t> Rewrite<'t> {
 
     fn stands_alone(&self) -> bool {
         let root = self.root();
-        if self.is_of_default_value() {
+        if self.is_of_default_value() || root.is_untyped() {
             return true;
         }
         let is_part = !root.is_named()
@@ -69,9 +74,17 @@ impl<'t> Rewrite<'t> {
             || root.call_of().is_some()
             || root.parent().is_some_and(|parent| parent.kind() == "token_tree")
             || root.unwrapped() != root
+            || root.is_name() && root.parent().is_some_and(has_sigil)
             || (root.is_record() && root.parent().is_some_and(|parent| !parent.is_statement()))
             || root.parent().is_some_and(Node::is_record) && !self.drops_repetition()
-            || matches!(root.kind(), "keyword_argument" | "modifiers" | "literal_element")
+            || matches!(
+                root.kind(),
+                "keyword_argument"
+                    | "modifiers"
+                    | "literal_element"
+                    | "type_arguments"
+                    | "type_parameter"
+            )
             || (self.is_wrapped() && (root.is_receiver() || !root.is_call()));
         !is_part && Template::new(self, Generality::default()).has_substance()
     }
@@ -106,24 +119,65 @@ impl<'t> Rewrite<'t> {
         self.after.iter().any(|after| after.holds(node))
     }
 
+    /// Whether `node` is a literal that the new code has less often than the old.
+    pub fn drops_literal(&self, node: Node) -> bool {
+        let times = |run: &[Node]| {
+            run.iter().flat_map(|own| own.atoms()).filter(|atom| atom.hash() == node.hash()).count()
+        };
+        node.is_literal() && times(&self.after) < times(&self.before)
+    }
+
+    /// The old and new code, but for a body around which the edit was made: that has its own edits.
+    pub fn sides(&self) -> (&[Node<'t>], &[Node<'t>]) {
+        if self.edit.is_of_statements() || !self.root().has_block() {
+            (&self.before, &self.after)
+        } else {
+            (&self.edit.before, &self.edit.after)
+        }
+    }
+
+    /// Whether only keywords and signs came and went.
+    pub fn keeps_all_names(&self) -> bool {
+        let within = |here: &[Node], there: &[Node]| {
+            let mut named = here
+                .iter()
+                .flat_map(|node| node.atoms())
+                .filter(|atom| atom.is_name() || atom.is_literal());
+            named.all(|atom| there.iter().any(|node| node.holds(atom)))
+        };
+        within(&self.before, &self.after) && within(&self.after, &self.before)
+    }
+
+    /// Whether an expression became one string with slots.
+    pub fn makes_template(&self) -> bool {
+        !self.root().is_string()
+            && matches!(self.after[..], [new] if new.unwrapped().slot().is_some())
+    }
+
+    /// Whether one side gives a value to a variable of which the other knows nothing.
+    pub fn sets_other_variables(&self) -> bool {
+        sets_unknown(&self.before, &self.after) || sets_unknown(&self.after, &self.before)
+    }
+
     /// As `keeps`, but also for a macro's bare tokens, which may have become an expression.
     pub fn keeps_run(&self, run: &[Node]) -> bool {
         let wanted: Vec<_> = run.iter().flat_map(|node| node.atoms()).map(Node::hash).collect();
         let atoms: Vec<_> =
             self.after.iter().flat_map(|node| node.atoms()).map(Node::hash).collect();
-        !wanted.is_empty() && atoms.windows(wanted.len()).any(|window| window == wanted)
+        matches!(run, [only] if !only.is_leaf() && self.keeps(*only))
+            || !wanted.is_empty() && atoms.windows(wanted.len()).any(|window| window == wanted)
     }
 
     /// Variables that the old code read and the new code does not.
     pub fn lost_variables(&self) -> BTreeSet<&'t str> {
         let in_message = |name: &Node| name.lineage().any(is_message);
-        only_in(&self.before, &self.after, |name| !in_message(name))
+        only_in(self.sides().0, &self.after, |name| !in_message(name))
     }
 
     /// Variables that the new code reads and the old code did not.
     pub fn gained_variables(&self) -> BTreeSet<&'t str> {
         let old_file = self.root().code;
-        only_in(&self.after, &self.before, |name| {
+        only_in(self.sides().1, &self.before, |name| {
             let is_facility = name.is_receiver() || !name.text().contains(char::is_lowercase);
             match name.binding() {
                 _ if name.is_label() => true,
@@ -140,6 +194,11 @@ impl<'t> Rewrite<'t> {
             after: lines_of(&self.after).unwrap_or_else(|| self.edit.lines_after()),
         }
     }
+}
+
+/// A sign such as `@` or `&` and the name that it marks.
+fn has_sigil(node: Node) -> bool {
+    matches!(node.kind(), "decorator" | "marker_annotation" | "pointer_type" | "reference_type")
 }
 
 /// A string for people to read, or an argument list that starts with one.
@@ -160,6 +219,20 @@ fn only_in<'t>(
     let variables = nodes().filter(|node| node.is_variable() || is_own_field(*node));
     let names = variables.filter(counts).map(Node::text);
     names.filter(|name| !named.contains(name) && !own.contains(name)).collect()
+}
+
+fn sets_unknown(here: &[Node], there: &[Node]) -> bool {
+    let is_simple = |own: &&Node| {
+        ["assign", "declaration", "declarator"].iter().any(|word| own.kind().contains(word))
+            && !own.is_definition()
+    };
+    let statements: Vec<_> = here.iter().map(|node| node.unwrapped()).collect();
+    let targets = statements.iter().filter(is_simple).flat_map(|statement| {
+        statement.atoms().take_while(|atom| !matches!(atom.text(), "=" | ":="))
+    });
+    let is_known = |name: Node| there.iter().any(|node| node.holds(name));
+    !there.is_empty()
+        && targets.filter(|name| name.is_name() && name.binds()).any(|name| !is_known(name))
 }
 
 /// The `x` of `self.x`, unless it is called.

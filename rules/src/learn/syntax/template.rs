@@ -17,6 +17,8 @@ pub struct Generality {
     pub any_method: bool,
     /// A number that got a name may be any number of that length.
     pub any_number: bool,
+    /// Only the spelling that was seen will do, as a fix needs. The holes have names of their own.
+    pub exact: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,6 +45,19 @@ pub struct Hole<'t> {
     /// With its dollar signs.
     pub name: String,
     pub run: Vec<Node<'t>>,
+}
+
+impl Hole<'_> {
+    pub fn is_variadic(&self) -> bool {
+        self.name.starts_with("$$")
+    }
+
+    /// Whether `node`, of the new code, is what the hole held.
+    pub fn stands_for(&self, node: Node) -> bool {
+        let own = self.run.iter().flat_map(|own| own.atoms()).map(Node::hash);
+        let is_same_sort = !node.is_label() || self.run[0].is_label();
+        is_same_sort && !node.is_block() && own.eq(node.atoms().map(Node::hash))
+    }
 }
 
 pub struct Template<'r, 't> {
@@ -78,6 +93,7 @@ impl<'r, 't> Template<'r, 't> {
                 template.expand(node.unwrapped());
             }
         }
+        template.pin_operands();
         template
     }
 
@@ -97,14 +113,26 @@ impl<'r, 't> Template<'r, 't> {
         let root = self.rewrite.root();
         let is_changed = |token: Node| !token.is_named() && !self.rewrite.keeps(token);
         !self.replaced.contains_key(&root.id)
-            && (!self.anchors.is_empty()
-                || self.repeats_a_hole
+            && (self.is_specific()
                 || root.children().any(is_changed)
                 || self.rewrite.edit.parents.0 == root && !root.is_leaf())
     }
 
+    /// Whether a match needs more than keywords and operators.
+    pub fn is_specific(&self) -> bool {
+        let is_particular = |hole: &Hole| {
+            let is_as_it_was = hole.run[0].is_literal() && self.rewrite.keeps(hole.run[0]);
+            self.constraints.contains_key(&hole.name[1..]) && !is_as_it_was
+        };
+        !self.anchors.is_empty() || self.repeats_a_hole || self.holes.iter().any(is_particular)
+    }
+
     pub fn anchor_names(&self) -> impl Iterator<Item = Node<'t>> {
         self.anchors.iter().copied().filter(|anchor| anchor.is_name())
+    }
+
+    pub fn is_in_hole(&self, node: Node) -> bool {
+        node.lineage().any(|outer| self.replaced.contains_key(&outer.id))
     }
 
     /// Whether the node holds the edit itself, and so cannot become a hole.
@@ -119,13 +147,16 @@ impl<'r, 't> Template<'r, 't> {
         }
         let is_kept = self.rewrite.keeps(node) && !self.is_changed(node);
         let is_keyword = node.is_self() || node.is_literal() && node.is_leaf() && !node.is_number();
-        if node.is_block() {
+        if self.carried_key(node) {
+        } else if node.is_block() {
             self.block(node);
+        } else if node.kind() == "call_suffix" {
+            self.expand(node);
         } else if node.is_argument_list() || node.is_record() && self.is_changed(node) {
             self.list(node);
         } else if node.kind() == "modifiers" && !self.is_changed(node) {
             self.replaced.insert(node.id, String::new());
-        } else if node.is_prose() {
+        } else if node.is_prose() || node.is_string() && self.rewrite.makes_template() {
             self.prose(node);
         } else if node.is_number() && (is_kept || self.generality.any_number) {
             let digits =
@@ -133,9 +164,20 @@ impl<'r, 't> Template<'r, 't> {
             self.constrained(node, json!({ "regex": digits }));
         } else if node.is_variable() || is_kept && !is_keyword && !is_bracketing(node) {
             self.hole(&[node], false);
+        } else if self.only_lost_its_brackets(node) {
+            self.hole(&node.items().concat(), true);
         } else {
             self.expand(node);
         }
+    }
+
+    fn only_lost_its_brackets(&self, node: Node<'t>) -> bool {
+        let is_open = self.generality.arguments == Arguments::Any && !self.is_changed(node);
+        let mut items = node.named_children().peekable();
+        is_open
+            && node.is_sequence()
+            && items.peek().is_some()
+            && items.all(|item| self.rewrite.keeps(item))
     }
 
     /// Keeps the node's own shape and names, and generalizes its parts.
@@ -148,6 +190,7 @@ impl<'r, 't> Template<'r, 't> {
         for child in node.named_children() {
             if access.is_some_and(|(receiver, _)| receiver == child) {
                 self.receiver(child);
+            } else if self.emptied_generic(child) || child.is_label() && self.carried_key(child) {
             } else if self.is_free_label(child) {
                 self.hole(&[child], false);
             } else if child.is_label()
@@ -165,7 +208,12 @@ impl<'r, 't> Template<'r, 't> {
     fn is_local_function(&self, name: Node) -> bool {
         name.is_name() && name.binding() == Binding::Local
             || name.kind() == "type_identifier"
-                && self.rewrite.keeps(name)
+                && self
+                    .rewrite
+                    .after
+                    .iter()
+                    .flat_map(|new| new.subtree())
+                    .any(|new| new.hash() == name.hash() && new.kind() == name.kind())
                 && !self.is_changed(name.parent().unwrap_or(name))
     }
 
@@ -173,13 +221,21 @@ impl<'r, 't> Template<'r, 't> {
     fn is_free_label(&self, name: Node<'t>) -> bool {
         let is_title = name.field() == "name" && name.parent().is_some_and(Node::is_definition);
         let is_method = || self.rewrite.root().head() == Some(name) && self.rewrite.keeps(name);
-        is_title || self.rewrite.drops_repetition() || self.generality.any_method && is_method()
+        let root = self.rewrite.root();
+        let is_operand =
+            name.is_label() && root.child("left").is_some() && self.rewrite.keeps_all_names();
+        is_title
+            || is_operand
+            || self.rewrite.drops_repetition()
+            || self.generality.any_method && is_method()
     }
 
     fn receiver(&mut self, node: Node<'t>) {
         let rewrite = self.rewrite;
-        let is_constant =
-            |name: Node| name.text().len() > 3 && !name.text().contains(char::is_lowercase);
+        let is_constant = |name: Node| {
+            let is_built_in = name.code.is_script() && name.binding() == Binding::Free;
+            name.text().len() > 3 && !name.text().contains(char::is_lowercase) && !is_built_in
+        };
         let is_api = node.path_root().is_some_and(|root| !root.is_variable() && !root.is_self())
             && !node.head().is_some_and(is_constant);
         let is_outermost = rewrite.root().unwrapped().target().is_some_and(|(own, _)| own == node);
@@ -207,8 +263,7 @@ impl<'r, 't> Template<'r, 't> {
     /// Any string of the same sort will do.
     fn prose(&mut self, node: Node<'t>) {
         let mut constraint = json!({ "kind": node.kind() });
-        let slot = node.children().find(|child| child.is_named() && !child.is_leaf());
-        if let Some(slot) = slot.filter(|_| !self.rewrite.keeps(node)) {
+        if let Some(slot) = node.slot().filter(|_| !self.rewrite.keeps(node)) {
             constraint["has"] = json!({ "kind": slot.kind() });
         }
         self.constrained(node, constraint);
@@ -249,17 +304,16 @@ impl<'r, 't> Template<'r, 't> {
 
     /// Replaces `run` by a metavariable. Equal code gets the same one, and so must be equal again.
     pub(super) fn hole(&mut self, run: &[Node<'t>], variadic: bool) {
-        let is_same = |hole: &&Hole| {
-            !variadic && !hole.name.starts_with("$$") && hole.run[0].hash() == run[0].hash()
-        };
+        let is_same =
+            |hole: &&Hole| !variadic && !hole.is_variadic() && hole.run[0].hash() == run[0].hash();
         let name = match self.holes.iter().find(is_same).filter(|_| !run[0].is_literal()) {
             Some(earlier) => {
                 self.repeats_a_hole = true;
                 earlier.name.clone()
             }
             None => {
-                let name =
-                    format!("{}{}", if variadic { "$$$" } else { "$" }, letter(self.holes.len()));
+                let letter = letter(self.holes.len() + if self.generality.exact { 15 } else { 0 });
+                let name = format!("{}{letter}", if variadic { "$$$" } else { "$" });
                 self.holes.push(Hole { name: name.clone(), run: run.to_vec() });
                 name
             }

@@ -1,136 +1,279 @@
 //! Says a rewrite the way a colleague would.
 
 use super::lists::key_of;
-use super::template::Template;
-use crate::learn::code::{Node, print};
+use super::particulars::Placeholder;
+use super::template::{Arguments, Generality, Hole, Template};
+use crate::learn::code::{Binding, Node, print};
 use crate::learn::wording::{Wording, quoted};
 
 const STAND_INS: [&str; 6] = ["x", "y", "z", "a", "b", "c"];
+/// Longer code is shown in outline.
+const MAX_SHOWN_CHARS: usize = 80;
 
 impl<'t> Template<'_, 't> {
     pub fn wording(&self) -> Wording {
-        let (rewrite, edit) = (self.rewrite, &self.rewrite.edit);
-        let (old, new) = (self.show(&rewrite.before), self.show(&rewrite.after));
-        let function = rewrite.root().head().filter(|_| rewrite.root().is_call());
-        let in_list = edit.parents.0.is_argument_list() || edit.parents.0.is_record();
-        let names: Vec<_> = self.anchors.iter().map(|anchor| anchor.text()).collect();
-        let subject =
-            if names.is_empty() { rewrite.root().kind().to_owned() } else { names.join(" ") };
-        match function.map(|_| self.show_function()) {
-            _ if rewrite.after.is_empty() => {
-                Wording::new(format!("no {subject}"), format!("Do not write {}.", quoted(&old)))
-            }
-            Some(function) if in_list && edit.before.is_empty() => {
-                let added = print(&edit.after, &|_| None);
-                let id = format!("{subject} needs {}", key_of(&edit.after).unwrap_or(&added));
-                Wording::new(id, format!("Pass {} to {}.", quoted(&added), quoted(&function)))
-            }
-            Some(function) if in_list && edit.after.is_empty() => {
-                let removed = quoted(&print(&edit.before, &|_| None));
-                Wording::new(
-                    format!("no {subject}"),
-                    format!("Do not pass {removed} to {}.", quoted(&function)),
-                )
-            }
-            _ if rewrite.is_of_default_value() => Wording::new(
-                format!("no {subject} default"),
-                format!(
-                    "Use {} instead of {} as a parameter's default.",
-                    quoted(&new),
-                    quoted(&old)
-                ),
-            ),
-            _ => Wording::new(
-                format!("no {subject}"),
-                format!("Use {} instead of {}.", quoted(&new), quoted(&old)),
-            ),
+        if self.generality.arguments == Arguments::Any
+            && self.holes.iter().any(|hole| self.is_scattered(hole))
+        {
+            let counted = Generality { arguments: Arguments::Counted, ..self.generality };
+            return Template::new(self.rewrite, counted).wording();
         }
+        let (rewrite, edit, root) = (self.rewrite, &self.rewrite.edit, self.rewrite.root());
+        let (old, new) = (quoted(&self.show(&rewrite.before)), quoted(&self.show(&rewrite.after)));
+        let names: Vec<_> = self.anchors.iter().map(|anchor| anchor.text()).collect();
+        let subject = if names.is_empty() { self.own_words() } else { names.join(" ") };
+        let in_list = edit.parents.0.is_argument_list() || edit.parents.0.is_record();
+        let function = (root.is_call() && in_list).then(|| self.show_function());
+        let statement = match (function, self.dropped_base()) {
+            _ if rewrite.after.is_empty() => format!("Do not write {old}."),
+            (Some(function), _) if edit.before.is_empty() => {
+                let added = self.show(&edit.after);
+                let id = format!("{subject} needs {}", key_of(&edit.after).unwrap_or(&added));
+                return Wording::new(id, format!("Pass {} to {function}.", quoted(&added)));
+            }
+            (Some(function), _) if edit.after.is_empty() => {
+                let removed = match key_of(&edit.before) {
+                    Some(key) if edit.before[0].atoms().any(Node::is_variable) => key.to_owned(),
+                    _ => print(&edit.before, &outline),
+                };
+                format!("Do not pass {} to {function}.", quoted(&removed))
+            }
+            (Some(function), _)
+                if let Some(Placeholder { old, new, value }) = Placeholder::of(rewrite) =>
+            {
+                let [old, new, value] = [old, new, value.text()].map(quoted);
+                format!("In {function}, format {value} with {new} instead of {old}.")
+            }
+            (Some(function), _) if let Some(sort) = self.named_literal() => {
+                let name = quoted(&print(&edit.after, &|_| None));
+                format!("Pass a named constant such as {name} to {function} instead of a {sort}.")
+            }
+            _ if edit.parents.0.kind() == "type_arguments" && edit.after.is_empty() => {
+                return Wording::new(
+                    "infer type arguments",
+                    format!("Leave out type arguments, as in {new}."),
+                );
+            }
+            _ if root.is_tag() => {
+                let [old, new] =
+                    [root, rewrite.after[0]].map(|name| quoted(&format!("<{}>", name.text())));
+                format!("Use {new} instead of {old}.")
+            }
+            _ if root.is_untyped()
+                && !rewrite.after[0].is_untyped()
+                && rewrite.after[0].kind() != root.kind() =>
+            {
+                format!("Use a precise type instead of {old}.")
+            }
+            (_, Some(base)) => {
+                format!("Write plain functions instead of subclassing {}.", quoted(&base))
+            }
+            _ if rewrite.is_of_default_value() => {
+                let statement = format!("Use {new} instead of {old} as a parameter's default.");
+                return Wording::new(format!("no {} default", root.kind()), statement);
+            }
+            _ => format!("Use {new} instead of {old}."),
+        };
+        Wording::new(format!("no {subject}"), statement)
+    }
+
+    /// Whether the items of a list went to separate places, so that "…" cannot stand for them.
+    fn is_scattered(&self, hole: &Hole) -> bool {
+        let is_loose = |item: &Node| {
+            let mut nodes = self.rewrite.after.iter().flat_map(|new| new.subtree());
+            nodes
+                .find(|new| new.is_named() && new.hash() == item.hash())
+                .is_some_and(|new| !is_item(new))
+        };
+        hole.is_variadic() && !hole.run[0].is_statement() && hole.run.iter().any(is_loose)
+    }
+
+    /// The sort of literal that got a name, if any of its sort is meant.
+    fn named_literal(&self) -> Option<&'static str> {
+        let (&[old], &[new]) = (&self.rewrite.edit.before[..], &self.rewrite.edit.after[..]) else {
+            return None;
+        };
+        let is_named = old.is_literal() && self.is_in_hole(old) && new.path_root().is_some();
+        is_named.then(|| if old.is_number() { "number" } else { "string" })
+    }
+
+    /// A name for code that has none: the keyword that went, or else its kind.
+    fn own_words(&self) -> String {
+        let root = self.rewrite.root();
+        let is_lost_keyword = |token: &Node| {
+            !token.is_named()
+                && token.text().starts_with(char::is_alphabetic)
+                && !self.rewrite.keeps(*token)
+        };
+        let keyword = root.children().find(is_lost_keyword).filter(|_| !root.has_block());
+        keyword.map_or(root.kind(), Node::text).to_owned()
+    }
+
+    /// The base of a class that became functions.
+    fn dropped_base(&self) -> Option<String> {
+        let (root, after) = (self.rewrite.root(), &self.rewrite.after);
+        let has_functions = after.iter().all(|new| new.subtree().take(20).any(Node::is_function));
+        let is_gone = after.iter().all(|new| new.kind() != root.kind());
+        let bases = root.child("superclasses").filter(|_| has_functions && is_gone)?;
+        Some(print(&[bases.named_children().next()?], &|_| None))
     }
 
     fn show_function(&self) -> String {
         let root = self.rewrite.root();
-        let shown = self.show(&[root]);
-        let function = shown.split(['(', '{']).next().unwrap_or_default();
         let has_any_receiver =
             root.target().is_some_and(|(receiver, _)| self.replaced.contains_key(&receiver.id));
         match root.head().filter(|_| has_any_receiver) {
-            Some(method) => format!(".{}()", method.text()),
-            None => format!("{function}()"),
+            Some(method) if self.generality.any_method => {
+                format!("methods like `.{}()`", method.text())
+            }
+            Some(method) => quoted(&format!(".{}()", method.text())),
+            None => quoted(&print(&[root], &|node| node.is_argument_list().then(|| "()".into()))),
         }
     }
 
     /// The code on one line, with what any instance may vary left out or given a short name.
     fn show(&self, run: &[Node<'t>]) -> String {
-        let shown = print(run, &|node| self.stand_in(node));
-        let lines: Vec<_> = shown.lines().map(str::trim).collect();
-        let mut line = String::new();
-        for next in lines {
-            let separator = if line.is_empty() {
-                ""
-            } else if line.ends_with([':', '{', '}', ';']) || next.starts_with('}') {
-                " "
-            } else {
-                "; "
-            };
-            line = format!("{line}{separator}{next}");
+        let whole = on_one_line(&print(run, &|node| self.stand_in(node)));
+        if whole.chars().count() <= MAX_SHOWN_CHARS {
+            return whole;
         }
-        line.trim_end_matches(';').to_owned()
+        on_one_line(&print(run, &|node| outline(node).or_else(|| self.stand_in(node))))
     }
 
     fn stand_in(&self, node: Node<'t>) -> Option<String> {
         let is_old = std::ptr::eq(node.code, self.rewrite.root().code);
-        if is_old && self.replaced.get(&node.id).is_some_and(String::is_empty) {
-            return Some(String::new());
-        }
-        let is_same = |own: &Node| {
-            if is_old {
-                self.replaced.contains_key(&node.id) && own.hash() == node.hash()
-            } else {
-                own.unwrapped().hash() == node.hash()
+        if node.parent().is_some_and(Node::is_definition) {
+            match node.field() {
+                "name" => {
+                    return Some(
+                        if node.text().starts_with(char::is_uppercase) { "X" } else { "f" }.into(),
+                    );
+                }
+                "body" => return outline(node),
+                _ => {}
             }
+        }
+        if !is_old {
+            return self.new_stand_in(node);
+        }
+        let name = self.replaced.get(&node.id).filter(|_| node.is_named())?;
+        let hole = self.holes.iter().find(|hole| hole.name == *name);
+        Some(hole.map_or(String::new(), |hole| self.spelt(hole)))
+    }
+
+    fn new_stand_in(&self, node: Node<'t>) -> Option<String> {
+        if !node.is_named() || node.is_block() {
+            return None;
+        }
+        if let Some(hole) = self.holes.iter().find(|hole| hole.stands_for(node)) {
+            return Some(self.spelt(hole));
+        }
+        let is_part_of_run = |hole: &Hole| {
+            (hole.is_variadic() || hole.run[0].is_string())
+                && hole.run.iter().any(|own| own.holds(node))
         };
-        let found = self
-            .holes
-            .iter()
-            .enumerate()
-            .find_map(|(index, hole)| Some((index, hole, hole.run.iter().position(is_same)?)));
-        match found.filter(|_| node.is_named() && (is_old || !node.is_label()) && !node.is_block())
+        let is_particular = |part: Node| {
+            let is_local = part.is_variable() && part.binding() == Binding::Local && !part.binds();
+            self.is_reworded(part)
+                || is_local && !self.holes.iter().any(|hole| hole.stands_for(part))
+        };
+        if self.is_reworded(node) {
+            Some(elided(node))
+        } else if is_item(node) && self.holes.iter().any(is_part_of_run) {
+            Some("…".to_owned())
+        } else if node.is_argument_list()
+            && node.subtree().any(is_particular)
+            && self.has_message()
+            && !self.rewrite.root().head().is_some_and(|head| self.rewrite.keeps(head))
         {
-            Some((_, hole, position)) if hole.name.starts_with("$$") => {
-                Some(if position == 0 { "…" } else { "" }.to_owned())
-            }
-            Some(_) if node.is_prose() => Some("\"…\"".to_owned()),
-            Some(_) if node.is_leaf() => Some(node.text().to_owned()),
-            Some((index, hole, _)) => {
-                let is_named =
-                    self.constraints.get(&hole.name[1..]).is_some_and(|c| c.get("regex").is_some());
-                Some(
-                    node.head()
-                        .filter(|_| is_named)
-                        .map_or(STAND_INS[index % STAND_INS.len()], Node::text)
-                        .to_owned(),
-                )
-            }
-            None if is_old => None,
-            None if node.is_argument_list()
-                && node.subtree().any(|part| self.is_reworded(part)) =>
-            {
-                Some("(…)".to_owned())
-            }
-            None if self.is_reworded(node) => Some("\"…\"".to_owned()),
-            None => None,
+            outline(node)
+        } else {
+            None
         }
+    }
+
+    fn spelt(&self, hole: &Hole) -> String {
+        let node = hole.run[0];
+        let is_named =
+            self.constraints.get(&hole.name[1..]).is_some_and(|own| own.get("regex").is_some());
+        let earlier = self.holes.iter().take_while(|other| other.name != hole.name);
+        let position = earlier
+            .filter(|other| {
+                !other.is_variadic()
+                    && !other.run[0].is_literal()
+                    && !other.run[0].kind().contains("type")
+            })
+            .count();
+        match node.head() {
+            _ if hole.is_variadic() => "…",
+            _ if node.is_string() => return elided(node),
+            _ if node.is_self() || is_named && (node.is_number() || node.is_label()) => node.text(),
+            _ if node.is_number() => "n",
+            _ if node.is_label() && self.generality.any_method => node.text(),
+            Some(name) if is_named => name.text(),
+            _ if node.kind().contains("type") => "T",
+            _ => STAND_INS[position % STAND_INS.len()],
+        }
+        .to_owned()
+    }
+
+    /// Whether the old code had a text for people that the new code words differently.
+    fn has_message(&self) -> bool {
+        let mut held = self.holes.iter().flat_map(|hole| &hole.run).flat_map(|old| old.subtree());
+        held.any(|old| old.is_string() && !self.rewrite.keeps(old))
     }
 
     /// A string of the new code that was written for this one place.
     fn is_reworded(&self, node: Node) -> bool {
-        let had_message = || {
-            self.holes
-                .iter()
-                .flat_map(|hole| &hole.run)
-                .flat_map(|old| old.subtree())
-                .any(|old| old.is_string() && !self.rewrite.keeps(old))
-        };
-        node.is_string() && !self.rewrite.root().holds(node) && had_message()
+        node.is_string()
+            && !self.rewrite.root().holds(node)
+            && (node.is_prose() || self.has_message())
     }
+}
+
+fn is_item(node: Node) -> bool {
+    node.parent()
+        .is_some_and(|list| list.is_argument_list() || list.is_sequence() || list.is_block())
+}
+
+/// A string's quotes and prefix, without its text.
+fn elided(string: Node) -> String {
+    let text = string.text();
+    let quote = text.find(['"', '\'', '`', '/']).unwrap_or_default();
+    format!(
+        "{}…{}",
+        &text[..text.ceil_char_boundary(quote + 1)],
+        &text[quote..text.ceil_char_boundary(quote + 1)]
+    )
+}
+
+/// A body or a list of arguments, without its content.
+fn outline(node: Node) -> Option<String> {
+    let braces = if node.text().starts_with('{') { "{ … }" } else { "…" };
+    match node {
+        _ if node.is_block() => Some(braces.to_owned()),
+        _ if node.is_argument_list() && !node.items().is_empty() => Some("(…)".to_owned()),
+        _ => None,
+    }
+}
+
+fn on_one_line(code: &str) -> String {
+    let mut line = String::new();
+    for next in code.lines().map(str::trim) {
+        let runs_on = line.ends_with([':', '{', '}', ';']) || next.starts_with('}');
+        line.push_str(if line.is_empty() {
+            ""
+        } else if runs_on {
+            " "
+        } else {
+            "; "
+        });
+        line.push_str(next);
+    }
+    for repeated in ["…, …", "…; …"] {
+        while line.contains(repeated) {
+            line = line.replace(repeated, "…");
+        }
+    }
+    line.trim_end_matches(';').to_owned()
 }

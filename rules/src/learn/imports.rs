@@ -1,0 +1,89 @@
+//! Lessons about imports: a name that the human took from another module.
+
+use reflex_schema::Check;
+use serde_json::{Value, json};
+
+use super::code::{Code, Import};
+use super::draft::Draft;
+use super::matching::{all_of, any_of, check_of};
+use super::wording::{Wording, quoted};
+use super::{Correction, Site};
+
+pub(super) fn lessons<'t>(correction: &Correction<'t>) -> Vec<Draft<'t>> {
+    let mut drafts = Vec::new();
+    for file in &correction.files {
+        for old in file.before.imports().iter().filter(|old| !old.is_relative()) {
+            let Some(new) = file.after.import_of(&old.bound) else { continue };
+            let was_there = file.before.import_of(&old.bound).is_some_and(|own| own.is(new));
+            if old.module == new.module || was_there || old.bound == "*" || old.bound == "_" {
+                continue;
+            }
+            let (before, after) = (file.before.node(old.node), file.after.node(new.node));
+            let member = old.member.as_deref().filter(|_| !moved_whole(old, new, file.after));
+            let rule = importing(file.before, before.kind(), &old.module, member);
+            let check = Check::ForbiddenSyntax(check_of(file.before.language, rule));
+            let mut draft = Draft::new(wording(old, new, member), check);
+            let site =
+                Site { path: file.path.to_owned(), before: before.lines(), after: after.lines() };
+            draft.add_text_site(site, &old.statement, &new.statement);
+            drafts.push(draft);
+        }
+    }
+    drafts
+}
+
+/// Whether the module itself has a new address, as `path` has in `node:path`.
+fn moved_whole(old: &Import, new: &Import, accepted: &Code) -> bool {
+    (old.module.ends_with(&new.module) || new.module.ends_with(&old.module))
+        && accepted.imports().iter().all(|import| import.module != old.module)
+}
+
+fn wording(old: &Import, new: &Import, member: Option<&str>) -> Wording {
+    let (from, to) = (quoted(&old.module), quoted(&new.module));
+    match (member, &new.member) {
+        (Some(member), _) => Wording::new(
+            format!("no {member} from {}", old.module),
+            format!("Import {} from {to}, not from {from}.", quoted(member)),
+        ),
+        (None, Some(member)) if old.member.is_none() => Wording::new(
+            format!("no {} import", old.module),
+            format!("Import {} from {to} instead of {from}.", quoted(member)),
+        ),
+        _ => Wording::new(
+            format!("no {} import", old.module),
+            format!("Import {to} instead of {from}."),
+        ),
+    }
+}
+
+/// Matches the imports of `module`, or of its `member` alone, in any of their spellings.
+fn importing(code: &Code, kind: &str, module: &str, member: Option<&str>) -> Value {
+    let (path, member) = (regex::escape(module), member.map(regex::escape));
+    let (kinds, regex): (&[&str], _) = match (kind, member) {
+        (_, None) if code.is_script() => (
+            &["import_statement", "call_expression"],
+            format!(r#"^(import|require)\b[^'"]*['"]{path}['"]\s*\)?;?$"#),
+        ),
+        (_, Some(member)) if code.is_script() => (
+            &["import_statement", "variable_declarator"],
+            format!(r#"^[^'"]*\b{member}\b[^'"]*\b(from|require)\W+['"]{path}['"]"#),
+        ),
+        ("import_spec", _) => (&[kind], format!(r#""{path}"$"#)),
+        ("import_statement" | "import_from_statement", None) => (
+            &["import_statement", "import_from_statement"],
+            format!(r"^(from\s+|import\s+(.*,\s*)?){path}([\s,]|$)"),
+        ),
+        ("import_from_statement", Some(member)) => {
+            (&[kind], format!(r"(?s)^from\s+{path}\s.*\b{member}\b"))
+        }
+        ("use_declaration", member) => {
+            let path = member.map_or(path.clone(), |member| format!("{path}::{member}"));
+            (&[kind], format!(r"use\s+(::)?{}\b", path.replace("::", r"::(\{[^;]*\b)?")))
+        }
+        (_, member) => {
+            (&[kind], format!(r"\s{path}[.\\]{}\s*;?$", member.unwrap_or(r"\w+".into())))
+        }
+    };
+    let kinds = kinds.iter().map(|kind| json!({ "kind": kind })).collect();
+    all_of(vec![any_of(kinds), json!({ "regex": regex })])
+}

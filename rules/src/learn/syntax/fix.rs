@@ -1,0 +1,116 @@
+//! Gives a check the human's rewrite as its fix, where that reproduces what the human wrote.
+//!
+//! A check may be wider than the evidence, since a person judges each finding. A fix may not, so it
+//! belongs to an exact form of the pattern, which stands beside the wide one and binds other names.
+
+use std::collections::BTreeMap;
+
+use reflex_schema::{NeededName, SyntaxCheck};
+use serde_json::{Map, Value, json};
+
+use super::rewrite::Rewrite;
+use super::template::{Arguments, Generality, Hole, Template};
+use crate::learn::code::{Binding, Node, print};
+use crate::learn::matching::{Matcher, any_of};
+
+/// The two forms take their names from the two halves of the alphabet.
+const MAX_HOLES: usize = 10;
+
+/// `wide`'s check with a fix that repeats each of the `rewrites` to which it applies.
+pub fn with_fix(wide: &Template, rewrites: &[&Rewrite]) -> Option<SyntaxCheck> {
+    let rewrite = wide.rewrite;
+    // What was added for one mode or format may be wrong for another.
+    let is_literal =
+        rewrite.edit.before.is_empty() || wide.generality.arguments == Arguments::Literal;
+    let arguments = if is_literal { Arguments::Literal } else { Arguments::Counted };
+    let level =
+        Generality { receiver: wide.generality.receiver, arguments, ..Generality::default() };
+    let exact = Template::new(rewrite, Generality { exact: true, ..level });
+    if !is_local(rewrite) || wide.holes.len().max(exact.holes.len()) > MAX_HOLES {
+        return None;
+    }
+    let (fix, fix_needs) = replacement(&exact)?;
+    let mut check = SyntaxCheck { fix: Some(fix.into()), fix_needs, ..exact.check() };
+    if !reproduces(&check, rewrite, rewrites) {
+        return None;
+    }
+    let is_same =
+        exact.holes.len() == wide.holes.len() && Template::new(rewrite, level).key() == wide.key();
+    if !is_same || wide.has_other_spellings() {
+        let wide = wide.check();
+        let both = [check.constraints, wide.constraints].into_iter().flatten();
+        let mut constraints = positional(&exact);
+        constraints.extend(both.filter_map(|own| own.as_object().cloned()).flatten());
+        check.constraints = (!constraints.is_empty()).then(|| constraints.into());
+        check.rule = any_of(vec![check.rule, wide.rule]);
+    }
+    Some(check)
+}
+
+/// Whether the rewrite is right wherever the old code stands, whatever the code around it does.
+fn is_local(rewrite: &Rewrite) -> bool {
+    let (&[old], &[new]) = (&rewrite.before[..], &rewrite.after[..]) else { return false };
+    // `const` for `var` depends on what is done with the variable, and a type on its values.
+    let declares = ["declaration", "export"].iter().any(|word| old.kind().contains(word));
+    let names_a_type = old.is_untyped() && !new.is_untyped();
+
+    !(declares || names_a_type || old.is_tag() || old.kind().ends_with("clause"))
+}
+
+/// Keeps a hole for an argument from taking one that is named or spread.
+fn positional(exact: &Template) -> Map<String, Value> {
+    let is_argument = |hole: &&Hole| {
+        let in_list = hole.run[0].parent().is_some_and(Node::is_argument_list);
+        in_list && !hole.is_variadic() && hole.run[0].kind() != "keyword_argument"
+    };
+    let plain = json!({ "not": { "regex": r"^(\w+\s*=[^=>]|\*|\.\.\.)" } });
+    let arguments = exact.holes.iter().filter(is_argument);
+    arguments.map(|hole| (hole.name[1..].to_owned(), plain.clone())).collect()
+}
+
+/// The new code with the old code's holes, and the names that it brings in.
+fn replacement(exact: &Template) -> Option<(String, Vec<NeededName>)> {
+    let (rewrite, root) = (exact.rewrite, exact.rewrite.root());
+    let after = if root.is_statement() { rewrite.after[0] } else { rewrite.after[0].unwrapped() };
+    let (mut filled, mut needs) = (BTreeMap::new(), BTreeMap::new());
+    let mut resume = 0;
+    for node in after.subtree().filter(|node| node.is_named()) {
+        if node.id < resume {
+            continue;
+        }
+        let mut holes = exact.holes.iter().filter(|hole| hole.stands_for(node));
+        if let Some(hole) = holes.next() {
+            // Of two equal arguments, nobody can say which went where.
+            holes.next().is_none().then_some(())?;
+            filled.insert(node.id, hole.name.clone());
+            resume = node.id + node.size();
+        } else if node.is_prose() || node.is_self() && !root.holds(node) {
+            return None;
+        } else if node.is_name() && !node.is_label() && !root.holds(node) {
+            let import = node.code.import_of(node.text()).map(|own| own.statement.clone());
+            match node.binding() {
+                Binding::Local => return None,
+                // The checker knows which of these the language has built in.
+                Binding::Free => {}
+                _ => drop(needs.insert(node.text().to_owned(), import)),
+            }
+        }
+    }
+    let is_used =
+        |hole: &Hole| hole.run[0].binds() || filled.values().any(|name| *name == hole.name);
+    let needs = needs.into_iter().map(|(name, import)| NeededName { name, import });
+    (exact.holes.iter().all(is_used))
+        .then(|| (print(&[after], &|node| filled.get(&node.id).cloned()), needs.collect()))
+}
+
+fn reproduces(check: &SyntaxCheck, own: &Rewrite, rewrites: &[&Rewrite]) -> bool {
+    let Some(matcher) = Matcher::new(check) else { return false };
+    let plain = |code: &str| {
+        code.replace(|c: char| c.is_whitespace() || c == ',' || c == ';', "").replace('\'', "\"")
+    };
+    let verdict = |rewrite: &Rewrite| {
+        let written = print(&rewrite.after, &|_| None);
+        matcher.fixed(rewrite.root()).map(|fixed| plain(&fixed) == plain(&written))
+    };
+    verdict(own) == Some(true) && rewrites.iter().all(|other| verdict(other) != Some(false))
+}

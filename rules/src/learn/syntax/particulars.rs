@@ -1,0 +1,95 @@
+//! The parts of a template for edits whose subject is smaller than a name: a key, an operator or a
+//! placeholder.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::json;
+
+use super::rewrite::Rewrite;
+use super::template::Template;
+use crate::learn::code::Node;
+use crate::learn::wording::split_words;
+
+const CAPITALS: &str = r#"^['"]?[A-Z][A-Z0-9_-]+['"]?$"#;
+
+static KEY: LazyLock<Regex> = LazyLock::new(|| Regex::new(CAPITALS).expect("a valid literal"));
+static LAST_PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?s)^(.*)(%[+#]?[a-z])([^%]*)$").expect("a valid literal"));
+
+/// A format string whose last placeholder, and nothing else, became another.
+pub struct Placeholder<'t> {
+    pub old: &'t str,
+    pub new: &'t str,
+    /// The variable that it formats.
+    pub value: Node<'t>,
+}
+
+impl<'t> Placeholder<'t> {
+    pub fn of(rewrite: &Rewrite<'t>) -> Option<Self> {
+        let edit = &rewrite.edit;
+        let (&[old], &[new]) = (&edit.before[..], &edit.after[..]) else { return None };
+        let list = old.parent().filter(|list| old.is_string() && list.is_argument_list())?;
+        let value = list.named_children().last().filter(|last| last.is_variable())?;
+        let parts = |string: Node<'t>| Some(LAST_PLACEHOLDER.captures(string.text())?.extract().1);
+        let ([start, old, end], [new_start, new, new_end]) = (parts(old)?, parts(new)?);
+        ((start, end) == (new_start, new_end)).then_some(Self { old, new, value })
+    }
+
+    /// Matches the text of a call that formats a variable of that name the old way.
+    pub fn regex(&self) -> String {
+        let [old, value] = [self.old, self.value.text()].map(regex::escape);
+        format!(r#"{old}[^%"']*["'][^%]*,\s*{value}[\s,]*\)$"#)
+    }
+}
+
+impl<'t> Template<'_, 't> {
+    /// Makes a hole of a key such as `API_URL` that the new code spells too, in any style.
+    pub(super) fn carried_key(&mut self, node: Node<'t>) -> bool {
+        let is_key = (node.is_string() || node.is_label()) && KEY.is_match(node.text());
+        let is_carried = || {
+            let atoms = self.rewrite.after.iter().flat_map(|new| new.atoms());
+            let mut words =
+                atoms.filter(|atom| atom.is_name()).flat_map(|name| split_words(name.text()));
+            words.any(|word| split_words(node.text()).any(|own| own == word))
+        };
+        let applies = is_key && !self.generality.exact && is_carried();
+        if applies {
+            self.constrained(node, json!({ "kind": node.kind(), "regex": CAPITALS }));
+        }
+        applies
+    }
+
+    /// Makes a hole of a generic type whose arguments were all dropped.
+    pub(super) fn emptied_generic(&mut self, node: Node<'t>) -> bool {
+        let (old, new) = self.rewrite.edit.parents;
+        let is_emptied = old.kind() == "type_arguments" && new.named_children().next().is_none();
+        let applies = is_emptied && old.parent() == Some(node) && !self.generality.exact;
+        if applies {
+            self.constrained(node, json!({ "has": { "kind": old.kind(), "regex": r"\w" } }));
+        }
+        applies
+    }
+
+    /// An operator that became a call is too common to ban, unless its operands are like these.
+    pub(super) fn pin_operands(&mut self) {
+        let root = self.rewrite.root();
+        let became_call = self.rewrite.after.iter().any(|new| new.unwrapped().is_call());
+        let is_constant = |node: Node| {
+            node.access().is_some()
+                && node.path_root().is_some_and(|name| !name.is_variable() && !name.is_self())
+        };
+        let (Some(variable), Some(constant)) = (root.child("left"), root.child("right")) else {
+            return;
+        };
+        if self.anchors.is_empty() && became_call && variable.is_variable() && is_constant(constant)
+        {
+            self.constrained(
+                variable,
+                json!({ "regex": format!("^{}$", regex::escape(variable.text())) }),
+            );
+            self.constrained(constant, json!({ "kind": constant.kind() }));
+            self.repeats_a_hole = false;
+        }
+    }
+}

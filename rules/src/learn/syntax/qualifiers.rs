@@ -1,0 +1,131 @@
+//! A module that the correction gave up altogether, so that its other members are banned too.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use reflex_schema::Check;
+
+use super::rewrite::Rewrite;
+use crate::learn::Correction;
+use crate::learn::code::{Binding, Node, print};
+use crate::learn::draft::Draft;
+use crate::learn::matching::{Matcher, check_of, pattern_for};
+use crate::learn::wording::{Wording, quoted};
+
+/// Members that start alike, as `Printf` and `Println` do, are one feature of their module.
+const STEM_CHARS: usize = 4;
+
+/// A member that kept its name and is now reached another way.
+struct Move<'t> {
+    /// The old qualifier, and the access through it.
+    from: Node<'t>,
+    access: Node<'t>,
+    member: Node<'t>,
+    /// The new qualifier's names. There may be none.
+    to: Vec<Node<'t>>,
+    new_member: Node<'t>,
+}
+
+/// Each ban, with the positions of the `rewrites` that it covers.
+pub fn bans<'t>(
+    correction: &Correction,
+    rewrites: &[&Rewrite<'t>],
+) -> Vec<(Draft<'t>, Vec<usize>)> {
+    let mut moves = BTreeMap::<_, Vec<_>>::new();
+    for found in rewrites.iter().filter_map(|rewrite| Move::of(rewrite)) {
+        moves.entry(spelt(found.from)).or_default().push(found);
+    }
+    let ban = |(qualifier, moves): (String, Vec<Move<'t>>)| {
+        let stem = |one: &Move| one.member.text().chars().take(STEM_CHARS).collect::<String>();
+        let features: BTreeSet<_> = moves.iter().map(stem).collect();
+        if features.len() < 2 && !moves.iter().any(Move::leaves_a_detour) {
+            return None;
+        }
+        let check = moves[0].check()?;
+        let matcher = Matcher::new(&check)?;
+        if correction.files.iter().any(|file| !matcher.find(file.after).is_empty()) {
+            return None;
+        }
+        let mut draft = Draft::new(wording(&qualifier, &moves[0]), Check::ForbiddenSyntax(check));
+        let uses =
+            |node: Node| node.access().is_some_and(|(from, _)| from.hash() == moves[0].from.hash());
+        let mut covered = Vec::new();
+        for (index, rewrite) in rewrites.iter().enumerate() {
+            if rewrite.root().subtree().take(16).any(uses) {
+                draft.add_site(rewrite.site(), &rewrite.before, &rewrite.after);
+                covered.push(index);
+            }
+        }
+        Some((draft, covered))
+    };
+    moves.into_iter().filter_map(ban).collect()
+}
+
+impl<'t> Move<'t> {
+    fn of(rewrite: &Rewrite<'t>) -> Option<Self> {
+        let ([old], [new]) = (&rewrite.before[..], &rewrite.after[..]) else { return None };
+        let (old, mut to) = (path(*old)?, path(new.unwrapped())?);
+        let is_same = |(a, b): &(&Node, &Node)| a.text() == b.text();
+        let kept = old.iter().rev().zip(to.iter().rev()).take_while(is_same).count();
+        let is_module = matches!(old[0].binding(), Binding::Imported | Binding::Free);
+        if kept == 0 || kept == old.len() || !is_module || old[0].is_variable() {
+            return None;
+        }
+        let member = old[old.len() - kept];
+        let access = member.parent()?;
+        let new_member = to[to.len() - kept];
+        to.truncate(to.len() - kept);
+        Some(Self { from: access.access()?.0, access, member, to, new_member })
+    }
+
+    /// Whether the old qualifier was only a longer way to what is now reached directly.
+    fn leaves_a_detour(&self) -> bool {
+        let module = |name: Node<'t>| name.code.import_of(name.text()).map(|own| &*own.module);
+        let old = spelt(self.from);
+        let Some(&new) = self.to.first() else {
+            let is_imported = module(self.new_member).is_some_and(|own| own.ends_with(&old));
+            return !self.from.is_leaf() || is_imported && self.access.is_call();
+        };
+        let is_part_of_library = |own: &str| own.contains('/') && !own.contains(['.', '@']);
+        match (module(self.from), module(new)) {
+            (Some(from), Some(to)) => {
+                old.len() > new.text().len() && old.contains(new.text())
+                    || is_part_of_library(from) && !to.contains('/')
+            }
+            _ => false,
+        }
+    }
+
+    fn check(&self) -> Option<reflex_schema::SyntaxCheck> {
+        let hole = |node: Node| match node {
+            _ if node == self.member => Some("$MEMBER".to_owned()),
+            _ if node.is_argument_list() => Some("($$$)".to_owned()),
+            _ => None,
+        };
+        let rule = pattern_for(self.access, &print(&[self.access], &hole))?;
+        Some(check_of(self.access.code.language, rule))
+    }
+}
+
+/// The names of `a.b.c`, or of the function in `a.b.c(…)`.
+fn path(node: Node<'_>) -> Option<Vec<Node<'_>>> {
+    let Some((receiver, member)) = node.target() else { return Some(vec![node.head()?]) };
+    receiver.path_root().filter(|root| !root.is_self())?;
+    Some(receiver.atoms().filter(|atom| atom.is_name()).chain([member]).collect())
+}
+
+fn spelt(node: Node) -> String {
+    print(&[node], &|_| None)
+}
+
+fn wording(qualifier: &str, first: &Move) -> Wording {
+    let member = first.member.text();
+    let through = |name: Node| {
+        let start = name.parent().and_then(Node::access).filter(|(_, own)| *own == name);
+        let path =
+            start.map_or("", |(from, _)| &name.code.text()[from.range().start..name.range().start]);
+        quoted(&format!("{path}{member}"))
+    };
+    let (old, new) = (through(first.member), through(first.new_member));
+    let statement = format!("Do not use {}: write {new} for {old}, and so on.", quoted(qualifier));
+    Wording::new(format!("no {qualifier}"), statement)
+}
