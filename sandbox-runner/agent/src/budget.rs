@@ -1,0 +1,161 @@
+//! What a model has used, and how much it may.
+
+use std::fmt;
+use std::ops::AddAssign;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// Tokens, in classes that do not overlap. Reasoning counts as output.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    pub input: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
+    pub output: u64,
+}
+
+impl Usage {
+    pub fn total(&self) -> u64 {
+        self.input + self.cache_read + self.cache_write + self.output
+    }
+}
+
+/// US dollars for a million tokens. A cache price that is not given is that of input.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    pub input: f64,
+    pub cache_read: Option<f64>,
+    pub cache_write: Option<f64>,
+    pub output: f64,
+}
+
+impl Price {
+    pub(crate) fn rates(&self) -> [f64; 4] {
+        let or_input = |rate: Option<f64>| rate.unwrap_or(self.input);
+        [self.input, or_input(self.cache_read), or_input(self.cache_write), self.output]
+    }
+
+    fn of(&self, usage: Usage) -> f64 {
+        let tokens = [usage.input, usage.cache_read, usage.cache_write, usage.output];
+        self.rates().iter().zip(tokens).map(|(rate, tokens)| rate * tokens as f64 / 1e6).sum()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Spent {
+    pub turns: u32,
+    pub usage: Usage,
+    /// Whether some of `usage` is reckoned from the text's length, as the server reported none.
+    pub estimated: bool,
+    /// Time at work, tools included.
+    pub time: Duration,
+    /// The cost of the turns whose price is known.
+    pub priced_usd: f64,
+    pub unpriced_turns: u32,
+}
+
+impl Spent {
+    pub(crate) fn on_turn(usage: Usage, estimated: bool, price: Option<Price>) -> Self {
+        Self {
+            turns: 1,
+            usage,
+            estimated,
+            time: Duration::ZERO,
+            priced_usd: price.map_or(0.0, |price| price.of(usage)),
+            unpriced_turns: price.is_none().into(),
+        }
+    }
+
+    /// The whole cost, if every price is known.
+    pub fn usd(&self) -> Option<f64> {
+        (self.unpriced_turns == 0).then_some(self.priced_usd)
+    }
+}
+
+impl AddAssign for Spent {
+    fn add_assign(&mut self, more: Self) {
+        self.turns += more.turns;
+        self.usage.input += more.usage.input;
+        self.usage.cache_read += more.usage.cache_read;
+        self.usage.cache_write += more.usage.cache_write;
+        self.usage.output += more.usage.output;
+        self.estimated |= more.estimated;
+        self.time += more.time;
+        self.priced_usd += more.priced_usd;
+        self.unpriced_turns += more.unpriced_turns;
+    }
+}
+
+impl fmt::Display for Spent {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (plural, about) =
+            (if self.turns == 1 { "" } else { "s" }, if self.estimated { "about " } else { "" });
+        write!(f, "{} turn{plural}, {about}{} tokens, ", self.turns, self.usage.total())?;
+        match self.usd() {
+            Some(usd) if usd > 0.0 && usd < 0.01 => write!(f, "under $0.01"),
+            Some(usd) => write!(f, "{about}${usd:.2}"),
+            None => write!(f, "cost unknown"),
+        }
+    }
+}
+
+/// Time is enforced at any moment. The rest is checked before each turn, so one turn may go over.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Budget {
+    pub turns: u32,
+    /// Ten tokens read from the provider's cache count as one, since every turn reads them all.
+    pub tokens: u64,
+    pub seconds: u32,
+    pub usd: f64,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { turns: 200, tokens: 5_000_000, seconds: 30 * 60, usd: 20.0 }
+    }
+}
+
+impl Budget {
+    pub(crate) fn reached_by(&self, spent: &Spent) -> Option<Limit> {
+        let tokens = spent.usage.total() - spent.usage.cache_read + spent.usage.cache_read / 10;
+        let limits = [
+            (spent.turns >= self.turns, Limit::Turns(self.turns)),
+            (tokens >= self.tokens, Limit::Tokens(self.tokens)),
+            (spent.priced_usd >= self.usd, Limit::Usd(self.usd)),
+        ];
+        limits.into_iter().find_map(|(reached, limit)| reached.then_some(limit))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limit {
+    Turns(u32),
+    Tokens(u64),
+    Seconds(u32),
+    Usd(f64),
+}
+
+impl Limit {
+    pub(crate) fn key(&self) -> &'static str {
+        match self {
+            Self::Turns(_) => "turns",
+            Self::Tokens(_) => "tokens",
+            Self::Seconds(_) => "seconds",
+            Self::Usd(_) => "usd",
+        }
+    }
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Turns(turns) => write!(f, "{turns} turns"),
+            Self::Tokens(tokens) => write!(f, "{tokens} tokens"),
+            Self::Seconds(seconds) => write!(f, "{seconds} s"),
+            Self::Usd(usd) => write!(f, "${usd:.2}"),
+        }
+    }
+}

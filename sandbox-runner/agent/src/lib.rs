@@ -1,0 +1,26 @@
+//! Model providers and the tool loop. Start at [`Agent`].
+//!
+//! Every call blocks, so none may be made from an async task.
+
+mod agent;
+mod budget;
+mod conversation;
+mod error;
+mod model;
+mod protocol;
+mod repetition;
+mod settings;
+mod shape;
+mod supervisor;
+mod text;
+mod tool;
+mod transport;
+
+pub use agent::{Agent, Work};
+pub use budget::{Budget, Limit, Price, Spent, Usage};
+pub use conversation::{Conversation, Entry, Image, Message, Reply, ToolCall, Turn};
+pub use error::{Error, Failure, Result};
+pub use model::Model;
+pub use settings::Settings;
+pub use supervisor::{Activity, Halt, Supervisor, Unsupervised};
+pub use tool::{Tool, ToolOutput, ToolSpec, tool};
