@@ -33,12 +33,13 @@ const SERVERS = {
   },
 };
 
-/** The tests' environment, without the settings of any Reflex that the developer runs. */
+/** The tests' environment, without the developer's own Reflex settings, models and keys. */
 export function environment(variables) {
   const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(REFLEX_|FORCE_COLOR)/.test(name),
+    ([name]) => !/^(REFLEX_|OPENAI_|ANTHROPIC_|FORCE_COLOR)/.test(name),
   );
-  return { ...Object.fromEntries(inherited), NO_COLOR: "1", ...variables };
+  const neutral = { NO_COLOR: "1", REFLEX_MODEL_SETTINGS: "/dev/null" };
+  return { ...Object.fromEntries(inherited), ...neutral, ...variables };
 }
 
 /**
