@@ -65,7 +65,7 @@ pub fn render(
 }
 
 /// The whole lines that hold `range`.
-pub(super) fn quoted_lines(text: &str, range: &Range<usize>) -> Option<Range<usize>> {
+fn quoted_lines(text: &str, range: &Range<usize>) -> Option<Range<usize>> {
     text.get(range.clone()).filter(|matched| !matched.is_empty())?;
     let to_break = |bytes: &mut dyn Iterator<Item = u8>| {
         Some(bytes.take(MAX_LINE_BYTES).take_while(|&byte| byte != b'\n').count())

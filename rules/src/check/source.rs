@@ -19,7 +19,9 @@ impl<'a> Source<'a> {
         let shortened: Vec<_> = returns.enumerate().map(|(earlier, at)| at - earlier).collect();
         Self {
             mark_bytes: saved.len() - text.len(),
-            text: if shortened.is_empty() {
+            text: if !text.contains('\n') {
+                text.replace('\r', "\n").into()
+            } else if shortened.is_empty() {
                 text.into()
             } else {
                 text.replace("\r\n", "\n").into()

@@ -27,6 +27,7 @@ pub enum Suppression {
 }
 
 pub(super) struct Comment {
+    line: u32,
     /// Its own line or, if it stands alone, the next line that is not such a comment.
     pub covered_line: u32,
     pub rules: Vec<String>,
@@ -52,13 +53,10 @@ pub(super) fn comments(source: &Source, language: Option<SupportLang>) -> Vec<Co
         let before = text[..start].rsplit('\n').next().unwrap_or_default();
         let stands_alone = before.chars().all(|c| c.is_whitespace() || "{/#;*".contains(c));
         let line = source.line_at(start);
-        if stands_alone {
-            let stacked = comments.iter_mut().rev().take_while(|above| above.covered_line >= line);
-            stacked.for_each(|above| above.covered_line = line + 1);
-        }
         let reason = found[2].trim().trim_end_matches("-->").trim_end_matches(['*', '/', '}']);
         let reason = reason.trim_start_matches([':', '-', '–', '—']).trim();
         comments.push(Comment {
+            line,
             covered_line: line + u32::from(stands_alone),
             rules: found[1].split(',').map(|rule| rule.trim().to_owned()).collect(),
             suppression: if reason.contains(char::is_alphanumeric) {
@@ -67,6 +65,11 @@ pub(super) fn comments(source: &Source, language: Option<SupportLang>) -> Vec<Co
                 Suppression::WithoutReason
             },
         });
+    }
+    for below in (1..comments.len()).rev() {
+        if comments[below - 1].covered_line == comments[below].line {
+            comments[below - 1].covered_line = comments[below].covered_line;
+        }
     }
     comments
 }

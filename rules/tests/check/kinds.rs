@@ -13,6 +13,7 @@ fn forbidden_syntax_ignores_strings_comments_and_other_languages() {
     let checker = checker(forbidding("python", "print($A)"));
     let code = "print(1)\n# print(2)\n'print(3)'\npprint(4)\nx.print(5)\nprint (\n6)\n";
     assert_eq!(lines(&checker, "a.py", code), [1, 6]);
+    assert_eq!(lines(&checker, "a.py", &code.replace('\n', "\r")), [1, 6]);
     assert!(lines(&checker, "a.js", code).is_empty());
 }
 
