@@ -69,10 +69,10 @@ pub fn search(workspace: &Workspace) -> Result<History> {
         follow_ups.par_iter().map(|(commit, paths)| lessons(repo, commit, paths, &by_id));
     let sightings = sightings.collect::<Result<Vec<_>>>()?;
 
-    let mut suggestions = merge(sightings.into_iter().flatten())?;
+    let mut suggestions = merge(sightings.into_iter().flatten());
     // A retired rule counts too: its convention was turned down.
-    let settled = |candidate: &Candidate| {
-        memory.rules().iter().any(|rule| rule.checks == candidate.rule.checks)
+    let settled = |Candidate { rule, .. }: &Candidate| {
+        memory.rules().iter().any(|held| held.id == rule.id || held.checks == rule.checks)
     };
     suggestions.retain(|found| (found.places >= 2 || found.stated) && !settled(&found.candidate));
     suggestions.sort_by_key(|found| {
@@ -156,17 +156,17 @@ fn corrected_code(files: &[FileChange], sites: &[Site]) -> Vec<(String, String)>
     sites.iter().map(code).collect()
 }
 
-/// One suggestion for each distinct rule, taught by its newest commit.
-fn merge(sightings: impl Iterator<Item = Sighting>) -> Result<Vec<Suggestion>> {
+/// One suggestion for each mistake, which a rule's id names, taught by its newest commit.
+fn merge(sightings: impl Iterator<Item = Sighting>) -> Vec<Suggestion> {
     let mut merged: Vec<(Suggestion, HashSet<(String, String)>)> = Vec::new();
     let mut positions = HashMap::new();
     for Sighting { suggestion, places } in sightings {
         let (stated, corrects_agent) = (suggestion.stated, suggestion.corrects_agent);
-        let checks = serde_json::to_string(&suggestion.candidate.rule.checks)?;
-        let position = *positions.entry(checks).or_insert_with(|| {
-            merged.push((suggestion, HashSet::new()));
-            merged.len() - 1
-        });
+        let position =
+            *positions.entry(suggestion.candidate.rule.id.clone()).or_insert_with(|| {
+                merged.push((suggestion, HashSet::new()));
+                merged.len() - 1
+            });
         let (kept, seen) = &mut merged[position];
         let fresh = places.iter().filter(|place| !seen.contains(*place)).count();
         seen.extend(places);
@@ -175,5 +175,5 @@ fn merge(sightings: impl Iterator<Item = Sighting>) -> Result<Vec<Suggestion>> {
         kept.stated |= stated;
         kept.corrects_agent |= corrects_agent;
     }
-    Ok(merged.into_iter().map(|(suggestion, _)| suggestion).collect())
+    merged.into_iter().map(|(suggestion, _)| suggestion).collect()
 }
