@@ -62,9 +62,11 @@ fn lessons_in<'t>(file: &ChangedFile<'t>, correction: &Correction) -> Vec<Draft<
         let Some((hunk, site)) = hunks.get(index).zip(sites.get(index)) else { continue };
         let first = new.partition_point(|new| new.comment.line < *site.after.start());
         let successor = new.get(first).filter(|new| site.after.contains(&new.comment.line));
+        if hunk.before.len().max(hunk.after.len()) > MAX_HUNK_LINES {
+            continue;
+        }
         let fate = comment.fate(hunk, successor);
-        let is_short = hunk.before.len().max(hunk.after.len()) <= MAX_HUNK_LINES;
-        if is_short && (fate != Fate::Gone || correction.names(words_in(comment.marker))) {
+        if fate != Fate::Gone || correction.names(words_in(comment.marker)) {
             let fresh = comment.draft(file.before, &fate);
             let shown = |lines: &[&str]| lines.join("\n").trim().to_owned();
             let draft = drafts.entry(comment.sort()).or_insert(fresh);

@@ -37,6 +37,14 @@ impl<'t> Edit<'t> {
         self.before.iter().chain(&self.after).all(|node| node.is_statement())
     }
 
+    /// Whether it declares something beside the functions, as the logger that new code needs.
+    pub fn is_set_up(&self) -> bool {
+        let holder = self.parents.0;
+        self.before.is_empty()
+            && (holder.parent().is_none()
+                || holder.kind() == "class_body" && !self.after.iter().any(|new| new.has_block()))
+    }
+
     /// The edit of a closing tag only repeats that of the opening one.
     pub fn is_of_closing_tag(&self) -> bool {
         self.parents.0.kind() == "jsx_closing_element"
@@ -158,9 +166,14 @@ impl<'t> Differ<'t> {
 fn reformatted_message<'t>(before: Node<'t>, after: Node<'t>) -> Option<Edit<'t>> {
     let items = |list: Node<'t>| list.named_children().collect::<Vec<_>>();
     let (old, new) = before.is_argument_list().then(|| (items(before), items(after)))?;
-    let is_message = |item: &Node| item.atoms().next().is_some_and(Node::is_prose);
-    let is_reworded =
-        is_message(old.first()?) && is_message(new.first()?) && old[0].hash() != new[0].hash();
+    let is_message = |item: &Node| {
+        item.atoms()
+            .next()
+            .is_some_and(|first| first.is_prose() || first.is_string() && first != *item)
+    };
+    let is_reworded = is_message(old.first()?)
+        && new.first()?.atoms().next()?.is_string()
+        && old[0].hash() != new[0].hash();
     let at = (*before.lines().start(), *after.lines().start());
     (is_reworded && old.len() != new.len()).then_some(Edit {
         before: old,

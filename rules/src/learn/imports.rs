@@ -6,30 +6,48 @@ use serde_json::{Value, json};
 use super::code::{Code, Import};
 use super::draft::Draft;
 use super::matching::{all_of, any_of, check_of};
+use super::paths::files_like;
 use super::wording::{Wording, quoted};
 use super::{Correction, Site};
 
 pub(super) fn lessons<'t>(correction: &Correction<'t>) -> Vec<Draft<'t>> {
     let mut drafts = Vec::new();
     for file in &correction.files {
-        for old in file.before.imports().iter().filter(|old| !old.is_relative()) {
+        for old in file.before.imports() {
             let Some(new) = file.after.import_of(&old.bound) else { continue };
+            let (before, after) = (file.before.node(old.node), file.after.node(new.node));
+            let site =
+                Site { path: file.path.to_owned(), before: before.lines(), after: after.lines() };
+            if before.kind() == "variable_declarator" && after.kind() == "import_statement" {
+                let mut draft = no_require(file.before);
+                draft.scope.include.push(files_like(file.path));
+                draft.add_text_site(site.clone(), &old.statement, &new.statement);
+                drafts.push(draft);
+            }
             let was_there = file.before.import_of(&old.bound).is_some_and(|own| own.is(new));
-            if old.module == new.module || was_there || old.bound == "*" || old.bound == "_" {
+            if old.module == new.module
+                || old.is_relative()
+                || was_there
+                || old.bound == "*"
+                || old.bound == "_"
+            {
                 continue;
             }
-            let (before, after) = (file.before.node(old.node), file.after.node(new.node));
             let member = old.member.as_deref().filter(|_| !moved_whole(old, new, file.after));
             let rule = importing(file.before, before.kind(), &old.module, member);
             let check = Check::ForbiddenSyntax(check_of(file.before.language, rule));
             let mut draft = Draft::new(wording(old, new, member), check);
-            let site =
-                Site { path: file.path.to_owned(), before: before.lines(), after: after.lines() };
             draft.add_text_site(site, &old.statement, &new.statement);
             drafts.push(draft);
         }
     }
     drafts
+}
+
+fn no_require<'t>(code: &Code) -> Draft<'t> {
+    let wording = Wording::new("no require", "Use `import` instead of `require(…)`.".to_owned());
+    let rule = json!({ "pattern": "require($MODULE)" });
+    Draft::new(wording, Check::ForbiddenSyntax(check_of(code.language, rule)))
 }
 
 /// Whether the module itself has a new address, as `path` has in `node:path`.

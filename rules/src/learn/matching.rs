@@ -1,9 +1,11 @@
 //! Builds ast-grep rules, and runs them on files that are already parsed.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use ast_grep_core::Pattern;
 use ast_grep_core::matcher::MatcherExt;
+use ast_grep_core::tree_sitter::StrDoc;
+use ast_grep_core::{NodeMatch, Pattern};
 use ast_grep_language::SupportLang;
 use reflex_schema::SyntaxCheck;
 use serde_json::{Map, Value, json};
@@ -119,10 +121,21 @@ impl Matcher {
 
     pub fn find(&self, code: &Code) -> Vec<Match> {
         let Some(compiled) = self.compiled_for(code) else { return Vec::new() };
-        let root = code.parsed.root();
-        let found = root.find_all(&compiled.matcher);
-        found
-            .map(|found| Match { range: found.range(), line: found.start_pos().line() as u32 + 1 })
-            .collect()
+        code.parsed.root().find_all(&compiled.matcher).map(Match::of).collect()
+    }
+
+    /// The matches that hold `name` no more than `depth` levels down. It reads no other code.
+    pub fn find_around(&self, code: &Code, name: &str, depth: usize) -> Vec<Match> {
+        let Some(compiled) = self.compiled_for(code) else { return Vec::new() };
+        let around = code.mentions_of(name).flat_map(|node| node.lineage().take(depth + 1));
+        let ids: BTreeSet<_> = around.map(|node| node.id).collect();
+        let nodes = ids.into_iter().filter_map(|id| code.node(id).parsed());
+        nodes.filter_map(|node| compiled.matcher.match_node(node)).map(Match::of).collect()
+    }
+}
+
+impl Match {
+    fn of(found: NodeMatch<StrDoc<SupportLang>>) -> Self {
+        Self { range: found.range(), line: found.start_pos().line() as u32 + 1 }
     }
 }

@@ -8,6 +8,7 @@ mod code;
 mod comments;
 mod diff;
 mod draft;
+mod formats;
 mod headers;
 mod hunks;
 mod imports;
@@ -42,6 +43,9 @@ use crate::memory;
 
 /// A larger file is skipped: it is generated or data, and nobody corrected it by hand.
 pub const MAX_LEARNED_FILE_BYTES: usize = 2 << 20;
+
+/// Each is verified on whole files, so their number is bounded.
+const MAX_CANDIDATES: usize = 100;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Learning {
@@ -107,6 +111,7 @@ pub fn learn(changes: &[FileChange], words: Option<&str>) -> Learning {
 
     let mut drafts = syntax::lessons(&correction, &mut refused);
     drafts.extend(unparsed::lessons(&correction));
+    drafts.extend(formats::lessons(&correction));
     drafts.extend(imports::lessons(&correction));
     drafts.extend(headers::lessons(&correction, &refused));
     drafts.extend(comments::lessons(&correction));
@@ -136,7 +141,7 @@ fn finish(drafts: Vec<Draft>, correction: &Correction, refused: &mut Refused) ->
         }
     }
     let mut candidates: Vec<Candidate> = Vec::new();
-    for draft in joined {
+    for draft in joined.into_iter().take(MAX_CANDIDATES) {
         let first = draft.sites[0].clone();
         let Some(mut candidate) = draft.verify(correction) else {
             refused.add(&first.path, *first.before.start(), Refusal::SameAsAccepted);

@@ -1,6 +1,8 @@
 //! The learner, on corrections written for these tests.
 
 mod corrections;
+mod files;
+mod properties;
 mod revising;
 
 use reflex_rules::Checker;

@@ -26,7 +26,8 @@ pub(super) struct Names {
     defined: HashSet<String>,
     /// The position, among the imports, of the first that binds each name.
     imported: HashMap<String, usize>,
-    mentioned: HashSet<String>,
+    /// The nodes at which each name stands.
+    mentioned: HashMap<String, Vec<usize>>,
 }
 
 impl Names {
@@ -36,9 +37,7 @@ impl Names {
         let mut names = Self { imported, ..Self::default() };
         for name in code.root().subtree().filter(|node| node.is_name()) {
             let text = name.text();
-            if !names.mentioned.contains(text) {
-                names.mentioned.insert(text.to_owned());
-            }
+            names.mentioned.entry(text.to_owned()).or_default().push(name.id);
             if name.field() == "name" && name.parent().is_some_and(Node::is_definition) {
                 names.defined.insert(text.to_owned());
             } else if name.binds() {
@@ -60,7 +59,11 @@ impl Code {
     }
 
     pub fn mentions(&self, name: &str) -> bool {
-        self.names().mentioned.contains(name)
+        self.names().mentioned.contains_key(name)
+    }
+
+    pub fn mentions_of(&self, name: &str) -> impl Iterator<Item = Node<'_>> {
+        self.names().mentioned.get(name).into_iter().flatten().map(|&id| self.node(id))
     }
 }
 

@@ -25,6 +25,8 @@ struct Entry {
     /// Entries are in preorder, so a subtree is the entries from its root up to `end`.
     end: usize,
     hash: u64,
+    /// Whether its parts lie too deep to be entered.
+    is_cut: bool,
 }
 
 pub struct Comment {
@@ -65,6 +67,7 @@ impl Code {
                     parent: open.last().copied(),
                     end: entries.len() + 1,
                     hash: 0,
+                    is_cut: open.len() >= MAX_DEPTH,
                 });
                 if open.len() < MAX_DEPTH && cursor.goto_first_child() {
                     open.push(entries.len() - 1);
@@ -180,6 +183,10 @@ impl<'t> Node<'t> {
     /// The number of nodes in the subtree.
     pub fn size(self) -> usize {
         self.entry().end - self.id
+    }
+
+    pub fn is_cut(self) -> bool {
+        self.entry().is_cut
     }
 
     pub fn is_leaf(self) -> bool {

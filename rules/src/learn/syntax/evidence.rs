@@ -55,17 +55,15 @@ pub fn strength(rewrite: &Rewrite) -> Result<Strength, Refusal> {
     if Placeholder::of(rewrite).is_some() && template.anchor_names().any(is_api) {
         return Ok(Strength::Plain);
     }
-    if matches!(change.removed[..], [message] if message.is_prose()) && rewrite.root().is_call() {
-        let lost_slots = change.removed[0].slot().is_some()
-            && change.added.iter().all(|new| new.slot().is_none());
-        let is_named = matches!(change.added[..], [name] if name.is_name() && name.binding() != Binding::Local);
-        match (lost_slots && rewrite.gained_variables().is_empty(), is_named) {
-            (true, _) if change.added.iter().any(|new| new.is_name()) => {
-                return Ok(Strength::Plain);
-            }
-            (false, true) => {}
-            _ => return Err(Refusal::Value),
-        }
+    if (rewrite.splits_message() || rewrite.makes_template()) && template.is_specific() {
+        let has_same_data =
+            rewrite.gained_variables().is_empty() && rewrite.lost_variables().is_empty();
+        return if has_same_data { Ok(Strength::Plain) } else { Err(Refusal::Value) };
+    }
+    let is_named =
+        matches!(change.added[..], [name] if name.is_name() && name.binding() != Binding::Local);
+    if matches!(change.removed[..], [message] if message.is_prose()) && !is_named {
+        return Err(Refusal::Value);
     }
     if rewrite.sets_other_variables() {
         return Err(Refusal::Variable);
@@ -78,7 +76,10 @@ pub fn strength(rewrite: &Rewrite) -> Result<Strength, Refusal> {
     if change.removed.iter().all(|atom| atom.is_variable()) && !change.removed.is_empty() {
         return Err(Refusal::Variable);
     }
-    let adds_branch = change.added.iter().any(|&atom| is_branch(atom));
+    // A loop in place of a callback branches no more than the call did.
+    let had_callback = rewrite.root().subtree().any(Node::is_function);
+    let adds_branch =
+        change.added.iter().any(|&atom| is_branch(atom) && !(had_callback && atom.text() == "for"));
     if change.removed.is_empty() {
         return if adds_branch {
             Err(Refusal::Logic)
@@ -97,7 +98,8 @@ pub fn strength(rewrite: &Rewrite) -> Result<Strength, Refusal> {
     let retires_api = change.removed.iter().any(|&atom| is_api(atom));
     let adopts_api = change.added.iter().any(|&atom| is_api(atom));
     let is_bare = |atoms: &[Node]| atoms.iter().all(|atom| !atom.is_named());
-    let is_syntax = !template.is_specific() || is_bare(&change.removed) && is_bare(&change.added);
+    let is_syntax = !(template.is_specific() || rewrite.root().has_block() && adopts_api)
+        || is_bare(&change.removed) && is_bare(&change.added);
     let drops_operand =
         change.added.is_empty() && change.removed.iter().any(|&atom| is_operator(atom));
     let old_file = rewrite.root().code;
@@ -105,7 +107,9 @@ pub fn strength(rewrite: &Rewrite) -> Result<Strength, Refusal> {
         atom.is_name() && atom.code.defines(atom.text()) && !old_file.mentions(atom.text())
     };
     let is_untyped = |node: Node| node.is_untyped() && !rewrite.keeps(node);
-    let own = if rewrite.root().subtree().take(40).any(is_untyped) && !rewrite.root().is_call() {
+    let own = if rewrite.root().subtree().take(40).any(is_untyped) && !rewrite.root().is_call()
+        || swaps_construct(rewrite, &change)
+    {
         Strength::Plain
     } else if drops_operand || change.added.iter().any(is_new_helper) {
         Strength::Faint
@@ -125,6 +129,36 @@ pub fn strength(rewrite: &Rewrite) -> Result<Strength, Refusal> {
         + usize::from(grows && !adds_branch)
         + data_doubts;
     Ok(own.lowered(doubts))
+}
+
+/// Whether the same parts stand in another construct that runs them the same way.
+fn swaps_construct(rewrite: &Rewrite, change: &Change) -> bool {
+    let (&[old], &[new]) = (&rewrite.before[..], &rewrite.after[..]) else { return false };
+    let is_plain_form = |node: Node| {
+        !(node.is_call()
+            || node.is_sequence()
+            || node.is_leaf()
+            || node.child("operator").is_some())
+    };
+    let steers = |token: &Node| {
+        is_branch(*token)
+            || is_operator(*token)
+            || matches!(
+                token.text(),
+                "await" | "async" | "yield" | "return" | "throw" | "raise" | "defer" | "go" | "new"
+            ) && !old.is_function()
+    };
+    let is_spelt_out = change
+        .removed
+        .iter()
+        .any(|token| token.text().starts_with(char::is_alphabetic) || token.text() == "<");
+    old.kind() != new.unwrapped().kind()
+        && is_spelt_out
+        && is_plain_form(old)
+        && is_plain_form(new.unwrapped())
+        && !rewrite.is_unwrapped()
+        && rewrite.keeps_all_names()
+        && !change.removed.iter().chain(&change.added).any(steers)
 }
 
 fn is_branch(token: Node) -> bool {
@@ -166,6 +200,16 @@ fn addition(rewrite: &Rewrite, template: &Template, change: &Change) -> Result<S
         edit.before.is_empty() && (edit.parents.0.is_argument_list() || edit.parents.0.is_record());
     if edit.is_of_statements() || edit.parents.0.is_parameter_list() {
         return Err(Refusal::Logic);
+    }
+    if into_list
+        && matches!(edit.after[..], [added] if added.is_variable() && added.text().contains(char::is_lowercase))
+    {
+        return Err(Refusal::Variable);
+    }
+    if template.is_pinned && is_closed {
+        let is_thrown_text =
+            edit.before.iter().any(|old| old.is_string()) && !root.kind().starts_with("return");
+        return Ok(if is_thrown_text { Strength::Plain } else { Strength::Weak });
     }
     if template.anchor_names().next().is_none() {
         return if is_closed && edit.before.is_empty() && edit.parents.0 == root {
@@ -262,7 +306,7 @@ fn is_from_library(atom: Node) -> bool {
     let root = atom.parent().and_then(Node::path_root).filter(|_| atom.is_label()).unwrap_or(atom);
     let imports_all = atom.code.is_script() || atom.code.language == SupportLang::Python;
     is_api(atom)
-        && (root.binding() == Binding::Imported && root != atom
+        && (root.binding() == Binding::Imported && root.is_receiver()
             || root.binding() == Binding::Free && imports_all)
 }
 

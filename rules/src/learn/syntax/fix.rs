@@ -54,7 +54,17 @@ fn is_local(rewrite: &Rewrite) -> bool {
     let declares = ["declaration", "export"].iter().any(|word| old.kind().contains(word));
     let names_a_type = old.is_untyped() && !new.is_untyped();
 
-    !(declares || names_a_type || old.is_tag() || old.kind().ends_with("clause"))
+    let changes_loop = rewrite.iteration().zip(new.parent()).is_some_and(|(old, new)| {
+        old.named_children().next().map(Node::hash) != new.named_children().next().map(Node::hash)
+    });
+    let returns = new.kind().starts_with("return") && old.kind() != new.kind();
+    !(changes_loop
+        || returns
+        || rewrite.handler().is_some()
+        || declares
+        || names_a_type
+        || old.is_tag()
+        || old.kind().ends_with("clause"))
 }
 
 /// Keeps a hole for an argument from taking one that is named or spread.

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::particulars::Placeholder;
+use super::particulars::{Placeholder, is_key};
 use super::template::{Arguments, Template};
 use crate::learn::code::Node;
 
@@ -59,7 +59,9 @@ impl<'t> Template<'_, 't> {
         }
         let open_end = self.generality.arguments == Arguments::Any && last + 1 < items.len();
         for item in &items[..if open_end { last + 1 } else { items.len() }] {
-            if is_changed(item) {
+            if self.rewrite.splits_message() && *item == items[0] && !item[0].is_string() {
+                self.constrained(item[0], json!({ "kind": item[0].kind(), "regex": "[\"']" }));
+            } else if is_changed(item) {
                 item.iter().for_each(|&node| self.part(node));
             } else {
                 self.counted(std::slice::from_ref(item));
@@ -145,6 +147,14 @@ impl<'t> Template<'_, 't> {
             if is_open && is_dropped && !rewrite.after.is_empty() && !same_function {
                 self.any(list, items);
             }
+        } else if is_open && self.formats_nothing(list) {
+            self.constrained(items[0][0], json!({ "kind": items[0][0].kind() }));
+        } else if is_open
+            && !same_function
+            && is_key(items[0][0])
+            && !rewrite.after.iter().any(|new| new.unwrapped().is_call())
+        {
+            self.any(list, items);
         } else if items.iter().all(is_kept) {
             if is_open || list.kind() == "token_tree" && items.len() == 1 {
                 self.any(list, items)
@@ -170,6 +180,16 @@ impl<'t> Template<'_, 't> {
             }
             self.rest(&items[end..]);
         }
+    }
+
+    /// Whether a formatting function went because it was given a string and no values.
+    fn formats_nothing(&self, list: Node<'t>) -> bool {
+        let formats = |call: Node| {
+            call.head().is_some_and(|name| name.text().ends_with('f') || name.text() == "format")
+        };
+        matches!(&list.items().concat()[..], &[only] if only.is_string() && self.rewrite.keeps(only))
+            && list.parent().is_some_and(formats)
+            && matches!(self.rewrite.after[..], [new] if !formats(new.unwrapped()))
     }
 
     fn changed_item(&mut self, item: &[Node<'t>]) {

@@ -43,17 +43,21 @@ impl<'t> Placeholder<'t> {
     }
 }
 
+/// A name in capitals, such as that of an environment variable.
+pub fn is_key(node: Node) -> bool {
+    (node.is_string() || node.is_label()) && KEY.is_match(node.text())
+}
+
 impl<'t> Template<'_, 't> {
     /// Makes a hole of a key such as `API_URL` that the new code spells too, in any style.
     pub(super) fn carried_key(&mut self, node: Node<'t>) -> bool {
-        let is_key = (node.is_string() || node.is_label()) && KEY.is_match(node.text());
         let is_carried = || {
             let atoms = self.rewrite.after.iter().flat_map(|new| new.atoms());
             let mut words =
                 atoms.filter(|atom| atom.is_name()).flat_map(|name| split_words(name.text()));
             words.any(|word| split_words(node.text()).any(|own| own == word))
         };
-        let applies = is_key && !self.generality.exact && is_carried();
+        let applies = is_key(node) && !self.generality.exact && is_carried();
         if applies {
             self.constrained(node, json!({ "kind": node.kind(), "regex": CAPITALS }));
         }
@@ -82,14 +86,53 @@ impl<'t> Template<'_, 't> {
         let (Some(variable), Some(constant)) = (root.child("left"), root.child("right")) else {
             return;
         };
-        if self.anchors.is_empty() && became_call && variable.is_variable() && is_constant(constant)
-        {
+        if !self.anchors.is_empty() || !became_call {
+            return;
+        }
+        if variable.is_variable() && is_constant(constant) {
             self.constrained(
                 variable,
                 json!({ "regex": format!("^{}$", regex::escape(variable.text())) }),
             );
-            self.constrained(constant, json!({ "kind": constant.kind() }));
-            self.repeats_a_hole = false;
+        } else if !(constant.is_string()
+            && root.children().any(|token| matches!(token.text(), "==" | "!=")))
+        {
+            return;
         }
+        self.constrained(constant, json!({ "kind": constant.kind() }));
+        (self.is_pinned, self.repeats_a_hole) = (true, false);
+    }
+
+    /// What is returned or thrown bare, and was wrapped in a call, is known by its name or kind.
+    pub(super) fn pin_result(&mut self) {
+        let (root, edit) = (self.rewrite.root(), &self.rewrite.edit);
+        let (&[old], &[new]) = (&edit.before[..], &edit.after[..]) else { return };
+        let hands_on =
+            ["return", "throw", "raise"].iter().any(|word| root.kind().starts_with(word));
+        let is_last =
+            old.range().end >= root.range().start + root.text().trim_end_matches(';').len();
+        let Some(result) = root.named_children().next() else { return };
+        if !(hands_on
+            && is_last
+            && new.is_call()
+            && new.holds(old)
+            && (old.is_variable() || old.is_string()))
+        {
+            return;
+        }
+        self.anchors.clear();
+        self.holes.clear();
+        self.replaced.clear();
+        self.constraints.clear();
+        let ending = format!(r"(^|,\s*){}$", regex::escape(old.text()));
+        self.constrained(
+            result,
+            if old.is_string() {
+                json!({ "kind": old.kind() })
+            } else {
+                json!({ "regex": ending })
+            },
+        );
+        self.is_pinned = true;
     }
 }

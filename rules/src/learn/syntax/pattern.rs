@@ -5,7 +5,6 @@ use ast_grep_language::SupportLang;
 use reflex_schema::SyntaxCheck;
 use serde_json::{Value, json};
 
-use super::lists::key_of;
 use super::template::{Arguments, Template};
 use crate::learn::code::{Node, print};
 use crate::learn::matching::{all_of, any_of, check_of, pattern_for};
@@ -202,66 +201,6 @@ impl<'t> Template<'_, 't> {
         let margin = &second_line[..second_line.len() - second_line.trim_start().len()];
         (!text.lines().last()?.trim_start().starts_with("$$$"))
             .then(|| format!("{text}\n{margin}$_"))
-    }
-
-    /// What must hold around a match, for the new form to be wanted and allowed there.
-    fn surroundings(&self) -> Vec<Value> {
-        let (rewrite, root) = (self.rewrite, self.rewrite.root());
-        let mut rules = Vec::new();
-        if let Some(list) = root.lineage().nth(2).filter(|_| rewrite.is_of_default_value()) {
-            rules.push(
-                json!({ "inside": { "field": root.field(), "inside": { "kind": list.kind() } } }),
-            );
-        }
-        let edit = &rewrite.edit;
-        if edit.before.is_empty() && edit.parents.0 == root && key_of(&edit.after).is_none() {
-            let added = edit.after.iter().find(|node| !node.is_named()).or(edit.after.first());
-            rules.extend(added.map(|added| match added.is_named() {
-                true => json!({ "not": { "has": { "kind": added.kind() } } }),
-                false => json!({ "not": { "has": { "regex": format!("^{}$", regex::escape(added.text())) } } }),
-            }));
-        }
-        if let (true, [wrapper]) = (rewrite.is_wrapped(), &rewrite.after[..]) {
-            let inner =
-                wrapper.subtree().find(|node| node.hash() == root.hash()).unwrap_or(*wrapper);
-            let mut around = json!({ "kind": wrapper.kind() });
-            if let Some(head) = wrapper.head() {
-                around["regex"] = format!(r"\b{}\b", regex::escape(head.text())).into();
-            }
-            for _ in inner.lineage().skip(1).take_while(|node| node != wrapper) {
-                around = json!({ "inside": around });
-            }
-            rules.push(json!({ "not": { "inside": around } }));
-        }
-        if root.is_tag() {
-            let tags = [
-                json!({ "kind": "jsx_opening_element" }),
-                json!({ "kind": "jsx_self_closing_element" }),
-            ];
-            rules.push(json!({ "inside": { "any": tags, "field": "name" } }));
-        } else if root.is_name() {
-            let imports =
-                root.code.imports().iter().map(|import| root.code.node(import.node).kind());
-            let kinds: std::collections::BTreeSet<_> = imports.collect();
-            let kinds: Vec<_> = kinds.into_iter().map(|kind| json!({ "kind": kind })).collect();
-            rules.extend(
-                (!kinds.is_empty())
-                    .then(|| json!({ "not": { "inside": { "any": kinds, "stopBy": "end" } } })),
-            );
-        }
-        rules.extend(self.same_concurrency());
-        rules
-    }
-
-    /// Code that suspends is valid only in the sort of function in which it was written.
-    fn same_concurrency(&self) -> Option<Value> {
-        let mut tokens = self.rewrite.after.iter().flat_map(|node| node.atoms());
-        tokens.find(|token| !token.is_named() && matches!(token.text(), "yield" | "await"))?;
-        let function = self.rewrite.root().lineage().skip(1).find(|node| node.is_function())?;
-        let kind = function.kind();
-        let in_async = json!({ "inside": { "kind": kind, "regex": r"^[\w\s]*\basync\b", "stopBy": { "kind": kind } } });
-        let is_async = function.children().any(|child| child.text() == "async");
-        Some(if is_async { in_async } else { json!({ "not": in_async }) })
     }
 }
 

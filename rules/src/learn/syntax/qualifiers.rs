@@ -13,6 +13,8 @@ use crate::learn::wording::{Wording, quoted};
 
 /// Members that start alike, as `Printf` and `Println` do, are one feature of their module.
 const STEM_CHARS: usize = 4;
+/// Each is compared with every rewrite, so their number is bounded.
+const MAX_QUALIFIERS: usize = 50;
 
 /// A member that kept its name and is now reached another way.
 struct Move<'t> {
@@ -41,8 +43,12 @@ pub fn bans<'t>(
             return None;
         }
         let check = moves[0].check()?;
-        let matcher = Matcher::new(&check)?;
-        if correction.files.iter().any(|file| !matcher.find(file.after).is_empty()) {
+        let (matcher, last_name) = (Matcher::new(&check)?, moves[0].from.head()?.text());
+        if correction
+            .files
+            .iter()
+            .any(|file| !matcher.find_around(file.after, last_name, 2).is_empty())
+        {
             return None;
         }
         let mut draft = Draft::new(wording(&qualifier, &moves[0]), Check::ForbiddenSyntax(check));
@@ -57,7 +63,7 @@ pub fn bans<'t>(
         }
         Some((draft, covered))
     };
-    moves.into_iter().filter_map(ban).collect()
+    moves.into_iter().take(MAX_QUALIFIERS).filter_map(ban).collect()
 }
 
 impl<'t> Move<'t> {

@@ -9,6 +9,7 @@ use crate::learn::{Refusal, Site};
 
 /// More code than this is a rewritten passage, not an instance of a convention.
 const MAX_NODES: usize = 2000;
+const MAX_BYTES: usize = 20_000;
 const MAX_STATEMENTS: usize = 3;
 
 #[derive(Clone)]
@@ -28,10 +29,10 @@ impl<'t> Rewrite<'t> {
             edit: edit.clone(),
         };
         if edit.is_of_statements() {
-            let size: usize = edit.before.iter().chain(&edit.after).map(|node| node.size()).sum();
+            let is_large = !is_small(edit.before.iter().chain(&edit.after).copied());
             return match edit.before[..] {
                 [] => Err(Refusal::NewCode),
-                _ if size > MAX_NODES || edit.before.len() > MAX_STATEMENTS => Err(Refusal::Logic),
+                _ if is_large || edit.before.len() > MAX_STATEMENTS => Err(Refusal::Logic),
                 [only] => Ok(around(&[only.unwrapped()], &edit.after)),
                 _ => Ok(around(&edit.before, &edit.after)),
             };
@@ -46,7 +47,7 @@ impl<'t> Rewrite<'t> {
         let outer = edit.parents.0.lineage().zip(edit.parents.1.lineage());
         let own = (before != edit.parents.0).then_some((before, after));
         let pairs = own.into_iter().chain(outer).take_while(|(node, _)| !node.is_block());
-        let small = pairs.take(8).take_while(|(old, new)| old.size() + new.size() <= MAX_NODES);
+        let small = pairs.take(8).take_while(|&(old, new)| is_small([old, new].into_iter()));
         let mut roots = small.map(|(old, new)| around(&[old], &[new])).filter(Self::stands_alone);
         let first = roots.next().ok_or(Refusal::NothingToRecognize)?;
         if first.lost_variables().is_empty() {
@@ -80,6 +81,7 @@ impl<'t> Rewrite<'t> {
             || matches!(
                 root.kind(),
                 "keyword_argument"
+                    | "expression_list"
                     | "modifiers"
                     | "literal_element"
                     | "type_arguments"
@@ -148,6 +150,15 @@ impl<'t> Rewrite<'t> {
         within(&self.before, &self.after) && within(&self.after, &self.before)
     }
 
+    /// Whether the values that a message was built from became arguments of their own.
+    pub fn splits_message(&self) -> bool {
+        let edit = &self.edit;
+        let ([old, ..], [new, _, ..]) = (&edit.before[..], &edit.after[..]) else { return false };
+        let is_built =
+            old.slot().is_some() || old.child("left").is_some() && old.atoms().any(Node::is_string);
+        is_built && edit.parents.0.is_argument_list() && new.is_string() && new.slot().is_none()
+    }
+
     /// Whether an expression became one string with slots.
     pub fn makes_template(&self) -> bool {
         !self.root().is_string()
@@ -194,6 +205,12 @@ impl<'t> Rewrite<'t> {
             after: lines_of(&self.after).unwrap_or_else(|| self.edit.lines_after()),
         }
     }
+}
+
+fn is_small<'t>(nodes: impl Iterator<Item = Node<'t>> + Clone) -> bool {
+    nodes.clone().map(Node::size).sum::<usize>() <= MAX_NODES
+        && nodes.clone().map(|node| node.range().len()).sum::<usize>() <= MAX_BYTES
+        && !nodes.flat_map(Node::subtree).any(Node::is_cut)
 }
 
 /// A sign such as `@` or `&` and the name that it marks.

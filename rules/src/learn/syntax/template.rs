@@ -72,6 +72,8 @@ pub struct Template<'r, 't> {
     /// The names and literals that a match must have.
     pub anchors: Vec<Node<'t>>,
     pub repeats_a_hole: bool,
+    /// Whether code that was kept must look as it did, for want of anything else to go by.
+    pub is_pinned: bool,
 }
 
 impl<'r, 't> Template<'r, 't> {
@@ -85,6 +87,7 @@ impl<'r, 't> Template<'r, 't> {
             conditions: Vec::new(),
             anchors: Vec::new(),
             repeats_a_hole: false,
+            is_pinned: false,
         };
         for &node in &rewrite.before {
             if node.is_variable() {
@@ -94,6 +97,7 @@ impl<'r, 't> Template<'r, 't> {
             }
         }
         template.pin_operands();
+        template.pin_result();
         template
     }
 
@@ -124,7 +128,10 @@ impl<'r, 't> Template<'r, 't> {
             let is_as_it_was = hole.run[0].is_literal() && self.rewrite.keeps(hole.run[0]);
             self.constraints.contains_key(&hole.name[1..]) && !is_as_it_was
         };
-        !self.anchors.is_empty() || self.repeats_a_hole || self.holes.iter().any(is_particular)
+        !self.anchors.is_empty()
+            || self.repeats_a_hole
+            || self.is_pinned
+            || self.holes.iter().any(is_particular)
     }
 
     pub fn anchor_names(&self) -> impl Iterator<Item = Node<'t>> {
@@ -150,6 +157,14 @@ impl<'r, 't> Template<'r, 't> {
         if self.carried_key(node) {
         } else if node.is_block() {
             self.block(node);
+        } else if node.field() == "body"
+            && node.parent().is_some_and(Node::is_definition)
+            && !self.rewrite.edit.before.contains(&node)
+            && !node.contains(self.rewrite.edit.parents.0)
+            && !node.items().is_empty()
+            && node.text().starts_with('{')
+        {
+            self.hole(&node.items().concat(), true);
         } else if node.kind() == "call_suffix" {
             self.expand(node);
         } else if node.is_argument_list() || node.is_record() && self.is_changed(node) {
@@ -162,13 +177,25 @@ impl<'r, 't> Template<'r, 't> {
             let digits =
                 if is_kept { r"^\d".to_owned() } else { format!(r"^\d{{{}}}$", node.text().len()) };
             self.constrained(node, json!({ "regex": digits }));
-        } else if node.is_variable() || is_kept && !is_keyword && !is_bracketing(node) {
+        } else if node.is_variable()
+            || self.is_own_class(node)
+            || is_kept && !is_keyword && !is_bracketing(node)
+        {
             self.hole(&[node], false);
         } else if self.only_lost_its_brackets(node) {
             self.hole(&node.items().concat(), true);
         } else {
             self.expand(node);
         }
+    }
+
+    /// Whether `node` names the class in which it stands, as in `super(Cart, self)`.
+    fn is_own_class(&self, node: Node) -> bool {
+        let is_titled = |outer: Node| {
+            outer.is_definition()
+                && outer.child("name").is_some_and(|name| name.text() == node.text())
+        };
+        node.is_name() && !self.generality.exact && node.lineage().any(is_titled)
     }
 
     fn only_lost_its_brackets(&self, node: Node<'t>) -> bool {
@@ -197,6 +224,10 @@ impl<'r, 't> Template<'r, 't> {
                 || child.call_of().is_some() && !self.is_local_function(child)
             {
                 self.expand(child);
+            } else if child.id == node.id + 1
+                && node.child("body").is_some_and(|own| own.is_record() && self.is_changed(own))
+            {
+                self.anchors.extend(child.atoms().filter(|atom| atom.is_name()));
             } else if child.id == node.id + 1 && is_generic(node) && !child.is_variable() {
                 self.expand(child);
             } else {

@@ -31,7 +31,7 @@ impl<'t> Template<'_, 't> {
                 let id = format!("{subject} needs {}", key_of(&edit.after).unwrap_or(&added));
                 return Wording::new(id, format!("Pass {} to {function}.", quoted(&added)));
             }
-            (Some(function), _) if edit.after.is_empty() => {
+            (Some(function), _) if edit.after.is_empty() && edit.before.len() == 1 => {
                 let removed = match key_of(&edit.before) {
                     Some(key) if edit.before[0].atoms().any(Node::is_variable) => key.to_owned(),
                     _ => print(&edit.before, &outline),
@@ -52,6 +52,26 @@ impl<'t> Template<'_, 't> {
                 return Wording::new(
                     "infer type arguments",
                     format!("Leave out type arguments, as in {new}."),
+                );
+            }
+            _ if rewrite.handler().is_some() => format!("Catch {new} instead of {old}."),
+            _ if edit.before.is_empty()
+                && edit.parents.0.is_record()
+                && let Some(name) = root
+                    .named_children()
+                    .next()
+                    .filter(|_| root.child("body") == Some(edit.parents.0)) =>
+            {
+                format!("Set {} in every {}.", quoted(&self.show(&edit.after)), quoted(name.text()))
+            }
+            _ if rewrite.iteration().is_some() => format!("Use {new} instead of {old} after `in`."),
+            _ if self.is_pinned && root.kind().starts_with("return") => {
+                let kept = quoted(&print(&edit.before, &|_| None));
+                let wrapped =
+                    quoted(&print(&edit.after, &|node| node.is_prose().then(|| elided(node))));
+                return Wording::new(
+                    format!("wrap {kept}"),
+                    format!("Use {wrapped} instead of {kept} as a result."),
                 );
             }
             _ if root.is_tag() => {
@@ -156,13 +176,19 @@ impl<'t> Template<'_, 't> {
         if !is_old {
             return self.new_stand_in(node);
         }
-        let name = self.replaced.get(&node.id).filter(|_| node.is_named())?;
+        let name = self
+            .replaced
+            .get(&node.id)
+            .filter(|name| node.is_named() || !name.ends_with(node.text()))?;
         let hole = self.holes.iter().find(|hole| hole.name == *name);
         Some(hole.map_or(String::new(), |hole| self.spelt(hole)))
     }
 
     fn new_stand_in(&self, node: Node<'t>) -> Option<String> {
-        if !node.is_named() || node.is_block() {
+        let is_bare_token = node.parent().is_some_and(|list| list.kind() == "token_tree")
+            && !node.is_separator()
+            && !"()[]{}".contains(node.text());
+        if !(node.is_named() || is_bare_token) || node.is_block() {
             return None;
         }
         if let Some(hole) = self.holes.iter().find(|hole| hole.stands_for(node)) {
@@ -207,6 +233,9 @@ impl<'t> Template<'_, 't> {
         match node.head() {
             _ if hole.is_variadic() => "…",
             _ if node.is_string() => return elided(node),
+            _ if self.rewrite.splits_message() && self.rewrite.edit.before[0] == node => {
+                "\"…\" + …"
+            }
             _ if node.is_self() || is_named && (node.is_number() || node.is_label()) => node.text(),
             _ if node.is_number() => "n",
             _ if node.is_label() && self.generality.any_method => node.text(),
@@ -270,7 +299,7 @@ fn on_one_line(code: &str) -> String {
         });
         line.push_str(next);
     }
-    for repeated in ["…, …", "…; …"] {
+    for repeated in ["…, …", "…; …", "… …", "……"] {
         while line.contains(repeated) {
             line = line.replace(repeated, "…");
         }

@@ -1,0 +1,59 @@
+//! The templates that are worth trying for a rewrite, from general to specific.
+
+use super::evidence::Change;
+use super::rewrite::Rewrite;
+use super::template::{Arguments, Generality, Receiver, Template};
+use crate::learn::code::Binding;
+use crate::learn::wording::split_words;
+
+/// The likeliest come first. `is_repeated` says that the same edit was made more than once.
+pub fn lattice(rewrite: &Rewrite, is_repeated: bool) -> Vec<Generality> {
+    let root = rewrite.root();
+    let template = Template::new(rewrite, Generality::default());
+    let receiver = root.target().map(|(receiver, _)| receiver);
+    let is_open = receiver.is_some_and(|receiver| template.replaced.contains_key(&receiver.id));
+    // A lone word such as `get` or `start` is a member of a great many unrelated things.
+    let word_count: usize = template
+        .anchors
+        .iter()
+        .map(|anchor| {
+            split_words(anchor.text()).count() + usize::from(anchor.text().starts_with('_'))
+        })
+        .sum();
+    let is_vague = is_open && word_count < 2 && !template.repeats_a_hole;
+    // A call that comes before the same mistake every time is part of it.
+    let is_local = receiver.is_some_and(|own| {
+        own.is_call() && !is_repeated || own.is_name() && own.binding() == Binding::Local
+    });
+    let receivers: &[Receiver] = match (is_vague, is_local, root.is_call()) {
+        (true, false, _) => &[Receiver::Named, Receiver::Any],
+        (true, true, false) => &[Receiver::Plain, Receiver::Any, Receiver::Named],
+        _ => &[Receiver::Any, Receiver::Plain, Receiver::Named],
+    };
+    let change = Change::of(rewrite);
+    let names_a_number = matches!(change.removed[..], [number] if number.is_number() && number.text().len() > 1)
+        && root.is_call()
+        && change.added.iter().any(|atom| atom.is_name());
+    let mut points = Vec::new();
+    for &receiver in receivers {
+        for arguments in [Arguments::Any, Arguments::Counted, Arguments::Literal] {
+            let point = Generality { receiver, arguments, ..Generality::default() };
+            points.extend(names_a_number.then_some(Generality { any_number: true, ..point }));
+            points.push(point);
+        }
+    }
+    let changes_an_argument =
+        is_open && root.arguments().is_some_and(|list| list.contains(rewrite.edit.parents.0));
+    if changes_an_argument && !change.removed.is_empty() {
+        // With the method gone, something else must tell the call from all others.
+        let has_other_anchor = template.anchors.len() > 1 && !names_a_number;
+        let receiver = if has_other_anchor { Receiver::Any } else { Receiver::Named };
+        points.push(Generality {
+            receiver,
+            any_method: true,
+            any_number: names_a_number,
+            ..Generality::default()
+        });
+    }
+    points
+}

@@ -1,0 +1,118 @@
+//! What must hold around a match, for the new form to be wanted and allowed there.
+
+use serde_json::{Value, json};
+
+use super::lists::key_of;
+use super::rewrite::Rewrite;
+use super::template::Template;
+use crate::learn::code::Node;
+
+impl Template<'_, '_> {
+    pub(super) fn surroundings(&self) -> Vec<Value> {
+        let (rewrite, root) = (self.rewrite, self.rewrite.root());
+        let mut rules = Vec::new();
+        if let Some(list) = root.lineage().nth(2).filter(|_| rewrite.is_of_default_value()) {
+            rules.push(
+                json!({ "inside": { "field": root.field(), "inside": { "kind": list.kind() } } }),
+            );
+        }
+        let edit = &rewrite.edit;
+        if edit.before.is_empty() && edit.parents.0 == root && key_of(&edit.after).is_none() {
+            let added = edit.after.iter().find(|node| !node.is_named()).or(edit.after.first());
+            rules.extend(added.map(|added| match added.is_named() {
+                true => json!({ "not": { "has": { "kind": added.kind() } } }),
+                false => json!({ "not": { "has": { "regex": format!("^{}$", regex::escape(added.text())) } } }),
+            }));
+        }
+        if let (true, [wrapper]) = (rewrite.is_wrapped(), &rewrite.after[..]) {
+            let inner =
+                wrapper.subtree().find(|node| node.hash() == root.hash()).unwrap_or(*wrapper);
+            let mut around = json!({ "kind": wrapper.kind() });
+            if let Some(head) = wrapper.head() {
+                around["regex"] = format!(r"\b{}\b", regex::escape(head.text())).into();
+            }
+            for _ in inner.lineage().skip(1).take_while(|node| node != wrapper) {
+                around = json!({ "inside": around });
+            }
+            rules.push(json!({ "not": { "inside": around } }));
+        }
+        if root.is_tag() {
+            let tags = [
+                json!({ "kind": "jsx_opening_element" }),
+                json!({ "kind": "jsx_self_closing_element" }),
+            ];
+            rules.push(json!({ "inside": { "any": tags, "field": "name" } }));
+        } else if let Some(clause) = rewrite.handler() {
+            let body = clause.named_children().last().map_or("block", Node::kind);
+            rules.push(json!({ "inside": { "kind": clause.kind(), "stopBy": { "kind": body } } }));
+        } else if let Some(taker) = rewrite.iteration() {
+            rules.push(json!({ "inside": { "kind": taker.kind() }, "follows": { "regex": r"^(not )?(in|of)$" } }));
+        } else if root.is_name() {
+            let imports =
+                root.code.imports().iter().map(|import| root.code.node(import.node).kind());
+            let kinds: std::collections::BTreeSet<_> = imports.collect();
+            let kinds: Vec<_> = kinds.into_iter().map(|kind| json!({ "kind": kind })).collect();
+            rules.extend(
+                (!kinds.is_empty())
+                    .then(|| json!({ "not": { "inside": { "any": kinds, "stopBy": "end" } } })),
+            );
+        }
+        rules.extend(self.same_concurrency());
+        rules.extend(self.never_reassigned());
+        rules
+    }
+
+    /// Code that suspends is valid only in the sort of function in which it was written.
+    fn same_concurrency(&self) -> Option<Value> {
+        let mut tokens = self.rewrite.after.iter().flat_map(|node| node.atoms());
+        tokens.find(|token| !token.is_named() && matches!(token.text(), "yield" | "await"))?;
+        let function = self.rewrite.root().lineage().skip(1).find(|node| node.is_function())?;
+        let kind = function.kind();
+        let in_async = json!({ "inside": { "kind": kind, "regex": r"^[\w\s]*\basync\b", "stopBy": { "kind": kind } } });
+        let is_async = function.children().any(|child| child.text() == "async");
+        Some(if is_async { in_async } else { json!({ "not": in_async }) })
+    }
+
+    /// `let` is right for a variable that is given another value later, or none at first.
+    fn never_reassigned(&self) -> Option<Value> {
+        let (root, new) = (self.rewrite.root(), *self.rewrite.after.first()?);
+        (root.kind() == "lexical_declaration"
+            && new.child("kind")?.text() == "const"
+            && root.child("kind")?.text() == "let")
+            .then_some(())?;
+        let parts = [
+            json!({ "has": { "field": "name", "kind": "identifier", "pattern": "$NAME" } }),
+            json!({ "has": { "field": "value", "regex": "." } }),
+        ];
+        let sets =
+            |kind, field| json!({ "kind": kind, "has": { "field": field, "pattern": "$NAME" } });
+        let changes = [
+            sets("assignment_expression", "left"),
+            sets("augmented_assignment_expression", "left"),
+            sets("update_expression", "argument"),
+        ];
+        let reassigned = json!({ "inside": { "has": { "any": changes, "stopBy": "end" } } });
+        Some(json!({ "all": [{ "has": { "all": parts } }, { "not": reassigned }] }))
+    }
+}
+
+impl<'t> Rewrite<'t> {
+    /// The `catch` clause whose class of errors was changed.
+    pub fn handler(&self) -> Option<Node<'t>> {
+        let mut heading = self.root().lineage().skip(1).take_while(|node| !node.is_block());
+        heading
+            .find(|node| matches!(node.kind(), "catch_clause" | "except_clause"))
+            .filter(|_| self.root().path_root().is_some())
+    }
+
+    /// The loop or `in` test that now takes a collection as it is, which other places would not.
+    pub fn iteration(&self) -> Option<Node<'t>> {
+        let root = self.root();
+        let mut new_names =
+            self.after.iter().flat_map(|new| new.atoms()).filter(|atom| atom.is_name());
+        let is_bare = root.is_call() && new_names.all(|name| root.holds(name));
+        root.parent().filter(|parent| {
+            is_bare && parent.children().any(|token| matches!(token.text(), "in" | "of" | "not in"))
+        })
+    }
+}
