@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
+import { fileURLToPath } from "node:url";
 import { environment, REFLEX, startHost } from "../support/hosts.mjs";
 import { launch, until } from "../support/process.mjs";
 
@@ -91,6 +92,21 @@ describe("the server's commands", { timeout: 300_000 }, () => {
       { REFLEX_PUBLIC_URL: "reflex.example" },
       /must be like https:/,
     );
+  });
+
+  test("scripts/run refuses a port or a folder that it cannot have, before it builds", async () => {
+    const run = fileURLToPath(new URL("../../scripts/run", import.meta.url));
+    const [demo, busy] = [folder("demo"), new URL(host.url).port];
+    for (const [command, message] of [
+      [[run, "--port", "65536"], /from 1 to 65535/],
+      [[run, "--data", demo, "--port", busy], /in use; choose another with --port/],
+      [["flock", join(demo, "native"), run, "--data", demo, "--port", busy], /is running on/],
+      [[run, "--data", join(host.data, "reflex.db")], /cannot write to .*--data/],
+    ]) {
+      const child = launch(command[0], command.slice(1), environment());
+      assert.equal(await child.exited, 2, child.output());
+      assert.match(child.output(), message);
+    }
   });
 
   test("a runner that cannot start says why and what to do", async () => {
