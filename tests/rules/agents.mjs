@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 
 import { messages, responses, startModel } from "./model.mjs";
-import { ROOT } from "./project.mjs";
+import { ROOT } from "../support/hosts.mjs";
 
 const program = (name) => join(ROOT, "tests/rules/node_modules/.bin", name);
 

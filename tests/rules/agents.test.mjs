@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 
 import { claude, codex } from "./agents.mjs";
-import { CORRECTED, MISTAKE, Project } from "./project.mjs";
+import { CORRECTED, MISTAKE, Project } from "../support/project.mjs";
 
 const DONE = { say: "Done." };
 const TYPED = "No, use our logger instead of print";

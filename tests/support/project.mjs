@@ -7,12 +7,8 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
-import { fileURLToPath } from "node:url";
 
-export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-
-assert.ok(process.env.REFLEX_BIN, "Set REFLEX_BIN to the reflex binary.");
-export const REFLEX = resolve(process.env.REFLEX_BIN);
+import { REFLEX } from "./hosts.mjs";
 
 export const MISTAKE = 'def refund(order):\n    print("refunding", order)\n    return order\n';
 export const CORRECTED =
@@ -20,7 +16,7 @@ export const CORRECTED =
 
 export class Project {
   static async create(t) {
-    const project = new Project(fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "reflex-rules-"))));
+    const project = new Project(fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "reflex-project-"))));
     t.after(() => fs.rmSync(project.scratch, { recursive: true, maxRetries: 5 }));
     await project.git("init", "--initial-branch", "main");
     await project.write("README.md", "A shop.\n").commit("Start");

@@ -7,7 +7,8 @@ import { test } from "node:test";
 
 import { parse } from "yaml";
 
-import { Project, REFLEX, ROOT } from "./project.mjs";
+import { REFLEX, ROOT } from "../support/hosts.mjs";
+import { Project } from "../support/project.mjs";
 
 const action = parse(readFileSync(join(ROOT, "action.yml"), "utf8"));
 
