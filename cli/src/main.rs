@@ -2,6 +2,7 @@
 
 mod agents;
 mod checking;
+mod doctor;
 mod learning;
 mod sandbox;
 mod server;

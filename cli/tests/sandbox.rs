@@ -1,4 +1,6 @@
 //! `reflex sandbox run` in the real bubblewrap. Each denial has a control that succeeds.
+//!
+//! The tests named `any_tier_` also hold for the tier that `REFLEX_SANDBOX` names.
 
 mod support;
 
@@ -8,6 +10,8 @@ use std::net::TcpListener;
 use std::os::unix::fs::symlink;
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
+use std::thread;
+use std::time::Duration;
 
 use support::{Project, Run, run};
 
@@ -22,7 +26,7 @@ fn on_host(project: &Project, script: &str) -> Run {
 }
 
 #[test]
-fn streams_arguments_and_exit_code_pass_through() {
+fn any_tier_streams_arguments_and_exit_code_pass_through() {
     let project = Project::new();
     let script = r#"cat; echo "$1" >&2; exit 7"#;
     let args = ["sandbox", "run", "--", "sh", "-c", script, "sh", "$HOME --é"];
@@ -121,7 +125,7 @@ fn a_linked_virtual_environment_is_used() {
 }
 
 #[test]
-fn no_process_outlives_its_time_limit_or_reflex() {
+fn any_tier_no_process_outlives_its_time_limit_or_reflex() {
     let project = Project::new();
     // Output is read to its end, which comes only when the background process is gone too.
     let script = "sleep 600 & echo started; sleep 600";
@@ -131,6 +135,8 @@ fn no_process_outlives_its_time_limit_or_reflex() {
         .says("time limit of 1 s");
     sandboxed(&project, "sleep 600 & echo started").exits(0);
 
+    // A task that keeps writing to the host's disk shows whether it lives, in any tier.
+    let script = "setsid sh -c 'while sleep 0.1; do echo >>/tmp/pulse; done' & sleep 0.5; echo started; sleep 600";
     let scratch = project.outside("tmp");
     fs::create_dir(&scratch).unwrap();
     let mut command = project.reflex_command();
@@ -138,13 +144,21 @@ fn no_process_outlives_its_time_limit_or_reflex() {
     let mut reflex = command.stdout(Stdio::piped()).spawn().unwrap();
     let mut output = reflex.stdout.take().unwrap();
     io::Read::read_exact(&mut output, &mut [0; 8]).unwrap();
+    let is_alive = || {
+        let pulse = || on_host(&project, "cat ../tmp/*/tasks/*/tmp/pulse").exits(0).stdout;
+        let earlier = pulse();
+        thread::sleep(Duration::from_secs(1));
+        pulse() != earlier
+    };
+    assert!((0..30).any(|_| is_alive()));
     reflex.kill().unwrap();
     reflex.wait().unwrap();
     io::copy(&mut output, &mut io::sink()).unwrap();
+    assert!((0..30).any(|_| !is_alive() && !is_alive()));
 
     // The next run clears up after the killed one.
     on_host(&project, "TMPDIR=../tmp $REFLEX sandbox run -- true").exits(0);
-    let left = on_host(&project, "find ../tmp -mindepth 2").exits(0);
+    let left = on_host(&project, "find ../tmp -mindepth 3").exits(0);
     assert_eq!(left.stdout, "");
 }
 
@@ -168,7 +182,7 @@ fn it_is_unprivileged_for_root_and_works_for_an_ordinary_user() {
         command.uid(NOBODY).gid(NOBODY).env("HOME", &scratch);
     }
     assert_eq!(run(&mut command, "").exits(0).stdout, expected);
-    assert_eq!(on_host(&project, "find ../tmp -mindepth 2").stdout, "");
+    assert_eq!(on_host(&project, "find ../tmp -mindepth 3").stdout, "");
 }
 
 #[test]
@@ -181,9 +195,95 @@ fn without_a_sandbox_nothing_runs() {
         run(command.env("PATH", project.outside("bin")), "").exits(2).never_says("it-ran")
     };
     attempt().says("apt install bubblewrap");
-    let refusal = "#!/bin/sh\necho bwrap: setting up uid map: Permission denied; exit 1";
+    let doctor = |args: &[&str]| {
+        run(
+            project
+                .reflex_command()
+                .args(args)
+                .env("PATH", project.outside("bin"))
+                .env_remove("REFLEX_SANDBOX"),
+            "",
+        )
+        .exits(1)
+    };
+    doctor(&["doctor"]).says("✗ bubblewrap (in use)").says("--skip-baseline");
+    doctor(&["doctor", "--team"]).says("✗ gvisor (in use)").says("apt install podman runsc");
+    let refusal = "#!/bin/sh\necho bwrap: setting up uid map: Permission denied >&2; exit 1";
     on_host(&project, &format!("echo '{refusal}' > ../bin/bwrap; chmod +x ../bin/bwrap")).exits(0);
     attempt().says("setting up uid map").says("bwrap-userns-restrict");
+}
+
+#[test]
+fn any_tier_a_patch_comes_out() {
+    let project = Project::new();
+    project.write("a.txt", "old\n").commit("Start");
+    project.write("a.txt", "uncommitted\n");
+    let script = "echo more >>a.txt; ln -s /tmp out";
+    project
+        .reflex(&["sandbox", "run", "--patch", "../p", "--", "sh", "-c", script])
+        .exits(0)
+        .says("Left out out");
+    assert_eq!(project.read("a.txt"), "uncommitted\n");
+    project.git(&["apply", "../p"]);
+    assert_eq!(project.read("a.txt"), "uncommitted\nmore\n");
+}
+
+#[test]
+fn any_tier_the_doctor_names_what_works_and_each_limit() {
+    let report = Project::new().reflex(&["doctor"]).exits(0);
+    assert!(report.stdout.lines().any(|line| line.starts_with('✓') && line.contains("(in use)")));
+    report
+        .says("the time limit of 86400 s: enforced")
+        .says("the disk limit of 20.0 GiB: sampled only");
+}
+
+#[test]
+fn an_old_bubblewrap_gets_a_copy_of_the_same_view() {
+    let project = Project::new();
+    let old = "#!/bin/sh\ncase $* in *--tmp-overlay*) echo Unknown option --overlay-src >&2; exit 1; esac";
+    let install = format!(
+        r#"mkdir ../bin; printf '{old}\nexec %s "$@"' "$(command -v bwrap)" >../bin/bwrap; chmod +x ../bin/bwrap"#
+    );
+    on_host(&project, &install).exits(0);
+    project
+        .write(".gitignore", "*.key\n")
+        .write("src/a.txt", "")
+        .write("src/deep/b.key", "")
+        .commit("Start");
+    project
+        .write("new/c.txt", "")
+        .write("new/c.key", "")
+        .write("inner/.gitignore", "d")
+        .write("inner/d", "");
+    project.git(&["init", "--quiet", "inner"]);
+    let expected =
+        ".\n./.gitignore\n./inner\n./inner/.gitignore\n./new\n./new/c.txt\n./src\n./src/a.txt\n";
+    let look = "$REFLEX sandbox run -- find . | LC_ALL=C sort";
+    assert_eq!(on_host(&project, look).stdout, expected);
+    let with_old = |script| on_host(&project, &format!("export PATH=$PWD/../bin:$PATH; {script}"));
+    assert_eq!(with_old(look).stdout, expected);
+    with_old("$REFLEX doctor").exits(0).says("copied at each start").says("bubblewrap 0.11");
+}
+
+#[test]
+fn a_limit_and_a_refusal_are_named_in_the_terminal() {
+    let project = Project::new();
+    project.write("app.py", "");
+    let settings = "limits.processes = 10\n[network]\nallow = ['api.test']\nproxy = ''";
+    fs::write(project.outside("settings.toml"), settings).unwrap();
+    let with_settings = |script: &str| {
+        let mut command = project.reflex_command();
+        command.env("REFLEX_SANDBOX_SETTINGS", project.outside("settings.toml"));
+        run(command.args(["sandbox", "run", "--", "sh", "-c", script]), "")
+    };
+    with_settings("for n in $(seq 20); do sleep 600 & done; wait")
+        .exits(137)
+        .says("the process limit of 10. Raise it in");
+    with_settings(
+        "python3 -c 'from urllib.request import urlopen; urlopen(\"http://other.test\")'",
+    )
+    .exits(1)
+    .says("Refused a connection to other.test:80");
 }
 
 #[test]

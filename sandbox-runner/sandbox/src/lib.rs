@@ -1,20 +1,38 @@
-//! Runs a command in isolation.
+//! Runs commands in isolation, and hands back output and a patch.
 //!
-//! A [`Workspace`] is a throwaway copy of one version of a repository, [`Toolchains`] are the
-//! installed programs and dependencies that it may read, and a [`Task`] is what to run there.
+//! A [`Workspace`] is a throwaway view of one or more repositories, each with its [`Toolchains`]:
+//! the programs and dependencies that it may read. A [`Sandbox`] starts a [`Session`] on it, which
+//! runs [`Task`]s and [`Service`]s until it is dropped. What a session may reach and use comes
+//! from the user's or operator's [`Settings`], never from a repository.
 
-mod bubblewrap;
+mod backend;
 mod error;
+mod limits;
+mod link;
 mod mount;
-mod process;
+mod network;
 mod sandbox;
 mod scratch;
+mod secrets;
+mod session;
+mod settings;
+mod setup;
 mod task;
 mod toolchain;
+mod walk;
 mod workspace;
 
+pub use backend::Image;
 pub use error::{Error, Result};
-pub use sandbox::Sandbox;
+pub use limits::{Enforcement, Limits};
+pub use link::Connection;
+pub use link::message::Limit;
+pub use network::{HostPattern, Network, Refusal, Registry};
+pub use sandbox::{Access, Sandbox};
+pub use secrets::Secrets;
+pub use session::{Forward, RunningService, Service, Session};
+pub use settings::{Engine, Isolation, Settings};
+pub use setup::{SetUp, Step};
 pub use task::{CACHE_DIR, Exit, Outcome, REPORTS_DIR, Task};
-pub use toolchain::Toolchains;
-pub use workspace::Workspace;
+pub use toolchain::{Place, Toolchains};
+pub use workspace::{Patch, Workspace};

@@ -1,79 +1,149 @@
-//! Finding a sandbox that works, and running tasks in it.
+//! Choosing a sandbox, and starting sessions in it.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use reflex_git::{Oid, Repo};
 
-use crate::mount::{self, Mount};
+use crate::backend::Backend;
+use crate::secrets::password_in;
 use crate::{
-    CACHE_DIR, Error, Exit, Outcome, Result, Task, Toolchains, Workspace, bubblewrap, process,
+    Enforcement, HostPattern, Image, Limit, Outcome, Place, Registry, Result, Secrets, Session,
+    Settings, Task, Toolchains, Workspace,
 };
-
-const PROBE_TIME_LIMIT: Duration = Duration::from_secs(30);
-
-/// bwrap exits with 1 when it cannot set up, as a failing command does. The mark tells them apart.
-const MARKER: &str = "/run/reflex/started";
 
 #[derive(Clone, Debug)]
 pub struct Sandbox {
-    bwrap: PathBuf,
+    pub(crate) backend: Backend,
+    settings: Settings,
+    secrets: Secrets,
+}
+
+/// What one session has besides its workspace. It never widens the settings.
+#[derive(Clone, Debug, Default)]
+pub struct Access {
+    /// The repository's own list of hosts. Others are refused, even if the settings allow them.
+    pub only_hosts: Option<Vec<HostPattern>>,
+    /// If the session is a set-up, the registries that it uses.
+    pub set_up: Option<Vec<Registry>>,
+    /// A host folder that tasks may write and that outlives them.
+    pub cache: Option<PathBuf>,
+    /// Whether attached tasks get this process's own streams, and so its terminal, where the
+    /// back end can pass them on. Otherwise their bytes are relayed.
+    pub terminal: bool,
 }
 
 impl Sandbox {
-    /// A sandbox that has been seen to start on this machine.
+    /// The sandbox of the user's settings, once it has been seen to start.
     pub fn detect() -> Result<Self> {
-        let bwrap = which::which_global("bwrap").map_err(|_| Error::NotInstalled)?;
-        let mut probe = bubblewrap::command(&bwrap, &[]);
-        probe.args(["--", "/bin/sh", "-c", ":"]);
-        match process::run(probe, PROBE_TIME_LIMIT, false) {
-            Ok(outcome) if outcome.succeeded() => Ok(Self { bwrap }),
-            Ok(outcome) => Err(Error::Unusable(outcome.output.trim().to_owned())),
-            Err(error) => Err(Error::Unusable(error.to_string())),
-        }
+        let sandbox = Self::new(Settings::load()?)?;
+        sandbox.probe().map(|()| sandbox)
     }
 
+    /// The sandbox that `settings` ask for. Only a start shows whether it works.
+    pub fn new(settings: Settings) -> Result<Self> {
+        let own =
+            settings.env.values().chain(&settings.network.proxy).filter_map(|v| password_in(v));
+        let secrets = own.fold(Secrets::from_environment(), |known, value| known.and(&value));
+        Ok(Self { backend: Backend::choose(&settings)?, settings, secrets })
+    }
+
+    pub fn probe(&self) -> Result<()> {
+        self.start(Workspace::new()?, &Access::default()).map(drop)
+    }
+
+    /// The tier, such as "bubblewrap" or "Podman with gVisor".
     pub fn name(&self) -> &'static str {
-        "bubblewrap"
+        self.backend.name()
     }
 
-    /// Runs `task` to its end or its time limit. No process of it lives on.
-    pub fn run(&self, workspace: &Workspace, task: &Task) -> Result<Outcome> {
-        let toolchains = &workspace.toolchains;
-        let mut mounts = workspace.mounts();
-        mounts.push(match &task.cache {
-            Some(cache) => Mount::writable(cache, CACHE_DIR),
-            None => Mount::empty(CACHE_DIR),
-        });
-        mount::refuse_links(&mounts)?;
-        let (outcome, started) = workspace.with_marker(|marker| {
-            mounts.push(Mount::writable(marker, MARKER));
-            mounts.sort();
-            let mut command = bubblewrap::command(&self.bwrap, &mounts);
-            for (name, value) in toolchains.env(&task.dir) {
-                command.args(["--setenv", name]).arg(value);
-            }
-            for (name, value) in &task.env {
-                command.args(["--setenv", name, value]);
-            }
-            let dir: PathBuf = toolchains.root().iter().chain(&task.dir).collect();
-            command.arg("--chdir").arg(dir);
-            let launch = format!("echo >{MARKER} && exec \"$@\"");
-            command.args(["--", "/bin/sh", "-c", &launch, "sandbox"]).args(&task.argv);
-            Ok(process::run(command, task.time_limit, task.attached)?)
-        })?;
-        if started || outcome.exit == Exit::TimedOut {
-            return Ok(outcome);
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
+    }
+
+    /// Also redacts `value` from what sessions hand back.
+    pub fn with_secret(self, value: &str) -> Self {
+        Self { secrets: self.secrets.and(value), ..self }
+    }
+
+    /// The image that tasks run in. With none, they use this machine's programs.
+    pub fn image(&self) -> Option<&str> {
+        match &self.backend {
+            Backend::Bubblewrap(_) => None,
+            Backend::Container(container) => Some(&container.image),
         }
-        let reason = if task.attached { "see the message above" } else { outcome.output.trim() };
-        Err(Error::NotStarted(reason.to_owned()))
     }
 
-    /// Runs `task` on a throwaway copy of `repo`'s working tree.
+    /// Builds or pulls the image of the settings.
+    pub fn fetch_image(&self) -> Result<()> {
+        match &self.backend {
+            Backend::Bubblewrap(_) => Ok(()),
+            Backend::Container(container) => container.fetch_image(),
+        }
+    }
+
+    /// Whether [`Self::with_image`] has any effect.
+    pub fn takes_repository_images(&self) -> bool {
+        self.settings.repository_images && self.image().is_some()
+    }
+
+    /// Runs in the repository's own image, if the settings let it have one. `tree` must be trusted.
+    pub fn with_image(mut self, image: &Image, repo: &Repo, tree: &Oid) -> Result<Self> {
+        if let (true, Backend::Container(container)) =
+            (self.takes_repository_images(), &mut self.backend)
+        {
+            container.adopt(image, repo, tree)?;
+        }
+        Ok(self)
+    }
+
+    pub fn enforcement(&self, limit: Limit) -> Enforcement {
+        self.backend.enforcement(limit)
+    }
+
+    pub fn cpu_enforcement(&self) -> Enforcement {
+        match &self.backend {
+            Backend::Container(container) if container.controls("cpu") => Enforcement::Capped,
+            _ => Enforcement::None,
+        }
+    }
+
+    /// Text that changes when the same task could give another result.
+    pub fn fingerprint(&self) -> String {
+        let image = match &self.backend {
+            Backend::Bubblewrap(_) => None,
+            Backend::Container(container) => container.image_id(),
+        };
+        let Settings { env, home, network, .. } = &self.settings;
+        format!("{:?}", (self.name(), image, env, home, &network.allow))
+    }
+
+    /// What a repository of these `files` gets to read. An image gets nothing of this machine.
+    pub fn toolchains(&self, place: &Place, files: &[impl AsRef<Path>]) -> Result<Toolchains> {
+        match self.image() {
+            Some(_) => Toolchains::none(place),
+            None => Toolchains::find(place, files),
+        }
+    }
+
+    /// A sandbox that lasts until the session is dropped, or this process dies.
+    pub fn start(&self, workspace: Workspace, access: &Access) -> Result<Session> {
+        Session::start(self, workspace, access)
+    }
+
+    /// Runs one task in a session of its own.
+    pub fn run(&self, workspace: Workspace, task: &Task) -> Result<Outcome> {
+        self.start(workspace, &Access { terminal: task.attached, ..Access::default() })?.run(task)
+    }
+
+    /// Runs `task` on a throwaway view of `repo`'s working tree.
     pub fn run_on_checkout(&self, repo: &Repo, task: &Task) -> Result<Outcome> {
-        let workspace = Workspace::of_checkout(repo)?;
-        workspace.make_dir(&task.dir)?;
-        self.run(&workspace, task)
+        let files = Workspace::list_checkout(repo)?;
+        let toolchains = self.toolchains(&Place::at(Some(repo.root())), &files)?;
+        self.run(Workspace::new()?.with_checkout(repo, files, &toolchains)?, task)
     }
 
     /// Runs `task` on a throwaway copy of `tree`, with the dependencies installed in `checkout`.
@@ -85,6 +155,15 @@ impl Sandbox {
         task: &Task,
     ) -> Result<Outcome> {
         let paths: Vec<_> = repo.entries(tree, &[])?.into_iter().map(|entry| entry.path).collect();
-        self.run(&Workspace::of_tree(repo, tree, &Toolchains::find(checkout, &paths)?)?, task)
+        let toolchains = self.toolchains(&Place::at(checkout), &paths)?;
+        self.run(Workspace::new()?.with_tree(repo, tree, &toolchains)?, task)
+    }
+
+    /// Whether a checkout is shown through an overlay here, rather than copied.
+    pub fn has_overlays(&self) -> Result<bool> {
+        let scratch = crate::scratch::Scratch::new()?;
+        Ok(self
+            .start(Workspace::of_empty_checkout(scratch.path())?, &Access::default())?
+            .is_layered())
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io};
 
+use crate::walk::Folder;
 use crate::{Error, Result};
 
 pub struct Scratch {
@@ -16,23 +17,32 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new() -> Result<Self> {
-        Self::create().map_err(Error::NoScratch)
+        Self::within(&user_dir()?.join("tasks")).map_err(Error::NoScratch)
     }
 
-    pub fn join(&self, name: &str) -> PathBuf {
-        self.dir.join(name)
-    }
-
-    fn create() -> io::Result<Self> {
-        let parent = private_parent()?;
+    /// A new folder in `parent`, which is cleared of those that were abandoned.
+    pub fn within(parent: &Path) -> io::Result<Self> {
+        fs::create_dir_all(parent)?;
         // Keeps others from taking the new folder for abandoned before it is locked.
-        let turn = File::open(&parent)?;
+        let turn = File::open(parent)?;
         turn.lock()?;
         let abandoned: Vec<_> =
-            fs::read_dir(&parent)?.flatten().filter_map(|e| Self::claim(e.path()).ok()).collect();
-        let scratch = Self::claim(tempfile::tempdir_in(&parent)?.keep());
+            fs::read_dir(parent)?.flatten().filter_map(|e| Self::claim(e.path()).ok()).collect();
+        let scratch = Self::claim(
+            tempfile::Builder::new().prefix("").rand_bytes(12).tempdir_in(parent)?.keep(),
+        );
         drop((turn, abandoned));
         scratch
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.dir
+    }
+
+    /// Makes the folder `name` in this one.
+    pub fn folder(&self, name: impl AsRef<Path>) -> io::Result<PathBuf> {
+        let folder = self.dir.join(name);
+        fs::create_dir_all(&folder).map(|()| folder)
     }
 
     fn claim(dir: PathBuf) -> io::Result<Self> {
@@ -44,26 +54,37 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        if fs::remove_dir_all(&self.dir).is_err() {
-            // Tests often leave read-only folders behind. `chmod -R` follows no link that it meets.
-            let _ = Command::new("chmod").args(["-R", "u+rwx", "--"]).arg(&self.dir).output();
-            let _ = fs::remove_dir_all(&self.dir);
-        }
+        remove(&self.dir);
     }
 }
 
-/// The folder that holds this user's scratch folders, and that nobody else can enter.
-fn private_parent() -> io::Result<PathBuf> {
-    let user = rustix::process::geteuid().as_raw();
-    let dir = env::temp_dir().canonicalize()?.join(format!("reflex-sandboxes-{user}"));
-    DirBuilder::new().recursive(true).mode(0o700).create(&dir)?;
-    if is_private(&dir, user)? {
-        return Ok(dir);
+/// Removes a folder that a task wrote and can no longer write.
+pub fn remove(dir: &Path) {
+    let emptied = Folder::open(dir).and_then(|top| top.walk(&mut Folder::remove));
+    if emptied.and_then(|()| fs::remove_dir(dir)).is_err() && dir.exists() {
+        // Tasks leave read-only and very deep folders behind. These follow no link that they meet.
+        let _ = Command::new("chmod").args(["-R", "u+rwx"]).arg(dir).output();
+        let _ = Command::new("rm").args(["-rf", "--"]).arg(dir).output();
+    }
+}
+
+/// This user's folder for sandboxes, which nobody else can enter.
+pub fn user_dir() -> Result<PathBuf> {
+    let name = format!("reflex-sandbox-{}", rustix::process::geteuid().as_raw());
+    private(&env::temp_dir().join(name)).map_err(Error::NoScratch)
+}
+
+/// Makes `dir` if need be, and returns its real path. A task's files must stay out of other
+/// users' reach, because it can make them set-user-id.
+pub fn private(dir: &Path) -> io::Result<PathBuf> {
+    fs::create_dir_all(dir.parent().unwrap_or(dir))?;
+    DirBuilder::new().recursive(true).mode(0o700).create(dir)?;
+    let about = dir.symlink_metadata()?;
+    if about.is_dir()
+        && about.uid() == rustix::process::geteuid().as_raw()
+        && about.mode() & 0o077 == 0
+    {
+        return dir.canonicalize();
     }
     Err(io::Error::other(format!("{} is not a private folder of this user", dir.display())))
-}
-
-fn is_private(dir: &Path, user: u32) -> io::Result<bool> {
-    let about = dir.symlink_metadata()?;
-    Ok(about.is_dir() && about.uid() == user && about.mode() & 0o077 == 0)
 }

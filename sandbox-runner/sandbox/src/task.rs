@@ -4,21 +4,21 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// Where a task leaves files for [`Workspace::reports`](crate::Workspace::reports).
+use crate::Limit;
+
+/// Where a task leaves files for [`Session::reports`](crate::Session::reports).
 pub const REPORTS_DIR: &str = "/run/reflex/reports";
-/// Where a task finds [`Task::cache`]. Compilers keep their builds here.
+/// Where a task finds [`Access::cache`](crate::Access::cache). Compilers keep their builds here.
 pub const CACHE_DIR: &str = "/run/reflex/cache";
-pub(crate) const HOME_DIR: &str = "/run/reflex/home";
 
 #[derive(Clone, Debug)]
 pub struct Task {
     pub argv: Vec<OsString>,
-    /// The working folder, from the top of the workspace.
+    /// The working folder: from the top of the first repository, or else absolute.
     pub dir: PathBuf,
     pub env: Vec<(String, String)>,
+    pub input: Vec<u8>,
     pub time_limit: Duration,
-    /// A host folder that the task may write and that outlives it.
-    pub cache: Option<PathBuf>,
     /// Whether the task uses this process's standard streams, so that nothing is captured.
     pub attached: bool,
 }
@@ -31,8 +31,8 @@ impl Task {
             argv: argv.into_iter().map(Into::into).collect(),
             dir: PathBuf::new(),
             env: Vec::new(),
+            input: Vec::new(),
             time_limit: Self::DEFAULT_TIME_LIMIT,
-            cache: None,
             attached: false,
         }
     }
@@ -52,13 +52,23 @@ pub enum Exit {
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub exit: Exit,
-    /// The last 64 KiB of standard output and standard error, interleaved.
+    /// The limit that stopped the task. Unless it is time, the last line of `output` names it.
+    pub limit: Option<Limit>,
+    /// The last 64 KiB of standard output and standard error, interleaved and redacted.
     pub output: String,
+    /// How much it printed in all.
+    pub output_bytes: u64,
     pub duration: Duration,
+    pub(crate) ending: String,
 }
 
 impl Outcome {
     pub fn succeeded(&self) -> bool {
         self.exit == Exit::Code(0)
+    }
+
+    /// "exited with 1", or "was stopped at the memory limit of 8.0 GiB".
+    pub fn ending(&self) -> &str {
+        &self.ending
     }
 }

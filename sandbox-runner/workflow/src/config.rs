@@ -1,15 +1,19 @@
 //! `.reflex/config.toml`: what a repository says about itself.
 //!
-//! A repository is not trusted, so nothing here names a mount, a host or a credential.
+//! A repository is not trusted, so nothing here names a mount or a credential, and its hosts and
+//! its image count only as far as the user's or operator's settings allow.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU16;
 use std::time::Duration;
 
+use reflex_sandbox::HostPattern;
 use serde::Deserialize;
 
 pub const PATH: &str = ".reflex/config.toml";
 
 const MAX_BYTES: usize = 256 << 10;
+const SERVICE_TIME_LIMIT: Duration = Duration::from_secs(120);
 const MAX_TIMEOUT_SECONDS: u64 = 24 * 60 * 60;
 
 #[derive(Debug, thiserror::Error)]
@@ -19,12 +23,21 @@ pub struct ConfigError(String);
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Config {
-    /// The time limit for one run of one test command.
+    /// The time limit for one run of one test or set-up command.
     #[serde(default)]
     pub timeout_seconds: Timeout,
     /// The test commands. With none, they are detected.
     #[serde(default, rename = "test")]
     pub tests: Vec<TestCommand>,
+    /// The commands that install dependencies. With none, they are detected.
+    #[serde(default)]
+    pub setup: Vec<SetUpCommand>,
+    #[serde(default, rename = "service")]
+    pub services: Vec<Service>,
+    /// If given, all other hosts are refused.
+    pub hosts: Option<Vec<HostPattern>>,
+    pub image: Option<String>,
+    pub dockerfile: Option<InnerPath>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -39,6 +52,52 @@ pub struct TestCommand {
     pub report: InnerPath,
     #[serde(default)]
     pub env: BTreeMap<String, String>,
+    /// Files and folders outside `path`, from the top, whose changes also call for these tests.
+    #[serde(default)]
+    pub watch: Vec<InnerPath>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SetUpCommand {
+    #[serde(default)]
+    pub path: InnerPath,
+    pub command: String,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    /// Files and folders, from `path`, that the result depends on besides manifests and lockfiles.
+    #[serde(default)]
+    pub inputs: Vec<InnerPath>,
+    /// Untracked folders to keep besides `.venv` and `node_modules`.
+    #[serde(default)]
+    pub keep: Vec<InnerPath>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Service {
+    pub name: String,
+    /// The folder that it serves and that its commands run in.
+    #[serde(default)]
+    pub path: InnerPath,
+    /// Stands in for `command`, and gives the usual `port`, `ready` and `env`.
+    #[serde(rename = "use")]
+    pub preset: Option<Preset>,
+    pub command: Option<String>,
+    pub port: Option<NonZeroU16>,
+    pub ready: Option<String>,
+    pub migrate: Option<String>,
+    /// Variables for it and for every later command.
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    /// The time limit for becoming ready, and again for migrating.
+    timeout_seconds: Option<Timeout>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Preset {
+    Postgres,
 }
 
 impl Config {
@@ -47,13 +106,17 @@ impl Config {
             return Err(ConfigError(format!("it is larger than {} KiB", MAX_BYTES >> 10)));
         }
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        if text.lines().any(|line| line.trim() == "[test]") {
-            return Err(ConfigError("write [[test]], as there can be several".to_owned()));
+        let is_single = |table: &&str| text.lines().any(|line| line.trim() == format!("[{table}]"));
+        if let Some(table) = ["test", "setup", "service"].into_iter().find(is_single) {
+            return Err(ConfigError(format!("write [[{table}]], as there can be several")));
         }
         let config: Self = toml::from_str(&text)
             .map_err(|error| ConfigError(error.to_string().trim_end().to_owned()))?;
-        for (test, number) in config.tests.iter().zip(1..) {
-            test.check().map_err(|fault| ConfigError(format!("in [[test]] {number}, {fault}")))?;
+        check_each("test", &config.tests, TestCommand::check)?;
+        check_each("setup", &config.setup, SetUpCommand::check)?;
+        check_each("service", &config.services, Service::check)?;
+        if config.image.is_some() && config.dockerfile.is_some() {
+            return Err(ConfigError("give `image` or `dockerfile`, not both".to_owned()));
         }
         Ok(config)
     }
@@ -61,21 +124,59 @@ impl Config {
 
 impl TestCommand {
     fn check(&self) -> Result<(), String> {
-        if self.command.trim().is_empty() {
-            return Err("`command` is empty. Give the command that runs the tests".to_owned());
-        }
         if self.report.0.is_empty() || self.report.0.contains('*') {
             return Err("`report` must name one JUnit file or a folder of them".to_owned());
         }
-        if let Some(name) = self.env.keys().find(|name| name.is_empty() || name.contains('=')) {
-            return Err(format!("{name:?} cannot be the name of a variable in `env`"));
-        }
-        let mut texts = self.env.keys().chain(self.env.values()).chain([&self.command]);
-        if texts.any(|text| text.contains('\0')) {
-            return Err("`command` and `env` cannot hold a NUL character".to_owned());
-        }
-        Ok(())
+        check_command(&self.command, &self.env)
     }
+}
+
+impl SetUpCommand {
+    fn check(&self) -> Result<(), String> {
+        if self.keep.iter().any(|folder| folder.0.is_empty()) {
+            return Err("`keep` must name folders inside the repository".to_owned());
+        }
+        check_command(&self.command, &self.env)
+    }
+}
+
+impl Service {
+    pub fn time_limit(&self) -> Duration {
+        self.timeout_seconds.map_or(SERVICE_TIME_LIMIT, |timeout| timeout.0)
+    }
+
+    fn check(&self) -> Result<(), String> {
+        match (&self.command, self.preset) {
+            (Some(_), Some(_)) | (None, None) => Err("give either `command` or `use`".to_owned()),
+            (Some(_), _) if self.port.is_none() && self.ready.is_none() => {
+                Err("give `port` or `ready`, so that tests wait for it".to_owned())
+            }
+            (command, _) => check_command(command.as_deref().unwrap_or(&self.name), &self.env),
+        }
+    }
+}
+
+fn check_each<T>(
+    table: &str,
+    all: &[T],
+    check: fn(&T) -> Result<(), String>,
+) -> Result<(), ConfigError> {
+    all.iter().zip(1..).try_for_each(|(one, number)| {
+        check(one).map_err(|fault| ConfigError(format!("in [[{table}]] {number}, {fault}")))
+    })
+}
+
+fn check_command(command: &str, env: &BTreeMap<String, String>) -> Result<(), String> {
+    if command.trim().is_empty() {
+        return Err("`command` is empty. Give a command for sh".to_owned());
+    }
+    if let Some(name) = env.keys().find(|name| name.is_empty() || name.contains('=')) {
+        return Err(format!("{name:?} cannot be the name of a variable in `env`"));
+    }
+    if env.keys().chain(env.values()).any(|text| text.contains('\0')) || command.contains('\0') {
+        return Err("`command` and `env` cannot hold a NUL character".to_owned());
+    }
+    Ok(())
 }
 
 /// A path that stays inside the repository, with no `.` parts. The top is the empty path.

@@ -2,6 +2,7 @@
 
 pub mod baseline;
 pub mod config;
+pub mod environment;
 mod host;
 pub mod learn;
 pub mod runner;

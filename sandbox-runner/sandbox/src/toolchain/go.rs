@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::{Toolchains, dirs_with, programs};
-use crate::CACHE_DIR;
 
 pub fn add(found: &mut Toolchains, files: &[&Path]) {
     if dirs_with(files, &["go.mod"]).is_empty() {
@@ -13,11 +12,12 @@ pub fn add(found: &mut Toolchains, files: &[&Path]) {
     let answer = go.and_then(|go| programs::ask(&go, &["env", "GOROOT", "GOMODCACHE"]));
     let Some([root, modules]) = answer.as_deref() else { return };
     found.show(root);
-    found.show(modules);
     found.bins.push(("".into(), root.join("bin")));
     found.watched.insert(root.join("bin/go"));
     found.set("GOROOT", root);
-    found.set("GOMODCACHE", modules);
-    found.set("GOCACHE", format!("{CACHE_DIR}/go"));
-    found.set("GOPROXY", "off");
+    if found.borrows {
+        found.show(modules);
+        found.set("GOMODCACHE", modules);
+        found.set("GOPROXY", "off");
+    }
 }

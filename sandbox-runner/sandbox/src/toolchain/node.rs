@@ -15,11 +15,10 @@ const INSTALL_RECORDS: [&str; 4] =
 
 pub fn add(found: &mut Toolchains, files: &[&Path]) -> Result<()> {
     let packages = dirs_with(files, &["package.json"]);
-    if packages.is_empty() && !has_extension(files, &["js", "mjs", "cjs"]) {
+    if packages.is_empty() && !has_extension(files, &[".js", ".mjs", ".cjs"]) {
         return Ok(());
     }
     for modules in found.installed(packages.iter().map(|dir| dir.join("node_modules")).collect())? {
-        let package = modules.parent().unwrap_or(Path::new("")).to_owned();
         let modules = found.root().join(modules);
         if modules.join("vite").exists() || modules.join("vitest").exists() {
             // Vite compiles its configuration into this folder and gives up if it cannot make it.
@@ -27,15 +26,14 @@ pub fn add(found: &mut Toolchains, files: &[&Path]) -> Result<()> {
         }
         let caches = CACHES.map(|name| modules.join(name));
         let caches = caches.into_iter().filter(|cache| cache.is_dir() && !cache.is_symlink());
-        found.mounts.extend(caches.map(Mount::empty));
+        found.mounts.extend(caches.map(|cache| Mount::layers(Vec::new(), cache)));
         found.watched.extend(INSTALL_RECORDS.map(|name| modules.join(name)));
         found.watched.insert(modules.clone());
-        found.bins.push((package, modules.join(".bin")));
         found.show(modules);
     }
     if let Some(node) = programs::locate("node", &["--print", "process.execPath"]) {
         found.add_program(Path::new(""), &node);
     }
-    found.set("npm_config_update_notifier", "false");
+    found.add_installers(&["pnpm", "yarn"]);
     Ok(())
 }

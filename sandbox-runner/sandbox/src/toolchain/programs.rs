@@ -16,7 +16,23 @@ pub fn locate(name: &str, ask_path: &[&str]) -> Option<PathBuf> {
     let program = which::which_global(name).ok()?;
     let is_shim = program.parent()?.ends_with("shims")
         || program.canonicalize().ok()?.ends_with("volta-shim");
-    if is_shim { ask(&program, ask_path)?.pop() } else { Some(program) }
+    if is_shim {
+        global_version(&program).or_else(|| ask(&program, ask_path)?.pop())
+    } else {
+        Some(program)
+    }
+}
+
+/// What a shim of pyenv or nodenv would run, in the usual case. Asking it takes ten times as long
+/// as starting a sandbox.
+fn global_version(shim: &Path) -> Option<PathBuf> {
+    let root = shim.parent()?.parent()?;
+    let manager = root.file_name()?.to_str()?.trim_start_matches('.').to_uppercase();
+    let chosen = std::env::var(format!("{manager}_VERSION"));
+    let versions = chosen.or_else(|_| fs::read_to_string(root.join("version"))).ok()?;
+    let version = versions.split([':', ' ', '\n']).next()?;
+    Some(root.join("versions").join(version).join("bin").join(shim.file_name()?))
+        .filter(|real| real.is_file())
 }
 
 /// The paths that `program` prints. It runs outside any repository, whose files could steer it.
@@ -36,6 +52,21 @@ impl Toolchains {
             self.bins.push((part.to_owned(), bin.to_owned()));
         }
         self.show_program(program)
+    }
+
+    /// Adds those of these package managers that the user has, if there is a set-up to use them.
+    pub(super) fn add_installers(&mut self, names: &[&str]) {
+        let names = if self.borrows { &[] } else { names };
+        for program in names.iter().flat_map(which::which_global) {
+            self.add_program(Path::new(""), &program);
+            // One that npm installed is a link to a script inside its package.
+            let real = program.canonicalize().unwrap_or(program);
+            let is_package =
+                |dir: &&Path| dir.parent().is_some_and(|above| above.ends_with("node_modules"));
+            if let Some(package) = real.ancestors().find(is_package) {
+                self.show(package);
+            }
+        }
     }
 
     pub(super) fn show_program(&mut self, program: &Path) -> Vec<PathBuf> {
@@ -67,7 +98,7 @@ impl Toolchains {
 }
 
 /// `path` without `..`, and with its links left as they are.
-fn tidy(path: &Path) -> PathBuf {
+pub fn tidy(path: &Path) -> PathBuf {
     let mut tidy = PathBuf::new();
     for part in path.components() {
         match part {

@@ -10,7 +10,7 @@ const MANIFESTS: [&str; 4] = ["pyproject.toml", "setup.py", "setup.cfg", "requir
 const ENVIRONMENTS: [&str; 3] = [".venv", "venv", "env"];
 
 pub fn add(found: &mut Toolchains, files: &[&Path]) -> Result<()> {
-    if !has_extension(files, &["py"]) {
+    if !has_extension(files, &[".py", "pyproject.toml", "requirements.txt"]) {
         return Ok(());
     }
     let top = Path::new("");
@@ -33,8 +33,11 @@ pub fn add(found: &mut Toolchains, files: &[&Path]) -> Result<()> {
     let ask_path = ["-I", "-S", "-c", "import sys; print(sys.executable)"];
     if !top_has_one && let Some(python) = programs::locate("python3", &ask_path) {
         add_interpreter(found, top, &python);
-        add_user_packages(found);
+        if found.borrows {
+            add_user_packages(found);
+        }
     }
+    found.add_installers(&["uv"]);
     Ok(())
 }
 

@@ -6,9 +6,7 @@ use std::{env, fs};
 use toml::{Table, Value};
 
 use super::{Toolchains, children, dirs_with, user_dir};
-use crate::CACHE_DIR;
 use crate::mount::Mount;
-use crate::task::HOME_DIR;
 
 pub fn add(found: &mut Toolchains, files: &[&Path]) {
     if dirs_with(files, &["Cargo.toml"]).is_empty() {
@@ -29,16 +27,15 @@ pub fn add(found: &mut Toolchains, files: &[&Path]) {
     if let Some(toolchain) = env::var_os("RUSTUP_TOOLCHAIN") {
         found.set("RUSTUP_TOOLCHAIN", toolchain);
     }
-    if let Some(cargo) = user_dir("CARGO_HOME", ".cargo") {
+    if let Some(cargo) = user_dir("CARGO_HOME", ".cargo").filter(|_| found.borrows) {
         for downloads in ["registry", "git"].into_iter().filter(|name| cargo.join(name).is_dir()) {
-            let inside = Path::new(HOME_DIR).join(".cargo").join(downloads);
+            let inside = found.home().join(".cargo").join(downloads);
             found.mounts.insert(Mount::read_only(cargo.join(downloads), inside));
         }
         let settings = fs::read_to_string(cargo.join("config.toml")).unwrap_or_default();
-        found.home_files.push((".cargo/config.toml", sources(&settings)));
+        found.home_files.insert(".cargo/config.toml".into(), sources(&settings));
+        found.set("CARGO_NET_OFFLINE", "true");
     }
-    found.set("CARGO_NET_OFFLINE", "true");
-    found.set("CARGO_TARGET_DIR", format!("{CACHE_DIR}/cargo"));
 }
 
 /// The addresses of mirrors and registries in cargo's `settings`, under which it files its

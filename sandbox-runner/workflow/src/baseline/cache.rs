@@ -1,26 +1,29 @@
 //! What one suite keeps between runs: results by tree, and its compiler's builds.
 
 use std::cmp::Reverse;
-use std::fs::{self, File};
+use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use reflex_git::{Oid, Repo};
-use reflex_sandbox::Toolchains;
+use reflex_git::Oid;
+use reflex_sandbox::{Sandbox, Toolchains};
 use sha2::{Digest, Sha256};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
 use super::runner::Run;
 use super::suite::Suite;
-use super::{BaselineError, Result};
+use super::{Baseline, BaselineError, Result};
 
 const KEPT_RESULTS: usize = 200;
 
 pub struct Cache {
     results: PathBuf,
     builds: PathBuf,
-    /// Everything but the tree that a result depends on.
+    /// What a result depends on besides its tree and toolchains.
     conditions: String,
+    /// Holds the builds, where they must not outlast this comparison.
+    _own_builds: Option<TempDir>,
 }
 
 /// A folder for builds that no other run uses until this is dropped.
@@ -30,26 +33,35 @@ pub struct Builds {
 }
 
 impl Cache {
-    pub fn new(dir: &Path, repo: &Repo, suite: &Suite, toolchains: &Toolchains) -> Self {
-        let owner = digest(&format!("{:?}", (repo.common_dir(), &suite.label)));
-        let conditions = (env!("CARGO_PKG_VERSION"), suite, toolchains.fingerprint());
-        Self {
-            results: dir.join("results"),
-            builds: dir.join("builds").join(owner),
+    pub fn new(baseline: &Baseline, sandbox: &Sandbox, suite: &Suite) -> Result<Self> {
+        let Baseline { repo, checkout, config, cache_dir, .. } = *baseline;
+        let mut builds = cache_dir.join("builds");
+        // Tests can write the builds, so only a person's own checkout keeps them for next time.
+        let is_shared = checkout.is_none() || sandbox.image().is_some();
+        let own =
+            (is_shared && suite.compiles).then(|| writing(&builds, || TempDir::new_in(&builds)));
+        let own = own.transpose()?;
+        builds = own.as_ref().map_or(builds, |dir| dir.path().to_owned());
+        let needs = (&config.setup, &config.services, &config.hosts);
+        let conditions = (env!("CARGO_PKG_VERSION"), suite, needs, sandbox.fingerprint());
+        Ok(Self {
+            results: cache_dir.join("results"),
+            builds: builds.join(digest(&format!("{:?}", (repo.common_dir(), &suite.label)))),
             conditions: format!("{conditions:?}"),
-        }
+            _own_builds: own,
+        })
     }
 
     /// An entry that cannot be read is a miss.
-    pub fn load(&self, tree: &Oid) -> Option<Run> {
-        serde_json::from_slice(&fs::read(self.entry(tree)).ok()?).ok()
+    pub fn load(&self, tree: &Oid, toolchains: &Toolchains) -> Option<Run> {
+        serde_json::from_slice(&fs::read(self.entry(tree, toolchains)).ok()?).ok()
     }
 
-    pub fn store(&self, tree: &Oid, run: &Run) -> Result<()> {
+    pub fn store(&self, tree: &Oid, toolchains: &Toolchains, run: &Run) -> Result<()> {
         writing(&self.results, || {
             let mut file = NamedTempFile::new_in(&self.results)?;
             file.write_all(&serde_json::to_vec(run)?)?;
-            file.persist(self.entry(tree))?;
+            file.persist(self.entry(tree, toolchains))?;
             self.prune()
         })
     }
@@ -62,8 +74,8 @@ impl Cache {
         })
     }
 
-    fn entry(&self, tree: &Oid) -> PathBuf {
-        self.results.join(digest(&format!("{tree}{}", self.conditions)))
+    fn entry(&self, tree: &Oid, toolchains: &Toolchains) -> PathBuf {
+        self.results.join(digest(&format!("{tree}{}{}", self.conditions, toolchains.fingerprint())))
     }
 
     fn prune(&self) -> io::Result<()> {
@@ -82,7 +94,8 @@ impl Cache {
 }
 
 fn writing<T>(dir: &Path, write: impl FnOnce() -> io::Result<T>) -> Result<T> {
-    let written = fs::create_dir_all(dir).and_then(|()| write());
+    // Private, because a task can leave set-user-id files among its builds.
+    let written = DirBuilder::new().recursive(true).mode(0o700).create(dir).and_then(|()| write());
     written.map_err(|cause| BaselineError::Cache { dir: dir.display().to_string(), cause })
 }
 

@@ -12,7 +12,7 @@ use std::io;
 use std::path::Path;
 
 use reflex_git::{Oid, Repo};
-use reflex_sandbox::{Sandbox, Toolchains};
+use reflex_sandbox::Settings;
 use reflex_schema::{BrokenTest, ChangedTest, TestComparison, TestCounts};
 
 use self::edits::Edits;
@@ -21,6 +21,7 @@ use self::report::Status;
 use self::runner::{Run, Runner};
 use self::suite::Suite;
 use crate::config::{self, Config};
+use crate::environment::{Environment, Progress};
 
 /// How often a suite is run again before a test that stopped passing counts as broken.
 const RETRIES: u32 = 2;
@@ -63,27 +64,37 @@ pub fn commands(repo: &Repo, config: &Config) -> Result<Vec<String>> {
 }
 
 impl Baseline<'_> {
-    /// Runs the tests on both versions. `progress` hears what is being run.
-    pub fn compare(&self, progress: &(dyn Fn(&str) + Sync)) -> Result<Verdict> {
+    /// Runs the tests on both versions, in the sandbox of the user's settings.
+    pub fn compare(&self, progress: Progress) -> Result<Verdict> {
+        self.compare_in(&Settings::load()?, progress)
+    }
+
+    /// Runs the tests that the change touches on both versions.
+    pub fn compare_in(&self, settings: &Settings, progress: Progress) -> Result<Verdict> {
         let files = self.repo.entries(self.before, &[])?;
         let suites = suite::find(self.repo, &files, self.config)?;
         if suites.is_empty() {
             return Ok(Verdict::NotRun(format!(
-                "No pytest, node:test, Jest, Vitest, Mocha, cargo or go tests were found. \
-                 Name a test command in {}.",
+                "No pytest, node:test, Jest, Vitest, Mocha, cargo, go, Maven or Gradle tests were \
+                 found. Name a test command in {}.",
                 config::PATH
             )));
         }
-        let sandbox = Sandbox::detect()?;
-        let paths: Vec<_> = files.iter().map(|file| &file.path).collect();
-        let toolchains = Toolchains::find(self.checkout, &paths)?;
+        let environment =
+            Environment::new(settings.clone(), self.repo, self.checkout, self.config)?;
+        let isolation = environment.sandbox.name();
         let edits = Edits::between(self.repo, self.before, self.after)?;
 
-        let mut total = TestComparison { isolation: sandbox.name().into(), ..Default::default() };
+        let mut total = TestComparison { isolation: isolation.into(), ..Default::default() };
         let mut not_run = Vec::new();
+        let changed: Vec<_> = edits.paths().collect();
         for suite in &suites {
-            progress(&format!("Running {} on both versions", suite.label));
-            let runner = Runner::new(self, &sandbox, &toolchains, suite);
+            if !suite::is_touched(suite, &suites, &changed) {
+                total.commands.push(format!("{} (not touched)", suite.label));
+                continue;
+            }
+            progress(&format!("Running {} on both versions, in {isolation}", suite.label));
+            let runner = Runner::new(self, &environment, suite, progress)?;
             match self.compare_suite(&runner, &edits, progress, &mut total)? {
                 None => total.commands.push(suite.label.clone()),
                 Some(reason) => {
@@ -112,7 +123,7 @@ impl Baseline<'_> {
         &self,
         runner: &Runner,
         edits: &Edits,
-        progress: &(dyn Fn(&str) + Sync),
+        progress: Progress,
         total: &mut TestComparison,
     ) -> Result<Option<String>> {
         let (mut before, after) = match runner.run_both(self.before, self.after)? {

@@ -4,7 +4,7 @@ use std::thread;
 use std::time::Duration;
 
 use reflex_git::{Oid, Repo};
-use reflex_sandbox::{Exit, Outcome, Sandbox, Task, Toolchains, Workspace};
+use reflex_sandbox::{Access, Error, Exit, Outcome, Session, Task, Workspace};
 use serde::{Deserialize, Serialize};
 
 use super::cache::Cache;
@@ -12,6 +12,10 @@ use super::report::{Report, Status, excerpt};
 use super::suite::Suite;
 use super::{Baseline, Result};
 use crate::config;
+use crate::environment::{Environment, Focus, Plan, Progress, report_refusals};
+
+/// The place of the fault in a run whose set-up or services failed.
+const PREPARATION: &str = "the preparation";
 
 #[derive(Serialize, Deserialize)]
 pub struct Run {
@@ -35,6 +39,9 @@ impl Run {
         if self.report.count(Status::Passed) > 0 {
             return None;
         }
+        if let Some(fault) = faults.iter().find(|fault| fault.place == PREPARATION) {
+            return Some(fault.detail.clone());
+        }
         let failure = tests.iter().find(|test| test.status == Status::Failed);
         let detail = faults.first().map(|fault| &fault.detail).or(failure.map(|t| &t.detail));
         Some(match detail {
@@ -50,9 +57,9 @@ impl Run {
 
 pub struct Runner<'a> {
     repo: &'a Repo,
-    sandbox: &'a Sandbox,
-    toolchains: &'a Toolchains,
+    environment: &'a Environment<'a>,
     suite: &'a Suite,
+    progress: Progress<'a>,
     time_limit: Duration,
     cache: Cache,
 }
@@ -60,13 +67,13 @@ pub struct Runner<'a> {
 impl<'a> Runner<'a> {
     pub fn new(
         baseline: &Baseline<'a>,
-        sandbox: &'a Sandbox,
-        toolchains: &'a Toolchains,
+        environment: &'a Environment<'a>,
         suite: &'a Suite,
-    ) -> Self {
-        let Baseline { repo, config, cache_dir, .. } = *baseline;
-        let cache = Cache::new(cache_dir, repo, suite, toolchains);
-        Self { repo, sandbox, toolchains, suite, time_limit: config.timeout_seconds.0, cache }
+        progress: Progress<'a>,
+    ) -> Result<Self> {
+        let cache = Cache::new(baseline, &environment.sandbox, suite)?;
+        let time_limit = baseline.config.timeout_seconds.0;
+        Ok(Self { repo: baseline.repo, environment, suite, progress, time_limit, cache })
     }
 
     /// The results for both trees, or why `before` gives nothing to compare with.
@@ -91,43 +98,74 @@ impl<'a> Runner<'a> {
     }
 
     pub fn run(&self, tree: &Oid) -> Result<Run> {
+        self.run_planned(tree, &self.environment.plan(tree, self.focus())?)
+    }
+
+    fn recall_or_run(&self, tree: &Oid) -> Result<Run> {
+        let plan = self.environment.plan(tree, self.focus())?;
+        match self.cache.load(tree, &plan.toolchains) {
+            Some(run) => Ok(Run { cached: true, ..run }),
+            None => self.run_planned(tree, &plan),
+        }
+    }
+
+    fn run_planned(&self, tree: &Oid, plan: &Plan) -> Result<Run> {
         // Locked before the files are written: cargo rebuilds only what is newer than its last
         // build, which may have been of another version.
         let builds = self.suite.compiles.then(|| self.cache.lock_builds()).transpose()?;
-        let workspace = Workspace::of_tree(self.repo, tree, self.toolchains)?;
-        let task = Task {
+        let access = Access {
+            cache: builds.as_ref().map(|builds| builds.dir.clone()),
+            ..self.environment.access()
+        };
+        let session = match self.prepare(tree, plan, &access) {
+            // A change can break its set-up or its migrations, as it can any test.
+            Err(failure @ (Error::SetUp { .. } | Error::Service { .. })) => {
+                let failure = failure.to_string();
+                let (summary, output) = failure.split_once('\n').unwrap_or((&failure, ""));
+                let mut report = Report::default();
+                report.fault(PREPARATION, format!("{summary}\n{}", excerpt(output)).trim_end());
+                return Ok(Run { report, duration_ms: 0, timed_out: false, cached: false });
+            }
+            session => session?,
+        };
+        let outcome = session.run(&Task {
             dir: self.suite.dir.clone().into(),
             env: self.suite.env.clone(),
             time_limit: self.time_limit,
-            cache: builds.as_ref().map(|builds| builds.dir.clone()),
             ..Task::shell(&self.suite.script)
-        };
-        let outcome = self.sandbox.run(&workspace, &task)?;
+        })?;
+        report_refusals(&session, self.progress);
         let run = Run {
-            report: self.read_report(&workspace, &outcome)?,
+            report: self.read_report(&session, plan, &outcome)?,
             duration_ms: outcome.duration.as_millis() as u32,
             timed_out: outcome.exit == Exit::TimedOut,
             cached: false,
         };
         // A fault is often a missing dependency, which the user is about to install.
         if run.report.faults.is_empty() && run.unusable().is_none() {
-            self.cache.store(tree, &run)?;
+            self.cache.store(tree, &plan.toolchains, &run)?;
         }
         Ok(run)
     }
 
-    fn recall_or_run(&self, tree: &Oid) -> Result<Run> {
-        match self.cache.load(tree) {
-            Some(run) => Ok(Run { cached: true, ..run }),
-            None => self.run(tree),
-        }
+    fn prepare(&self, tree: &Oid, plan: &Plan, access: &Access) -> reflex_sandbox::Result<Session> {
+        let toolchains = self.environment.install(plan, self.progress)?;
+        let workspace = Workspace::new()?.with_tree(self.repo, tree, &toolchains)?;
+        let session = self.environment.sandbox.start(workspace, access)?;
+        self.environment.start_services(&session, &toolchains, self.focus(), self.progress)?;
+        Ok(session)
     }
 
-    fn read_report(&self, workspace: &Workspace, outcome: &Outcome) -> Result<Report> {
-        let files = workspace.reports()?;
-        let mut report = Report::read(self.suite, self.toolchains.root(), &files);
+    fn focus(&self) -> Focus<'_> {
+        Focus { dir: &self.suite.dir, registry: self.suite.registry }
+    }
+
+    fn read_report(&self, session: &Session, plan: &Plan, outcome: &Outcome) -> Result<Report> {
+        let files = session.reports()?;
+        let mut report = Report::read(self.suite, plan.toolchains.root(), &files);
         let ending = match outcome.exit {
             Exit::TimedOut => format!("ran out of time after {} s", self.time_limit.as_secs()),
+            Exit::Code(_) if outcome.limit.is_some() => outcome.ending().to_owned(),
             Exit::Code(code) if files.is_empty() => format!("exited with {code} and no report"),
             Exit::Code(code) if code != 0 && report.is_clean() => format!("exited with {code}"),
             Exit::Code(_) => return Ok(report),

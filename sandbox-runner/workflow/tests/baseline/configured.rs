@@ -59,7 +59,7 @@ fn submodules_come_at_their_recorded_commit() {
     project.sh(
         "git init --quiet lib && cp app/results.txt lib && touch .gitmodules && cd lib
         git add . && git -c user.name=A -c user.email=a@example.com commit --quiet --no-gpg-sign -m A
-        echo uncommitted > results.txt",
+        echo uncommitted > results.txt; git -C .. add lib",
     );
     project.before = project.repo.working_tree().unwrap();
     assert_eq!(project.write("README.md", "").kept().kept, 1);

@@ -1,9 +1,12 @@
+#![allow(dead_code, reason = "each test binary uses a part of this module")]
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
 
 use reflex_git::{Git, Oid, Repo};
+use reflex_sandbox::Settings;
 use reflex_schema::{TestChange, TestComparison};
 use reflex_workflow::baseline::{Baseline, Verdict};
 use reflex_workflow::config::Config;
@@ -15,6 +18,8 @@ pub struct Project {
     pub repo: Repo,
     pub before: Oid,
     pub config: Config,
+    pub settings: Settings,
+    pub has_checkout: bool,
     pub progress: Mutex<Vec<String>>,
 }
 
@@ -25,8 +30,10 @@ impl Project {
         Git::new(scratch.path(), "init").arg("my café").bytes().unwrap();
         let repo = Repo::discover(&scratch.path().join("my café")).unwrap();
         let before = repo.empty_tree().unwrap();
+        let settings = Settings::parse("network.registries = []").unwrap();
+        let (config, progress) = Default::default();
         let mut project =
-            Self { scratch, repo, before, config: Config::default(), progress: Mutex::default() };
+            Self { scratch, repo, before, config, settings, has_checkout: true, progress };
         project.write(".gitignore", ".env\n.venv\nnode_modules\n");
         for (path, content) in files {
             project.write(path, content);
@@ -83,7 +90,7 @@ impl Project {
     }
 
     pub fn compare(&self) -> Verdict {
-        self.compare_in(&self.repo, Some(self.repo.root()))
+        self.compare_in(&self.repo, self.has_checkout.then(|| self.repo.root()))
     }
 
     pub fn compare_in(&self, repo: &Repo, checkout: Option<&Path>) -> Verdict {
@@ -95,7 +102,9 @@ impl Project {
             before: &self.before,
             after: &self.repo.working_tree().unwrap(),
         };
-        baseline.compare(&|step| self.progress.lock().unwrap().push(step.to_owned())).unwrap()
+        baseline
+            .compare_in(&self.settings, &|step| self.progress.lock().unwrap().push(step.to_owned()))
+            .unwrap()
     }
 
     #[track_caller]

@@ -91,11 +91,15 @@ impl Report {
                 "pytest" => junit::read(text, &places, junit::Dialect::Pytest, &mut report),
                 "jest" => javascript::read_jest(text, &places, &mut report),
                 "mocha" => javascript::read_mocha(text, &places, &mut report),
-                "node" => Ok(javascript::read_node(text, &places, &mut report)),
-                "cargo" => Ok(cargo::read(text, &places, &mut report)),
-                "go" => Ok(go::read(text, &places, suite.go_module.as_deref(), &mut report)),
                 _ => Ok(()),
             };
+            // These are read line by line, and pass over what they do not know.
+            match format {
+                "node" => javascript::read_node(text, &places, &mut report),
+                "cargo" => cargo::read(text, &places, &mut report),
+                "go" => go::read(text, &places, suite.go_module.as_deref(), &mut report),
+                _ => {}
+            }
             if let Err(error) = read {
                 report.fault(name, &format!("The test report `{name}` is unreadable: {error}"));
             }

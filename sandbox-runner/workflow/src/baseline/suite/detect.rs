@@ -4,65 +4,65 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use reflex_git::{Entry, Repo};
-use reflex_sandbox::REPORTS_DIR;
+use reflex_sandbox::{REPORTS_DIR, Registry};
 
 use super::{Result, Suite, npm};
+use crate::environment::projects::{
+    Files, GRADLE, GRADLE_MANIFESTS, NODE_LOCKFILES, PYTHON_MANIFESTS, outermost, split,
+};
 
-/// Projects in these folders are other people's, or input for tests.
-const NOT_OURS: [&str; 8] = [
-    "__fixtures__",
-    "examples",
-    "fixtures",
-    "node_modules",
-    "site-packages",
-    "testdata",
-    "third_party",
-    "vendor",
-];
-const PYTHON_MANIFESTS: [&str; 6] =
-    ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt"];
 const PYTEST_FOUND_NO_TESTS: u8 = 5;
-const MAX_MANIFEST_BYTES: u64 = 1 << 20;
+/// A project with one of these in its folder gets its dependencies by itself,
+const OWN_DEPENDENCIES: [&str; 4] = ["requirements.txt", "uv.lock", "Cargo.lock", "go.mod"];
+/// unless one of these leads out of the folder.
+const MANIFESTS: [&str; 5] =
+    ["requirements.txt", "pyproject.toml", "package.json", "Cargo.toml", "go.mod"];
 
-pub fn suites(repo: &Repo, files: &[Entry]) -> Result<Vec<Suite>> {
-    let ours = |file: &&Entry| !file.path.split('/').any(|part| NOT_OURS.contains(&part));
-    let files: Vec<_> = files.iter().filter(|file| file.kind.is_file()).filter(ours).collect();
-    let named = |names: &'static [&str]| {
-        files.iter().copied().filter(move |file| names.contains(&split(file).1))
-    };
-    let dirs_with = |names| named(names).map(|file| split(file).0);
-
-    let python_tests = files.iter().filter(|file| is_python_test(split(file).1));
+pub fn suites(repo: &Repo, entries: &[Entry]) -> Result<Vec<Suite>> {
+    let files = Files::new(entries);
+    let python_tests = files.0.iter().filter(|file| is_python_test(split(&file.path).1));
     let python_tests: Vec<_> = python_tests.map(|file| Path::new(&file.path)).collect();
-    let mut projects = outermost(dirs_with(&PYTHON_MANIFESTS).collect());
+    let mut projects =
+        outermost(files.dirs_with(&[&PYTHON_MANIFESTS[..], &["pytest.ini", "tox.ini"]].concat()));
     projects.retain(|dir| python_tests.iter().any(|test| test.starts_with(dir)));
     if projects.is_empty() && !python_tests.is_empty() {
         projects.insert("");
     }
-    let mut suites: Vec<_> = projects.into_iter().map(|dir| pytest(dir, &files)).collect();
-    suites.extend(outermost(dirs_with(&["Cargo.toml"]).collect()).into_iter().map(cargo));
+    let mut suites: Vec<_> = projects.into_iter().map(|dir| pytest(dir, &files.0)).collect();
+    suites.extend(outermost(files.dirs_with(&["Cargo.toml"])).into_iter().map(cargo));
+    suites.extend(outermost(files.dirs_with(&["pom.xml"])).into_iter().map(maven));
+    suites.extend(outermost(files.dirs_with(&GRADLE_MANIFESTS)).into_iter().map(gradle));
 
-    let manifests: Vec<_> = named(&["go.mod", "package.json"]).collect();
+    let manifests = files.read(repo, &MANIFESTS)?;
     let mut packages = Vec::new();
-    let blobs = manifests.iter().map(|file| &file.oid);
-    repo.read_blobs(blobs, MAX_MANIFEST_BYTES, |position, content| {
-        let content = String::from_utf8_lossy(&content);
-        let content = content.trim_start_matches('\u{feff}');
-        match split(manifests[position]) {
-            (dir, "go.mod") => suites.push(go(dir, content)),
-            (dir, _) => packages.extend(npm::suite(dir, content)),
+    for (&(dir, name), content) in &manifests {
+        match name {
+            "go.mod" => suites.push(go(dir, content)),
+            "package.json" => packages.extend(npm::suite(dir, content)),
+            _ => {}
         }
-    })?;
+    }
     let outer = outermost(packages.iter().map(|suite| suite.dir.as_str()).collect());
     let outer: Vec<_> = outer.into_iter().map(str::to_owned).collect();
     suites.extend(packages.into_iter().filter(|suite| outer.contains(&suite.dir)));
+
+    let self_served = files.dirs_with(&[OWN_DEPENDENCIES, NODE_LOCKFILES].concat());
+    let has_go_workspace = files.named(&["go.work"]).next().is_some();
+    for suite in &mut suites {
+        let leads_out = manifests
+            .iter()
+            .any(|((dir, _), text)| Path::new(dir).starts_with(&suite.dir) && text.contains("../"));
+        if leads_out || has_go_workspace || !self_served.contains(&*suite.dir) {
+            suite.watch.push(String::new());
+        }
+    }
     Ok(suites)
 }
 
 fn pytest(dir: &str, files: &[&Entry]) -> Suite {
     let src = Path::new(dir).join("src");
-    let packages = files.iter().filter(|file| split(file).1 == "__init__.py");
-    let packages: BTreeSet<_> = packages.map(|file| Path::new(split(file).0)).collect();
+    let packages = files.iter().filter(|file| split(&file.path).1 == "__init__.py");
+    let packages: BTreeSet<_> = packages.map(|file| Path::new(split(&file.path).0)).collect();
     let has_src_layout = !packages.contains(src.as_path())
         && packages.iter().any(|package| package.parent() == Some(&src));
     // Otherwise a copy that `pip install .` once made would be tested in place of this version.
@@ -73,8 +73,12 @@ fn pytest(dir: &str, files: &[&Entry]) -> Suite {
          status=$?; [ $status = {PYTEST_FOUND_NO_TESTS} ] || exit $status"
     );
     // A fixed seed, so that tests parametrized by a set have the same names in both runs.
-    Suite { extensions: &["py"], ..Suite::new("pytest", dir, script) }
-        .with_env("PYTHONHASHSEED", "0")
+    Suite {
+        extensions: &["py"],
+        registry: Some(Registry::Pypi),
+        ..Suite::new("pytest", dir, script)
+    }
+    .with_env("PYTHONHASHSEED", "0")
 }
 
 fn cargo(dir: &str) -> Suite {
@@ -84,10 +88,16 @@ fn cargo(dir: &str) -> Suite {
         cargo test --workspace --no-fail-fast >{REPORTS_DIR}/report.cargo 2>&1
         status=$?; tail -n 40 {REPORTS_DIR}/report.cargo; exit $status"
     );
-    Suite { compiles: true, extensions: &["rs"], ..Suite::new("cargo test", dir, script) }
-        .with_env("CARGO_TERM_QUIET", "false")
-        .with_env("CARGO_TERM_COLOR", "never")
-        .with_env("CARGO_PROFILE_DEV_DEBUG", "false")
+    Suite {
+        compiles: true,
+        extensions: &["rs"],
+        registry: Some(Registry::Crates),
+        ..Suite::new("cargo test", dir, script)
+    }
+    .with_env("CARGO_NET_OFFLINE", "true")
+    .with_env("CARGO_TERM_QUIET", "false")
+    .with_env("CARGO_TERM_COLOR", "never")
+    .with_env("CARGO_PROFILE_DEV_DEBUG", "false")
 }
 
 fn go(dir: &str, manifest: &str) -> Suite {
@@ -97,27 +107,45 @@ fn go(dir: &str, manifest: &str) -> Suite {
     Suite {
         compiles: true,
         extensions: &["go"],
+        registry: Some(Registry::Go),
         go_module: module.map(|name| name.trim_matches('"').to_owned()),
         ..Suite::new("go test", dir, script)
     }
+}
+
+fn maven(dir: &str) -> Suite {
+    let command = "mvn --batch-mode --offline test -Dmaven.test.failure.ignore=true";
+    on_the_jvm("mvn test", dir, command, "surefire-reports", Registry::Maven)
+}
+
+fn gradle(dir: &str) -> Suite {
+    on_the_jvm(
+        "gradle test",
+        dir,
+        &format!("{GRADLE} --offline test --continue"),
+        "test-results",
+        Registry::Gradle,
+    )
+}
+
+fn on_the_jvm(name: &str, dir: &str, command: &str, folder: &str, registry: Registry) -> Suite {
+    let reports = format!(
+        "find . -type f -path '*/target/{folder}/TEST-*.xml' -o -type f -path '*/build/{folder}/*/TEST-*.xml'"
+    );
+    // Committed reports are removed first, or they could stand in for a run that wrote none.
+    let script = format!(
+        r#"{reports} | while read -r report; do rm -- "$report"; done
+        {command}
+        status=$?
+        {reports} | sort | while read -r report; do cp -- "$report" "{REPORTS_DIR}/$((number = number + 1)).junit"; done
+        exit $status"#
+    );
+    let extensions = &["java", "kt", "scala", "groovy"];
+    Suite { extensions, registry: Some(registry), ..Suite::new(name, dir, script) }
 }
 
 fn is_python_test(name: &str) -> bool {
     (name.starts_with("test_") && name.ends_with(".py"))
         || name.ends_with("_test.py")
         || ["conftest.py", "pytest.ini"].contains(&name)
-}
-
-/// A file's folder and name.
-fn split(file: &Entry) -> (&str, &str) {
-    file.path.rsplit_once('/').unwrap_or(("", &file.path))
-}
-
-/// Those of `dirs` that lie in none of the others.
-fn outermost(dirs: BTreeSet<&str>) -> BTreeSet<&str> {
-    let is_inner = |dir: &str| {
-        let mut above = Path::new(dir).ancestors().skip(1).filter_map(Path::to_str);
-        above.any(|outer| dirs.contains(outer))
-    };
-    dirs.iter().copied().filter(|dir| !is_inner(dir)).collect()
 }

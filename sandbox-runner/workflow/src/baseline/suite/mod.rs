@@ -6,10 +6,11 @@ mod npm;
 use std::path::Path;
 
 use reflex_git::{Entry, Repo};
-use reflex_sandbox::REPORTS_DIR;
+use reflex_sandbox::{REPORTS_DIR, Registry};
 
 use super::Result;
 use crate::config::{Config, TestCommand};
+use crate::environment::projects::label;
 
 #[derive(Debug)]
 pub struct Suite {
@@ -26,6 +27,10 @@ pub struct Suite {
     pub extensions: &'static [&'static str],
     /// The import path of `dir`, by which Go names its tests.
     pub go_module: Option<String>,
+    /// Where its dependencies come from. With none, it gets every set-up of its folder.
+    pub registry: Option<Registry>,
+    /// Paths outside `dir` whose changes can break it.
+    pub watch: Vec<String>,
 }
 
 pub fn find(repo: &Repo, files: &[Entry], config: &Config) -> Result<Vec<Suite>> {
@@ -35,16 +40,32 @@ pub fn find(repo: &Repo, files: &[Entry], config: &Config) -> Result<Vec<Suite>>
     Ok(config.tests.iter().map(configured).collect())
 }
 
+/// Whether a change to these paths calls for `suite`. A file that lies in no suite's folder may
+/// matter to any of them.
+pub fn is_touched(suite: &Suite, all: &[Suite], changed: &[&str]) -> bool {
+    let changed: Vec<_> =
+        changed.iter().map(Path::new).filter(|path| !path.starts_with(".reflex")).collect();
+    let is_in = |suite: &Suite, path: &Path| path.starts_with(&suite.dir);
+    let matters = |path: &&Path| {
+        is_in(suite, path)
+            || suite.watch.iter().any(|watched| path.starts_with(watched))
+            || !all.iter().any(|other| is_in(other, path))
+    };
+    changed.is_empty() || changed.iter().any(matters)
+}
+
 impl Suite {
     fn new(command: &str, dir: &str, script: String) -> Self {
         Self {
-            label: if dir.is_empty() { command.into() } else { format!("{command} in {dir}") },
+            label: label(command, dir),
             dir: dir.to_owned(),
             script,
             env: vec![("CI".into(), "true".into()), ("NO_COLOR".into(), "1".into())],
             compiles: false,
             extensions: &[],
             go_module: None,
+            registry: None,
+            watch: Vec::new(),
         }
     }
 
@@ -76,5 +97,6 @@ fn configured(test: &TestCommand) -> Suite {
         .with_env("REFLEX_COMMAND", &test.command)
         .with_env("REFLEX_REPORT", test.report.as_str());
     suite.env.extend(test.env.clone());
+    suite.watch.extend(test.watch.iter().map(|path| path.as_str().to_owned()));
     suite
 }

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use reflex_sandbox::REPORTS_DIR;
+use reflex_sandbox::{REPORTS_DIR, Registry};
 use regex::Regex;
 use serde::Deserialize;
 
@@ -51,7 +51,8 @@ pub fn suite(dir: &str, manifest: &str) -> Option<Suite> {
         }
     }
     let extensions = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte"];
-    let suite = Suite { extensions, ..Suite::new("npm test", dir, script) };
+    let suite =
+        Suite { extensions, registry: Some(Registry::Npm), ..Suite::new("npm test", dir, script) };
     Some(suite.with_env("REFLEX_NODE_REPORTER", NODE_REPORTER))
 }
 

@@ -1,0 +1,114 @@
+//! The user's or operator's settings. A repository can only narrow what they allow.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+use std::{env, fs, io};
+
+use serde::Deserialize;
+use serde::de::IntoDeserializer;
+
+use crate::{Error, Limits, Network, Result};
+
+const MAX_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub isolation: Option<Isolation>,
+    pub engine: Option<Engine>,
+    pub image: Option<String>,
+    /// Whether a repository may bring its own image. Building one runs its code with a network.
+    pub repository_images: bool,
+    pub limits: Limits,
+    pub network: Network,
+    /// Variables for every command, such as a mirror's address.
+    pub env: BTreeMap<String, String>,
+    /// Files for the sandbox's home folder, by path.
+    pub home: BTreeMap<PathBuf, String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Isolation {
+    Bubblewrap,
+    Container,
+    Gvisor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Engine {
+    Podman,
+    Docker,
+}
+
+impl Settings {
+    /// The settings file, if there is one, with `REFLEX_SANDBOX` in place of its `isolation`.
+    pub fn load() -> Result<Self> {
+        let path = Self::path();
+        let invalid = |fault| Error::Settings { origin: path.display().to_string(), fault };
+        let is_optional = variable("REFLEX_SANDBOX_SETTINGS").is_none();
+        let mut settings = match fs::read_to_string(&path) {
+            Ok(text) => Self::parse(&text).map_err(invalid)?,
+            Err(error) if error.kind() == io::ErrorKind::NotFound && is_optional => Self::default(),
+            Err(error) => return Err(invalid(format!("it cannot be read ({error})"))),
+        };
+        if let (Some(file), Some(dir)) = (&mut settings.network.ca_file, path.parent()) {
+            *file = dir.join(&file);
+        }
+        if let Some(name) = variable("REFLEX_SANDBOX") {
+            let name = name.trim().to_lowercase();
+            let chosen = Isolation::deserialize(name.as_str().into_deserializer());
+            settings.isolation = Some(chosen.map_err(|fault: serde::de::value::Error| {
+                Error::Settings { origin: "REFLEX_SANDBOX".to_owned(), fault: fault.to_string() }
+            })?);
+        }
+        Ok(settings)
+    }
+
+    /// For a runner that serves a team: less than gVisor has to be chosen.
+    pub fn for_team(self) -> Self {
+        Self { isolation: self.isolation.or(Some(Isolation::Gvisor)), ..self }
+    }
+
+    pub fn isolation(&self) -> Isolation {
+        let usual =
+            if cfg!(target_os = "linux") { Isolation::Bubblewrap } else { Isolation::Container };
+        self.isolation.unwrap_or(usual)
+    }
+
+    pub fn path() -> PathBuf {
+        // A relative folder would be found in whichever repository Reflex runs in.
+        let folder = variable("XDG_CONFIG_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
+        let folder = folder.or_else(|| Some(env::home_dir()?.join(".config")));
+        let usual = || folder.unwrap_or("/etc".into()).join("reflex/sandbox.toml");
+        variable("REFLEX_SANDBOX_SETTINGS").map_or_else(usual, PathBuf::from)
+    }
+
+    pub fn parse(text: &str) -> std::result::Result<Self, String> {
+        if text.len() > MAX_BYTES {
+            return Err(format!("it is larger than {} MiB", MAX_BYTES >> 20));
+        }
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        // Not the error's own text, which quotes the line and so perhaps a proxy's password.
+        let settings: Self = toml::from_str(&text).map_err(|error| {
+            let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
+            let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
+            format!("in line {line}, {}", error.message())
+        })?;
+        settings.limits.check()?;
+        settings.network.check()?;
+        let is_inner = |path: &Path| {
+            path.file_name().is_some()
+                && path.components().all(|p| matches!(p, Component::Normal(_)))
+        };
+        if let Some(path) = settings.home.keys().find(|path| !is_inner(path)) {
+            return Err(format!("{path:?} in [home] must be a relative path with no `..` in it"));
+        }
+        Ok(settings)
+    }
+}
+
+pub(crate) fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}

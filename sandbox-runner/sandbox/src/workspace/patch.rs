@@ -1,0 +1,324 @@
+//! Taking a task's changes out as a git tree.
+//!
+//! Git never sees the task's folder. Changed files are copied, without following links, to a
+//! folder that no task can reach, and git reads them there under the base's own attributes.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::path::{Component, Path, PathBuf};
+use std::thread;
+use std::time::Duration;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use reflex_git::{EntryKind, Git, Oid, Repo, TreeEdit};
+use rustix::fs::FileType;
+
+use crate::scratch::Scratch;
+use crate::walk::{Entry, Folder};
+use crate::{Error, Result};
+
+const MAX_FILES: usize = 100_000;
+const MAX_BYTES: u64 = 1 << 30;
+/// For `.gitignore` and `.gitattributes`, which are read into memory.
+const MAX_GIT_FILE_BYTES: u64 = 1 << 20;
+
+/// What became of one repository's files.
+#[derive(Clone, Debug)]
+pub struct Patch {
+    repo: Repo,
+    pub base: Oid,
+    /// Stored in the repository, with no ref that keeps it.
+    pub tree: Oid,
+    /// Changes that a patch must not carry, each with the reason. Ignored files are not listed.
+    pub left_out: Vec<(PathBuf, &'static str)>,
+}
+
+impl Patch {
+    /// For `git apply`: binary files, modes, renames and deletions included.
+    pub fn diff(&self) -> Result<Vec<u8>> {
+        let options = ["-r", "--binary", "--full-index", "-M", "--no-ext-diff", "--no-textconv"];
+        Ok(self
+            .repo
+            .git("diff-tree")
+            .args(options)
+            .args([self.base.as_str(), self.tree.as_str()])
+            .bytes()?)
+    }
+}
+
+/// The inode and the time of the last change, which no task can set, of each file.
+#[derive(Default)]
+pub struct Stamps(HashMap<PathBuf, Stamp>);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Stamp {
+    inode: u64,
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    #[allow(clippy::unnecessary_cast, reason = "the types differ between systems")]
+    fn of(entry: &Entry) -> Self {
+        let about = &entry.about;
+        Self {
+            inode: about.st_ino as u64,
+            changed: (about.st_ctime as i64, about.st_ctime_nsec as i64),
+        }
+    }
+}
+
+impl Stamps {
+    pub fn take(files: &Path) -> io::Result<Self> {
+        let mut stamps = HashMap::new();
+        Folder::open(files)?.walk(&mut |folder, entry| {
+            if entry.kind != FileType::Directory {
+                stamps.insert(folder.path.join(&entry.name), Stamp::of(entry));
+            }
+            Ok(())
+        })?;
+        Ok(Self(stamps))
+    }
+
+    /// File times move in ticks, and a change within the newest stamp's tick would not show.
+    pub fn wait_for_next_tick(&self, clock: &Path) -> io::Result<()> {
+        let newest = self.0.values().map(|stamp| stamp.changed).max();
+        for _ in 0..3000 {
+            fs::write(clock, "tick")?;
+            let now = clock.metadata()?;
+            if Some((now.ctime(), now.ctime_nsec())) > newest {
+                break;
+            }
+            thread::sleep(Duration::from_millis(1));
+        }
+        Ok(())
+    }
+}
+
+/// `covered` are the places where something else was mounted.
+pub fn make(
+    repo: &Repo,
+    base: &Oid,
+    stamps: &Stamps,
+    files: &Path,
+    covered: &[&Path],
+) -> Result<Patch> {
+    let entries = repo.entries(base, &[])?;
+    let submodules = entries.iter().filter(|entry| entry.kind == EntryKind::Submodule);
+    let scratch = Scratch::new()?;
+    let mut collector = Collector {
+        stamps,
+        covered,
+        submodules: submodules.map(|entry| Path::new(&entry.path)).collect(),
+        known_folders: stamps.0.keys().flat_map(|path| path.ancestors().skip(1)).collect(),
+        staging: scratch.folder("files")?,
+        ignores: Vec::new(),
+        gone: stamps.0.keys().map(PathBuf::as_path).collect(),
+        staged: Vec::new(),
+        attributes: Vec::new(),
+        left_out: Vec::new(),
+        room: MAX_BYTES,
+    };
+    collector.collect(&Folder::open(files)?, false)?;
+    let Collector { staging, gone, staged, attributes, mut left_out, submodules, .. } = collector;
+    let gone =
+        gone.into_iter().filter(|path| !submodules.iter().any(|inner| path.starts_with(inner)));
+
+    let git = |name| {
+        let git =
+            Git::new(&staging, name).env("GIT_DIR", repo.git_dir()).env("GIT_WORK_TREE", &staging);
+        // Settings of the user's checkout that would drop modes or misread this folder.
+        let settings = [
+            ("core.fileMode", "true"),
+            ("core.symlinks", "true"),
+            ("core.fsmonitor", "false"),
+            ("core.sparseCheckout", "false"),
+        ];
+        let git = settings.iter().zip(0..).fold(git, |git, ((key, value), n)| {
+            git.env(&format!("GIT_CONFIG_KEY_{n}"), key)
+                .env(&format!("GIT_CONFIG_VALUE_{n}"), value)
+        });
+        git.env("GIT_CONFIG_COUNT", settings.len().to_string())
+            .env("GIT_INDEX_FILE", scratch.path().join("index"))
+    };
+    git("read-tree").arg(base.as_str()).bytes()?;
+    git("update-index").args(["--force-remove", "-z", "--stdin"]).input(listing(gone)).bytes()?;
+    let staged = listing(staged.iter().map(PathBuf::as_path));
+    git("update-index").args(["--add", "--replace", "-z", "--stdin"]).input(staged).bytes()?;
+    let mut tree = Oid::parse(&git("write-tree").text()?)?;
+    if !attributes.is_empty() {
+        tree = repo.edit_tree(&tree, &attributes)?;
+    }
+    left_out.sort();
+    Ok(Patch { repo: repo.clone(), base: base.clone(), tree, left_out })
+}
+
+struct Collector<'a> {
+    stamps: &'a Stamps,
+    covered: &'a [&'a Path],
+    submodules: Vec<&'a Path>,
+    known_folders: BTreeSet<&'a Path>,
+    staging: PathBuf,
+    /// The rules of the folders from the top down to the current one.
+    ignores: Vec<Gitignore>,
+    /// The base's files that have not been met yet.
+    gone: BTreeSet<&'a Path>,
+    staged: Vec<PathBuf>,
+    /// Kept out of the staging folder, where they would choose filters for git to run.
+    attributes: Vec<TreeEdit>,
+    left_out: Vec<(PathBuf, &'static str)>,
+    room: u64,
+}
+
+impl Collector<'_> {
+    fn collect(&mut self, folder: &Folder, is_ignored: bool) -> Result<()> {
+        self.ignores.push(ignore_rules(folder));
+        for entry in folder.entries().map_err(|cause| unreadable(&folder.path, cause))? {
+            let path = folder.path.join(&entry.name);
+            let is_folder = entry.kind == FileType::Directory;
+            let is_known = if is_folder {
+                self.known_folders.contains(&*path)
+            } else {
+                self.gone.remove(&*path)
+            };
+            if self.covered.contains(&&*path) {
+                self.gone.retain(|file| !file.starts_with(&path));
+                continue;
+            }
+            let is_ignored = || is_ignored || self.is_ignored(&path, is_folder);
+            if (!is_folder && self.stamps.0.get(&path) == Some(&Stamp::of(&entry)))
+                || (!is_known && is_ignored())
+            {
+                continue;
+            }
+            let refusal = if is_reserved(&entry.name) {
+                Some("git keeps that name for itself")
+            } else if is_folder {
+                let is_ignored = is_ignored();
+                self.collect(
+                    &folder.folder(&entry.name).map_err(|cause| unreadable(&path, cause))?,
+                    is_ignored,
+                )?;
+                None
+            } else if self.submodules.iter().any(|inner| path.starts_with(inner)) {
+                Some("it belongs to a submodule")
+            } else {
+                self.stage(folder, &entry, &path).map_err(|cause| unreadable(&path, cause))?
+            };
+            self.left_out.extend(refusal.map(|reason| (path, reason)));
+        }
+        self.ignores.pop();
+        Ok(())
+    }
+
+    fn is_ignored(&self, path: &Path, is_folder: bool) -> bool {
+        let folders = path.ancestors().skip(1);
+        let mut verdicts = self.ignores.iter().rev().zip(folders).map(|(rules, folder)| {
+            rules.matched(path.strip_prefix(folder).unwrap_or(path), is_folder)
+        });
+        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    }
+
+    /// Copies a changed file, or says why it stays out.
+    fn stage(
+        &mut self,
+        folder: &Folder,
+        entry: &Entry,
+        path: &Path,
+    ) -> io::Result<Option<&'static str>> {
+        if self.staged.len() >= MAX_FILES {
+            return Err(io::Error::other(format!("more than {MAX_FILES} files changed")));
+        }
+        let copy = self.staging.join(path);
+        fs::create_dir_all(self.staging.join(&folder.path))?;
+        let is_git_s = entry.name.as_bytes().to_ascii_lowercase().starts_with(b".git");
+        match entry.kind {
+            FileType::Symlink if is_git_s => return Ok(Some("git's own files cannot be links")),
+            FileType::Symlink => match folder.link_target(&entry.name)? {
+                target if stays_inside(&folder.path, &target) => symlink(target, copy)?,
+                _ => return Ok(Some("it is a link that leads out of the repository")),
+            },
+            FileType::RegularFile if entry.name.eq_ignore_ascii_case(".gitattributes") => {
+                let (Some(path), Some(content)) = (path.to_str(), read_small(folder, &entry.name))
+                else {
+                    return Ok(Some("it is too large, or its path is not UTF-8"));
+                };
+                self.take_room(content.len() as u64)?;
+                self.attributes.push(TreeEdit {
+                    path: path.to_owned(),
+                    content: Some((EntryKind::File, content)),
+                });
+                return Ok(None);
+            }
+            FileType::RegularFile => {
+                let source = folder.file(&entry.name)?;
+                let about = source.metadata()?;
+                self.take_room(about.len())?;
+                let mut target = File::create_new(copy)?;
+                io::copy(&mut source.take(about.len()), &mut target)?;
+                let mode = if about.mode() & 0o100 == 0 { 0o644 } else { 0o755 };
+                target.set_permissions(PermissionsExt::from_mode(mode))?;
+            }
+            _ => return Ok(Some("it is neither a file nor a link")),
+        }
+        self.staged.push(path.to_owned());
+        Ok(None)
+    }
+
+    fn take_room(&mut self, bytes: u64) -> io::Result<()> {
+        let too_large =
+            || io::Error::other(format!("the changed files pass {} GiB", MAX_BYTES >> 30));
+        self.room = self.room.checked_sub(bytes).ok_or_else(too_large)?;
+        Ok(())
+    }
+}
+
+fn unreadable(path: &Path, cause: io::Error) -> Error {
+    Error::NoPatch(format!("{path:?} cannot be taken ({cause}). Remove it, or have git ignore it"))
+}
+
+fn read_small(folder: &Folder, name: &OsStr) -> Option<Vec<u8>> {
+    let mut content = Vec::new();
+    folder.file(name).ok()?.take(MAX_GIT_FILE_BYTES + 1).read_to_end(&mut content).ok()?;
+    (content.len() as u64 <= MAX_GIT_FILE_BYTES).then_some(content)
+}
+
+fn ignore_rules(folder: &Folder) -> Gitignore {
+    let Some(content) = read_small(folder, OsStr::new(".gitignore")) else {
+        return Gitignore::empty();
+    };
+    let mut rules = GitignoreBuilder::new(".");
+    for line in String::from_utf8_lossy(&content).trim_start_matches('\u{feff}').lines() {
+        // Git too passes over a line that it cannot read.
+        let _ = rules.add_line(None, line);
+    }
+    rules.build().unwrap_or_else(|_| Gitignore::empty())
+}
+
+/// Whether `name` is `.git` on some file system that the patch may reach.
+fn is_reserved(name: &OsStr) -> bool {
+    let is_invisible = |c| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
+    let name = name.to_string_lossy().to_lowercase().replace(is_invisible, "");
+    name.split('\\').any(|part| {
+        let stem = part.split(':').next().unwrap_or(part).trim_end_matches(['.', ' ']);
+        [".git", "git~1"].contains(&stem)
+    })
+}
+
+/// Whether a link in `dir` leads to something in the repository. It may climb only at its start,
+/// since climbing from another link could end anywhere.
+fn stays_inside(dir: &Path, target: &Path) -> bool {
+    let parts = || target.components().filter(|part| *part != Component::CurDir);
+    let climbs = parts().take_while(|part| *part == Component::ParentDir).count();
+    climbs <= dir.iter().count()
+        && parts()
+            .skip(climbs)
+            .all(|part| matches!(part, Component::Normal(name) if !is_reserved(name)))
+}
+
+fn listing<'a>(paths: impl Iterator<Item = &'a Path>) -> Vec<u8> {
+    paths.flat_map(|path| [path.as_os_str().as_bytes(), b"\0"]).flatten().copied().collect()
+}

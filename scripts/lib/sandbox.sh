@@ -1,0 +1,99 @@
+# shellcheck shell=bash
+# Suite `sandbox`: the same tests on every back end. Source this file after setup.sh and tally.sh.
+
+SANDBOX_IMAGE=localhost/reflex-sandbox-test:1
+SANDBOX_MAVEN_MIRROR=(junit4 libsurefire-java libmaven-{compiler,resources}-plugin-java)
+# The suites that hold for every back end.
+SANDBOX_CONTRACTS=(--test contract --test environment)
+
+# What those suites need, as part of any run of the Rust tests.
+sandbox_test_tools() {
+  need openssl openssl openssl
+  compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || apt_install postgresql
+}
+
+sandbox_installers() {
+  local prefix=$TOOLS/installers
+  use_go
+  need mvn maven
+  need javac default-jdk-headless
+  dpkg --status "${SANDBOX_MAVEN_MIRROR[@]}" &>/dev/null || apt_install "${SANDBOX_MAVEN_MIRROR[@]}"
+  [[ -x $prefix/bin/uv ]] || pip install --quiet --disable-pip-version-check --ignore-installed \
+    --prefix "$prefix" uv
+  [[ -x $prefix/bin/pnpm ]] || npm install --loglevel error --global --prefix "$prefix" pnpm@10 >&2
+  export PATH=$PATH:$prefix/bin
+}
+
+# Builds the image from Debian's packages, so that no image registry is needed.
+sandbox_image() {
+  need podman podman
+  need runc runc
+  need runsc runsc
+  podman image exists "$SANDBOX_IMAGE" && return
+  need mmdebstrap mmdebstrap
+  need newuidmap uidmap
+  echo "Building $SANDBOX_IMAGE" >&2
+  local archive=$TOOLS/sandbox-image.tar
+  mkdir -p "$TOOLS"
+  mmdebstrap --quiet --variant=essential --aptopt='Acquire::Check-Valid-Until "false"' \
+    --include=python3-venv,python3-pytest,nodejs,npm,postgresql,ca-certificates \
+    bookworm "$archive" 'deb http://deb.debian.org/debian bookworm main' ||
+    fail "mmdebstrap could not build the test image"
+  podman import --quiet "$archive" "$SANDBOX_IMAGE" >/dev/null
+  rm "$archive"
+}
+
+# sandbox_in TIER COMMAND...
+sandbox_in() (
+  local tier=$1 folder
+  shift
+  folder=$(mktemp -d)
+  trap 'rm -r "$folder"' EXIT
+  chmod 755 "$folder"
+  printf 'engine = "podman"\nimage = "%s"\n' "$SANDBOX_IMAGE" >"$folder/sandbox.toml"
+  printf '[engine]\nruntime = "runc"\n' >"$folder/containers.conf"
+  REFLEX_SANDBOX=$tier REFLEX_SANDBOX_SETTINGS=$folder/sandbox.toml \
+    CONTAINERS_CONF=$folder/containers.conf "$@"
+)
+
+# Runs the contracts as root if this is an ordinary user, and as `nobody` if this is root. Both get
+# only the system's programs, since one user cannot read the other's.
+sandbox_as_other_user() (
+  local folder binary status=0 switch=(sudo)
+  folder=$(mktemp -d)
+  trap 'rm -r "$folder"' EXIT
+  chmod 755 "$folder"
+  ((EUID != 0)) || switch=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+  cargo test --locked --no-run --message-format json "${SANDBOX_CONTRACTS[@]}" |
+    sed -n '/"kind":\["test"\]/s/.*"executable":"\([^"]*\)".*/\1/p' |
+    xargs --delimiter '\n' cp --target-directory "$folder" || return
+  cd "$folder" || return
+  for binary in ./*; do
+    "${switch[@]}" env -i PATH=/usr/local/bin:/usr/bin:/bin HOME=/nonexistent \
+      CARGO_MANIFEST_DIR="$folder" "$binary" --quiet || status=$?
+  done
+  return "$status"
+)
+
+sandbox_system_programs() {
+  [[ -x /usr/bin/bwrap ]] || apt_install bubblewrap
+  [[ -x /usr/bin/npm || -x /usr/local/bin/npm ]] || apt_install npm
+  /usr/bin/python3 -c 'import ensurepip, pytest' 2>/dev/null ||
+    apt_install python3-venv python3-pytest
+}
+
+suite_sandbox() {
+  local tests=(cargo test --locked --no-fail-fast --quiet) tier
+  sandbox_test_tools
+  sandbox_system_programs
+  sandbox_installers
+  sandbox_image
+  step "the sandbox's parts" "${tests[@]}" --package reflex-sandbox --lib
+  step "bubblewrap" sandbox_in bubblewrap "${tests[@]}" "${SANDBOX_CONTRACTS[@]}" \
+    --test sandbox --test installers
+  step "bubblewrap, as another user" sandbox_as_other_user
+  for tier in container gvisor; do
+    step "$tier" sandbox_in "$tier" "${tests[@]}" "${SANDBOX_CONTRACTS[@]}"
+    step "$tier, from the terminal" sandbox_in "$tier" "${tests[@]}" --test sandbox any_tier
+  done
+}
