@@ -66,7 +66,12 @@ pub fn commands(repo: &Repo, config: &Config) -> Result<Vec<String>> {
 impl Baseline<'_> {
     /// Runs the tests on both versions, in the sandbox of the user's settings.
     pub fn compare(&self, progress: Progress) -> Result<Verdict> {
-        self.compare_in(&Settings::load()?, progress)
+        let mut settings = Settings::load()?;
+        // A caller with no checkout opens the public registries by passing its own settings.
+        if self.checkout.is_none() {
+            settings.network.registries.clear();
+        }
+        self.compare_in(&settings, progress)
     }
 
     /// Runs the tests that the change touches on both versions.
