@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { postCorrection, reaches, region } from "./support/page.mjs";
+import { postCorrection, region } from "./support/page.mjs";
 import { onEachHost } from "./support/stack.mjs";
 
 /** A path, its text before and after, and the lines that the page must show as removed and added. */
 const FILES = [
   ["crlf.txt", "same\r\nold\r\n", "same\r\nnew\r\n", ["old"], ["new"]],
+  ["carriage-return.txt", "same\nold\rline\n", "same\nnew\rline\n", ["old␍line"], ["new␍line"]],
   ["no-newline.txt", "same\nold", "same\nnew", ["old"], ["new"]],
   ["like-a-header.sql", "-- a/old\n@@ -1 +1 @@\n", "++ b/new\n@@ -1 +1 @@\n", ["-- a/old"], ["++ b/new"]],
   ["separators.txt", "old\f\u2028line\n", "new\f\u2028line\n", ["old\f\u2028line"], ["new\f\u2028line"]],
@@ -23,13 +24,12 @@ onEachHost("the correction's diff", {}, (stack) => {
     const page = await stack.signIn(t);
 
     await postCorrection(page, shop, { before, after });
-    await reaches(page, "Completed");
+    await page.getByText("Not shown: 1 binary or very large file.").waitFor();
 
     for (const [path, , , removed, added] of FILES) {
       const file = region(page, "Correction").locator(".diff-file", { hasText: path });
       assert.deepEqual(await file.getByRole("deletion").allTextContents(), removed, path);
       assert.deepEqual(await file.getByRole("insertion").allTextContents(), added, path);
     }
-    await page.getByText("Not shown: 1 binary or very large file.").waitFor();
   });
 });
