@@ -8,6 +8,10 @@ use std::thread;
 
 use crate::{Error, Result};
 
+/// Settings of the user's that would garble text, or refuse a file for its line ends.
+const OVERRIDES: [&str; 3] =
+    ["i18n.logOutputEncoding=UTF-8", "i18n.commitEncoding=UTF-8", "core.safecrlf=false"];
+
 /// A git command that is being put together.
 #[must_use]
 pub struct Git {
@@ -19,9 +23,15 @@ pub struct Git {
 impl Git {
     /// `git <name>`, run in `dir`.
     pub fn new(dir: &Path, name: &str) -> Self {
+        Self::with_settings(dir, name, &[])
+    }
+
+    /// As [`Git::new`], with each `key=value` in place of the user's.
+    pub(crate) fn with_settings(dir: &Path, name: &str, settings: &[&str]) -> Self {
         let mut command = Command::new("git");
         command
             .current_dir(dir)
+            .args(OVERRIDES.iter().chain(settings).flat_map(|&setting| ["-c", setting]))
             .args(["--no-optional-locks", name])
             .env("GIT_LITERAL_PATHSPECS", "1")
             .env("LC_ALL", "C")

@@ -89,6 +89,14 @@ impl Repo {
         &self.common_dir
     }
 
+    /// The git folder of each linked worktree.
+    pub fn linked_git_dirs(&self) -> Result<Vec<PathBuf>> {
+        match std::fs::read_dir(self.common_dir.join("worktrees")) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Vec::new()),
+            entries => entries?.map(|entry| Ok(entry?.path())).collect(),
+        }
+    }
+
     /// Where Reflex keeps what belongs to this clone and is never committed.
     pub fn private_dir(&self) -> PathBuf {
         self.common_dir.join("reflex")
@@ -96,8 +104,12 @@ impl Repo {
 
     /// `git <name>` in this repository.
     pub fn git(&self, name: &str) -> Git {
+        self.git_with_settings(name, &[])
+    }
+
+    pub(crate) fn git_with_settings(&self, name: &str, settings: &[&str]) -> Git {
         // Named outright, because `safe.bareRepository` may forbid finding a bare one.
-        let git = Git::new(&self.root, name);
+        let git = Git::with_settings(&self.root, name, settings);
         if self.root == self.git_dir { git.env("GIT_DIR", &self.git_dir) } else { git }
     }
 

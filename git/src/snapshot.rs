@@ -1,11 +1,15 @@
 //! Uncommitted versions of a worktree, kept as a chain of commits under a private ref.
 
+use std::path::Path;
+
 use crate::working_tree::joined;
 use crate::{Error, Oid, Repo, Result};
 
 /// A chain of this many snapshots replaces the one before it, and a new chain starts.
 /// So the latest ones always stay, and `git gc` can drop all but twice as many.
 pub const KEPT_SNAPSHOTS: u64 = 200;
+
+const CHAINS: [&str; 2] = ["snapshots", "earlier-snapshots"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Snapshot {
@@ -74,6 +78,9 @@ impl Repo {
             moves.extend(full.map(|full| format!("update {earlier} {full}\n")));
             let Err(error) = self.git("update-ref").arg("--stdin").as_reflex().input(moves).bytes()
             else {
+                if number == 0 {
+                    self.drop_chains_of_removed_worktrees()?;
+                }
                 let age = "just now".to_owned();
                 return Ok(Snapshot { commit, tree, head, branch, age, number });
             };
@@ -104,6 +111,22 @@ impl Repo {
         Ok(found)
     }
 
+    /// Agents make a worktree for each task, so their chains would pile up for good.
+    fn drop_chains_of_removed_worktrees(&self) -> Result<()> {
+        let linked = CHAINS.map(|chain| format!("refs/reflex/{chain}/worktrees"));
+        let chains = self.git("for-each-ref").arg("--format=%(refname)").args(linked).text()?;
+        let present = self.linked_git_dirs()?;
+        let is_removed = |chain: &&str| {
+            !present.iter().any(|dir| dir.file_name() == Path::new(chain).file_name())
+        };
+        let deletions: String =
+            chains.lines().filter(is_removed).map(|chain| format!("delete {chain}\n")).collect();
+        if !deletions.is_empty() {
+            self.git("update-ref").arg("--stdin").input(deletions).bytes()?;
+        }
+        Ok(())
+    }
+
     /// The chain that grows, and the full one before it.
     // Not under `refs/worktree/`: `git gc` in another worktree would prune what those refs hold.
     fn snapshot_refs(&self) -> [String; 2] {
@@ -113,7 +136,7 @@ impl Repo {
             }
             _ => "main".to_owned(),
         };
-        ["snapshots", "earlier-snapshots"].map(|chain| format!("refs/reflex/{chain}/{worktree}"))
+        CHAINS.map(|chain| format!("refs/reflex/{chain}/{worktree}"))
     }
 }
 

@@ -224,7 +224,9 @@ impl<'a> ScratchIndex<'a> {
     }
 
     pub fn git(&self, name: &str) -> Git {
-        self.repo.git(name).env("GIT_INDEX_FILE", &self.file)
+        // A split index would leave its shared half in the git folder.
+        let git = self.repo.git_with_settings(name, &["core.splitIndex=false"]);
+        git.env("GIT_INDEX_FILE", &self.file)
     }
 
     pub fn write_tree(&self) -> Result<Oid> {

@@ -70,3 +70,48 @@ fn a_capture_holds_what_git_would_add_but_for_large_files_and_other_repositories
     fs::remove_file(at("data")).and(fs::remove_dir_all(at("nested"))).unwrap();
     assert_eq!(capture.tree.as_str(), add_all());
 }
+
+#[test]
+fn the_users_settings_neither_stop_a_snapshot_nor_garble_it() {
+    let (_dir, repo) = repository();
+    for setting in [
+        ["core.autocrlf", "input"],
+        ["core.safecrlf", "true"],
+        ["core.splitIndex", "true"],
+        ["i18n.commitEncoding", "ISO-8859-1"],
+        ["i18n.logOutputEncoding", "UTF-16"],
+    ] {
+        repo.git("config").args(setting).bytes().unwrap();
+    }
+    repo.git("symbolic-ref").args(["HEAD", "refs/heads/café"]).bytes().unwrap();
+    repo.git("update-index").arg("--split-index").bytes().unwrap();
+    let git_files = || fs::read_dir(repo.git_dir()).unwrap().count();
+    let before = git_files();
+    fs::write(repo.root().join("file"), "one\r\n").unwrap();
+
+    let taken = repo.snapshot().unwrap();
+
+    assert_eq!(repo.read_file(&taken.tree, "file").unwrap().unwrap(), b"one\n");
+    assert_eq!(repo.snapshots(1).unwrap()[0].branch.as_deref(), Some("refs/heads/café"));
+    assert_eq!(git_files(), before);
+}
+
+#[test]
+fn the_chain_of_a_removed_worktree_goes_when_a_new_one_starts() {
+    let (_dir, repo) = repository();
+    let (start, beside) = (repo.snapshot().unwrap().commit, TempDir::new().unwrap());
+    let work_in = |name: &str| {
+        let dir = beside.path().join(name);
+        let add = repo.git("worktree").args(["add", "--detach"]);
+        add.arg(&dir).arg(start.as_str()).bytes().unwrap();
+        Repo::discover(&dir).unwrap().snapshot().unwrap();
+        dir
+    };
+    work_in("kept");
+    repo.git("worktree").arg("remove").arg(work_in("removed")).bytes().unwrap();
+
+    work_in("new");
+
+    let chains = repo.git("for-each-ref").arg("--format=%(refname:lstrip=3)").text().unwrap();
+    assert_eq!(chains, "main\nworktrees/kept\nworktrees/new");
+}
