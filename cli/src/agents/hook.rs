@@ -54,20 +54,34 @@ pub fn run(kind: Kind) -> ExitCode {
 
 fn answer(kind: Kind) -> Result<()> {
     let event = read_event()?;
-    // The agent's shell may have left the project, or the folder may be gone.
-    let project = std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
-    let folders = [event.cwd, std::env::current_dir().ok(), project];
-    let mut found =
-        folders.iter().flatten().filter(|dir| dir.is_dir()).map(|dir| Repo::discover(dir));
-    let Some(repo) = found.find(|repo| !matches!(repo, Err(reflex_git::Error::NotARepository(_))))
-    else {
-        return Ok(());
-    };
-    let (repo, session) = (repo?, event.session_id.unwrap_or_default());
+    let Some(repo) = repository(event.cwd)? else { return Ok(()) };
+    let session = event.session_id.unwrap_or_default();
     match kind {
         Kind::Prompt => turns::start(&repo, &session, &event.prompt.unwrap_or_default()),
         Kind::Stop => stop(&repo, &session, event.stop_hook_active.unwrap_or_default()),
     }
+}
+
+/// The worktree that the agent works in. Claude Code reports where its shell is, which may be a
+/// submodule, another clone or a folder that is gone. Only a worktree of the project replaces it.
+fn repository(reported: Option<PathBuf>) -> Result<Option<Repo>> {
+    let around = |dir: Option<PathBuf>| match dir.filter(|dir| dir.is_dir()) {
+        Some(dir) => match Repo::discover(&dir) {
+            Err(reflex_git::Error::NotARepository(_)) => Ok(None),
+            found => found.map(Some),
+        },
+        None => Ok(None),
+    };
+    let here = match around(reported)? {
+        None => around(std::env::current_dir().ok())?,
+        found => found,
+    };
+    let project = std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
+    let is_elsewhere = |dir: &PathBuf| here.as_ref().is_none_or(|here| here.root() != dir);
+    Ok(match (around(project.filter(is_elsewhere))?, here) {
+        (Some(project), Some(here)) if project.common_dir() != here.common_dir() => Some(project),
+        (project, here) => here.or(project),
+    })
 }
 
 fn stop(repo: &Repo, session: &str, continued: bool) -> Result<()> {

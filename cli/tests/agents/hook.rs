@@ -1,6 +1,6 @@
 use std::fs;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Project, run};
 use crate::{Agent, CORRECTED, MISTAKE, NO_PRINT, NO_PRINT_PATH, assert_holds, ruled, started};
@@ -253,12 +253,39 @@ fn what_a_teammate_pushes_during_the_turn_is_not_the_agents_but_its_own_push_is(
 
 #[test]
 fn an_interrupted_turn_is_reviewed_with_the_next() {
+    for commits in [false, true] {
+        let project = ruled();
+        let agent = Agent::of(&project);
+        agent.prompt("Add refunds");
+        project.write("refunds.py", MISTAKE);
+        if commits {
+            project.commit("Add refunds");
+        }
+        agent.prompt("Carry on");
+        assert_holds(reason(&agent.stop()), "refunds.py:2");
+    }
+}
+
+#[test]
+fn the_project_is_checked_wherever_the_agents_shell_has_gone() {
     let project = ruled();
-    let agent = Agent::of(&project);
-    agent.prompt("Add refunds");
+    let (other, linked) = (started(), project.outside("linked"));
+    project.git(&["init", "--quiet", "vendor"]);
+    project.git(&["worktree", "add", "--detach", linked.to_str().unwrap()]);
     project.write("refunds.py", MISTAKE);
-    agent.prompt("Carry on");
-    assert_holds(reason(&agent.stop()), "refunds.py:2");
+    fs::write(linked.join("stock.py"), MISTAKE).unwrap();
+
+    for (shell, checked) in [
+        (project.path("vendor"), "refunds.py:2"),
+        (other.root().to_owned(), "refunds.py:2"),
+        (project.outside("gone"), "refunds.py:2"),
+        (linked, "stock.py:2"),
+    ] {
+        let mut hook = project.reflex_command();
+        hook.args(["hook", "stop"]).env("CLAUDE_PROJECT_DIR", project.root());
+        let event = json!({ "cwd": shell, "session_id": shell }).to_string();
+        assert_holds(reason(&run(&mut hook, &event).exits(0).json()), checked);
+    }
 }
 
 #[test]
@@ -331,9 +358,7 @@ fn the_hooks_own_failure_never_blocks() {
             assert_eq!(run.says("not a hook's event").stdout, "");
         }
         let elsewhere = Project::without_git();
-        let mut hook = elsewhere.reflex_command();
-        let run = run(hook.args(["hook", kind]).env_remove("CLAUDE_PROJECT_DIR"), "{}");
-        assert_eq!(run.exits(0).output(), "");
+        assert_eq!(elsewhere.reflex_with_input(&["hook", kind], "{}").exits(0).output(), "");
     }
 }
 

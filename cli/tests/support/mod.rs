@@ -95,6 +95,7 @@ impl Project {
             ("NO_COLOR", "1"),
         ]);
         command.env("GIT_CEILING_DIRECTORIES", self.scratch.path());
+        command.env_remove("CLAUDE_PROJECT_DIR");
         command.env("XDG_CACHE_HOME", self.outside("cache"));
         command
     }

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 /// Few enough that the chain of snapshots still holds the trees of them all.
 const KEPT_TURNS: usize = 32;
+const FILE: &str = "turns.json";
 
 /// The worktree at one moment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,7 +50,7 @@ pub(crate) struct Turn {
 
 /// Oldest first. A journal that is missing or damaged is empty: it only holds recent history.
 pub(crate) fn read(repo: &Repo) -> Vec<Turn> {
-    let bytes = fs::read(folder(repo).join("turns.json")).unwrap_or_default();
+    let bytes = fs::read(folder(repo.git_dir()).join(FILE)).unwrap_or_default();
     serde_json::from_slice(&bytes).unwrap_or_default()
 }
 
@@ -64,18 +65,23 @@ pub(super) fn update(repo: &Repo, edit: impl FnOnce(&mut Vec<Turn>)) -> Result<(
         // A temporary file is readable by its owner alone.
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(&serde_json::to_vec(&turns[turns.len().saturating_sub(KEPT_TURNS)..])?)?;
-        file.persist(folder.join("turns.json"))?;
+        file.persist(folder.join(FILE))?;
         Ok(())
     };
-    let folder = folder(repo);
+    let folder = folder(repo.git_dir());
     write(&folder).with_context(|| format!("cannot write to {}", folder.display()))
 }
 
-/// Deletes the journal, and with it every typed word.
+/// Deletes every worktree's journal, and with it every typed word.
 pub fn forget(repo: &Repo) -> Result<()> {
-    if folder(repo).join("turns.json").exists() { update(repo, Vec::clear) } else { Ok(()) }
+    let linked = repo.linked_git_dirs()?;
+    let git_dirs = linked.iter().map(PathBuf::as_path).chain([repo.common_dir()]);
+    for file in git_dirs.map(|git_dir| folder(git_dir).join(FILE)).filter(|file| file.exists()) {
+        fs::remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))?;
+    }
+    Ok(())
 }
 
-fn folder(repo: &Repo) -> PathBuf {
-    repo.git_dir().join("reflex")
+fn folder(git_dir: &Path) -> PathBuf {
+    git_dir.join("reflex")
 }

@@ -33,7 +33,10 @@ pub fn start(repo: &Repo, session: &str, prompt: &str) -> Result<()> {
         // An interrupted turn was never reviewed, so the next one answers for its work too.
         if let Some(interrupted) = last.filter(|turn| !turn.finished) {
             (interrupted.finished, interrupted.end) = (true, None);
-            if let Some(earlier) = interrupted.origin.take_if(|earlier| earlier.head == now.head) {
+            let leads_here = |earlier: &mut State| {
+                earlier.head == now.head || (now.branch.is_some() && earlier.branch == now.branch)
+            };
+            if let Some(earlier) = interrupted.origin.take_if(leads_here) {
                 origin = earlier;
             }
         }
