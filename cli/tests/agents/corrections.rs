@@ -1,5 +1,7 @@
 use std::os::unix::fs::PermissionsExt;
 
+use serde_json::json;
+
 use crate::support::{Project, Run};
 use crate::{Agent, CORRECTED, MISTAKE, assert_holds, started};
 
@@ -136,7 +138,7 @@ fn typed_words_reach_no_git_object_and_no_other_user() {
     assert_eq!(journal.metadata().unwrap().permissions().mode() & 0o077, 0);
 
     project.reflex(&["init", "--undo"]).exits(0);
-    assert!(!project.read(".git/reflex/turns.json").contains("our logger"));
+    assert!(!journal.exists());
 }
 
 #[test]
@@ -174,4 +176,52 @@ fn the_learn_command_ends_as_its_skill_says() {
     assert_holds(&project.read(".agents/skills/reflex-learn/SKILL.md"), "\"Nobody answered\"");
     project.reflex(&["learn"]).exits(1).says("Nobody answered");
     assert!(!project.path(".reflex").exists());
+}
+
+#[test]
+fn undo_forgets_the_words_of_every_worktree() {
+    let project = started();
+    let linked = project.outside("linked");
+    project.git(&["worktree", "add", "--detach", linked.to_str().unwrap()]);
+    let event = json!({ "cwd": linked, "prompt": TYPED }).to_string();
+    project.reflex_with_input(&["hook", "prompt"], &event).exits(0);
+    let journal = ".git/worktrees/linked/reflex/turns.json";
+    assert_holds(&project.read(journal), TYPED);
+
+    project.reflex(&["init", "--undo"]).exits(0);
+
+    assert!(!project.path(journal).exists());
+}
+
+/// An agent commits `mistake` in two files, and a person corrects each.
+fn correct_twice_in_the_log(project: &Project, extension: &str, mistake: &str, corrected: &str) {
+    for path in ["pack", "ship"].map(|name| format!("{name}.{extension}")) {
+        project.write(&path, mistake).commit("Add a step\n\nAssisted-by: Codex");
+        project.write(&path, corrected).commit("Tidy");
+    }
+}
+
+#[test]
+fn the_history_tells_apart_the_same_name_in_two_languages() {
+    let project = started();
+    let go = |call| format!("package shop\n\nfunc step(id int) {{\n\t{call}(id)\n}}\n");
+    correct_twice_in_the_log(&project, "py", MISTAKE, CORRECTED);
+    correct_twice_in_the_log(&project, "go", &go("print"), &go("log.Info"));
+    let learn_best =
+        || project.reflex(&["learn", "--history", "--top", "1", "--yes", "--skip-baseline"]);
+
+    learn_best().exits(0).says("2. Use `log.info").says("Go files").never_says("4 places");
+    learn_best().exits(0).says("Python files");
+    learn_best().exits(1).says("No new correction");
+}
+
+#[test]
+fn the_history_reads_the_same_under_any_settings_of_git() {
+    let project = Project::new();
+    correct_twice_in_the_log(&project, "py", MISTAKE, CORRECTED);
+    project.git(&["config", "log.showRoot", "false"]);
+    project.git(&["config", "blame.coloring", "highlightRecent"]);
+    project.git(&["config", "i18n.logOutputEncoding", "UTF-16"]);
+
+    project.reflex(&["learn", "--history", "--top", "0"]).exits(1).says("2 places");
 }

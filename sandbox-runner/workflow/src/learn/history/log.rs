@@ -57,7 +57,7 @@ impl Log {
         // Each commit is an empty field, its header, then its paths.
         let fields = (repo.git("log").arg(&limit))
             .args(["-z", "--no-merges", "--date-order", "--reverse", "--no-renames", "--name-only"])
-            .args(["--no-show-signature", "--format=%x00%H %P%nAuthor: %an <%ae>%n%B"])
+            .args(["--root", "--no-show-signature", "--format=%x00%H %P%nAuthor: %an <%ae>%n%B"])
             .args(["HEAD", "--branches", "--remotes"])
             .args(PULL_REQUESTS)
             .arg("--")

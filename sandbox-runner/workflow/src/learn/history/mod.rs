@@ -6,14 +6,14 @@
 mod log;
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 use rayon::prelude::*;
 use reflex_git::{Oid, Repo};
 use reflex_rules::learn::{self, Candidate, Site};
 use reflex_rules::memory::is_memory_path;
-use reflex_schema::FileChange;
+use reflex_schema::{Check, FileChange, Rule};
 
 use self::log::{Commit, Log};
 use super::{Pair, Request, Subject, capture};
@@ -72,7 +72,8 @@ pub fn search(workspace: &Workspace) -> Result<History> {
     let mut suggestions = merge(sightings.into_iter().flatten());
     // A retired rule counts too: its convention was turned down.
     let settled = |Candidate { rule, .. }: &Candidate| {
-        memory.rules().iter().any(|held| held.id == rule.id || held.checks == rule.checks)
+        let is_same = |held: &Rule| mistake(held) == mistake(rule) || held.checks == rule.checks;
+        memory.rules().iter().any(is_same)
     };
     suggestions.retain(|found| (found.places >= 2 || found.stated) && !settled(&found.candidate));
     suggestions.sort_by_key(|found| {
@@ -125,7 +126,7 @@ fn lessons(
 }
 
 /// The commits that wrote the code at `sites`.
-fn writers(repo: &Repo, commit: &Oid, sites: &[Site]) -> Result<HashSet<String>> {
+fn writers(repo: &Repo, commit: &Oid, sites: &[Site]) -> Result<HashSet<Oid>> {
     let mut ranges = BTreeMap::<_, Vec<_>>::new();
     for Site { path, before, .. } in sites {
         // A missing thing has no lines, and belongs to whoever wrote the file.
@@ -134,10 +135,10 @@ fn writers(repo: &Repo, commit: &Oid, sites: &[Site]) -> Result<HashSet<String>>
     }
     let mut writers = HashSet::new();
     for (path, ranges) in ranges {
-        let blame =
-            repo.git("blame").args(["-s", "-l", "--root", "--ignore-revs-file="]).args(ranges);
+        // No setting changes this format. Each run of lines starts with its commit's id.
+        let blame = repo.git("blame").args(["--incremental", "--ignore-revs-file="]).args(ranges);
         let blame = blame.args([commit.as_str(), "--", path]).text()?;
-        writers.extend(blame.lines().filter_map(|line| line.split(' ').next()).map(str::to_owned));
+        writers.extend(blame.lines().filter_map(|line| Oid::parse(line.split(' ').next()?).ok()));
     }
     Ok(writers)
 }
@@ -156,17 +157,22 @@ fn corrected_code(files: &[FileChange], sites: &[Site]) -> Vec<(String, String)>
     sites.iter().map(code).collect()
 }
 
-/// One suggestion for each mistake, which a rule's id names, taught by its newest commit.
+/// What tells one mistake from another. Go's `print` and Python's get the same id.
+fn mistake(rule: &Rule) -> (String, BTreeSet<String>) {
+    let languages = rule.checks.iter().filter_map(Check::syntax).map(|check| &check.language);
+    (rule.id.clone(), languages.cloned().collect())
+}
+
+/// One suggestion for each mistake, taught by its newest commit.
 fn merge(sightings: impl Iterator<Item = Sighting>) -> Vec<Suggestion> {
     let mut merged: Vec<(Suggestion, HashSet<(String, String)>)> = Vec::new();
     let mut positions = HashMap::new();
     for Sighting { suggestion, places } in sightings {
         let (stated, corrects_agent) = (suggestion.stated, suggestion.corrects_agent);
-        let position =
-            *positions.entry(suggestion.candidate.rule.id.clone()).or_insert_with(|| {
-                merged.push((suggestion, HashSet::new()));
-                merged.len() - 1
-            });
+        let position = *positions.entry(mistake(&suggestion.candidate.rule)).or_insert_with(|| {
+            merged.push((suggestion, HashSet::new()));
+            merged.len() - 1
+        });
         let (kept, seen) = &mut merged[position];
         let fresh = places.iter().filter(|place| !seen.contains(*place)).count();
         seen.extend(places);
