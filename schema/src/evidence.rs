@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{EvalCase, Examples, TestComparison, Version};
+use crate::{EvalCase, Examples, RegressionTest, TestComparison, Version};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -33,6 +33,8 @@ pub enum Evidence {
         lesson: String,
         yaml: String,
         examples: Examples,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        test: Option<RegressionTest>,
     },
     /// Where a lesson fires. `matches` holds the first of `total`.
     Matches {

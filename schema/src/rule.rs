@@ -246,6 +246,24 @@ pub struct Eval {
     pub version: u32,
     pub rule: String,
     pub cases: Vec<EvalCase>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test: Option<RegressionTest>,
+}
+
+/// A script that fails an assertion on the agent's version and passes on the accepted one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RegressionTest {
+    pub language: TestLanguage,
+    #[schemars(length(min = 1, max = 8_000), pattern(r"^[^\x00]*$"))]
+    pub code: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TestLanguage {
+    Python,
+    Javascript,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

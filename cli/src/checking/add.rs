@@ -41,6 +41,9 @@ pub struct Args {
     /// Require this command to pass, in the sandbox, when a file in scope changes
     #[arg(long, value_name = "COMMAND")]
     run: Option<String>,
+    /// Have your model write the check and its examples
+    #[arg(long, conflicts_with_all = ["pattern", "regex", "protect", "run"])]
+    pub draft: bool,
     /// Cover only these paths, from the repository's root
     #[arg(long, value_name = "GLOB")]
     include: Vec<String>,

@@ -9,7 +9,8 @@ use reflex_git::{EntryKind, Repo, TreeEdit};
 use reflex_rules::Checker;
 use reflex_rules::memory::{Memory, eval_path};
 use reflex_schema::{EvalCase, Example, Expectation, Rule};
-use reflex_workflow::count;
+use reflex_workflow::learn::regression::{self, TestResult};
+use reflex_workflow::{Workspace, count};
 
 use super::{commands, printable};
 
@@ -62,7 +63,9 @@ impl Args {
 
 fn replay(repo: &Repo, memory: &Memory, rule: &Rule) -> Result<Outcome> {
     let checker = Checker::new(&[Rule { retired: None, ..rule.clone() }])?;
-    let mut cases = match memory.eval(&rule.id)? {
+    let mut eval = memory.eval(&rule.id)?;
+    let test = eval.as_mut().and_then(|eval| eval.test.take());
+    let mut cases = match eval {
         Some(eval) => eval.cases,
         None if rule.proof.as_ref().is_some_and(|proof| proof.cases > 0) => {
             return Ok(Outcome::Failed(vec![format!(
@@ -96,7 +99,19 @@ fn replay(repo: &Repo, memory: &Memory, rule: &Rule) -> Result<Outcome> {
         problems.push(format!("{verdict} \"{}\" {}", case.name, case.example.path));
         problems.extend(shown.lines().map(|line| format!("  | {line}")));
     }
-    Ok(match cases.len() {
+    if let Some(test) = &test {
+        let workspace = Workspace::local(repo.root())?;
+        let failure = match regression::run(&workspace, &repo.working_tree()?, test)? {
+            TestResult::Passed => None,
+            TestResult::Failed(output) => Some(("fails", output)),
+            TestResult::Crashed(output) => Some(("crashes", output)),
+        };
+        if let Some((how, output)) = failure {
+            problems.push(format!("its test {how}"));
+            problems.extend(output.lines().map(|line| format!("  | {line}")));
+        }
+    }
+    Ok(match cases.len() + usize::from(test.is_some()) {
         0 => Outcome::NotRun("it has no eval and no examples"),
         cases if problems.is_empty() => Outcome::Passed { cases },
         _ => Outcome::Failed(problems),

@@ -4,6 +4,7 @@ mod add;
 mod check;
 pub mod commands;
 pub mod diagnostics;
+mod draft;
 mod eval;
 mod fix;
 mod formats;

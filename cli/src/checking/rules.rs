@@ -67,6 +67,9 @@ impl Args {
             }
             Action::Show { id } => return show(out, memory.rule(&id)?),
             Action::Export { ids } => return export(out, &select(&memory, &ids)?),
+            Action::Add(args) if args.draft => {
+                super::draft::plan(out, repo, &memory, &args.into_rule(repo, &memory)?)?
+            }
             Action::Add(args) => {
                 let rule = args.into_rule(repo, &memory)?;
                 if let Some(known) = memory.same_as(&rule) {
@@ -140,7 +143,7 @@ fn headline(out: &mut dyn Write, rule: &Rule) -> Result<()> {
     indented(out, &rule.statement)
 }
 
-fn show(out: &mut dyn Write, rule: &Rule) -> Result<()> {
+pub(super) fn show(out: &mut dyn Write, rule: &Rule) -> Result<()> {
     headline(out, rule)?;
     let mut sections = vec![("Why".to_owned(), rule.rationale.clone())];
     sections.extend(rule.retired.clone().map(|reason| ("Retired".to_owned(), reason)));
@@ -214,7 +217,12 @@ fn export(out: &mut dyn Write, rules: &[&Rule]) -> Result<()> {
 
 fn without_eval(rule: Rule) -> Lesson {
     Lesson {
-        eval: Eval { version: FORMAT_VERSION, rule: rule.id.clone(), cases: Vec::new() },
+        eval: Eval {
+            version: FORMAT_VERSION,
+            rule: rule.id.clone(),
+            cases: Vec::new(),
+            test: None,
+        },
         rule,
     }
 }

@@ -46,7 +46,7 @@ impl Host for Terminal<'_> {
             let rule = &proposed.rule;
             let file = files.iter().find(|file| file.path == rule_path(&rule.id));
             let revises = file.is_some_and(|file| !file.patch.starts_with("--- /dev/null"));
-            lesson::show(rule, revises, progress.existing_matches(&rule.id));
+            lesson::show(proposed, revises, progress.existing_matches(&rule.id));
             if !self.approve_all {
                 let Some(answer) = approval::ask(rule)? else { return Ok(None) };
                 approved.extend(answer.kept());

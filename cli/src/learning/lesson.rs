@@ -2,7 +2,7 @@
 
 use console::{Style, style};
 use reflex_rules::{checks_yaml, describe_scope};
-use reflex_schema::{Example, Match, Rule};
+use reflex_schema::{Example, Lesson, Match};
 
 use crate::terminal::{plain, say};
 
@@ -11,7 +11,7 @@ const SHOWN_LINES: usize = 12;
 const SHOWN_MATCHES: usize = 5;
 
 /// `existing` is the first of the rule's matches in the accepted version, and their number.
-pub(super) fn show(rule: &Rule, revises: bool, existing: (&[Match], u32)) {
+pub(super) fn show(Lesson { rule, eval }: &Lesson, revises: bool, existing: (&[Match], u32)) {
     say(format!("\n{}", style(plain(&rule.statement)).bold()));
     let plainly = Style::new();
     field(if revises { "Replaces" } else { "Rule" }, &rule.id, &plainly);
@@ -26,6 +26,7 @@ pub(super) fn show(rule: &Rule, revises: bool, existing: (&[Match], u32)) {
         }
     }
     field("Check", &checks_yaml(rule), &Style::new().dim());
+    field("Test", eval.test.as_ref().map_or("", |test| &test.code), &plainly);
     field("Elsewhere", &elsewhere(existing), &plainly);
 }
 

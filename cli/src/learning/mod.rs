@@ -13,6 +13,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, anyhow};
 use clap::{Args, Subcommand};
 use console::style;
+use reflex_agent::{Model, Settings};
 use reflex_git::Repo;
 use reflex_workflow::baseline::BaselineError;
 use reflex_workflow::learn::{self, Conclusion, Pair, Request, Side, Subject};
@@ -101,18 +102,23 @@ impl Learn {
     }
 
     fn prove(&self, workspace: &Workspace, request: Request) -> Result<Conclusion> {
+        let wants_model = !self.no_model && matches!(request.subject, Subject::Correction);
+        let model = if wants_model { chosen_model()? } else { None };
+        if let Some(model) = &model {
+            say(format!("{} will see the diff", style(plain(&model.to_string())).bold()));
+        }
         if self.false_alarm.is_none() {
             let Pair { before, after, .. } = &request.pair;
             let (before, after) = (plain(&before.label), plain(&after.label));
             say(format!("Comparing {} with {}\n", style(before).bold(), style(after).bold()));
         }
         let terminal = Terminal::new(&workspace.repo, self.yes, self.commit);
-        let request = Request { skip_baseline: self.skip_baseline, ..request };
+        let request = Request { skip_baseline: self.skip_baseline, model, ..request };
         learn::run(&terminal, workspace, &request).map_err(|error| match error.downcast_ref() {
             Some(BaselineError::Sandbox(_)) => {
                 anyhow!("{error:#}\nTo learn without running the tests, add `--skip-baseline`.")
             }
-            _ => error,
+            _ => without_model(error),
         })
     }
 
@@ -149,6 +155,18 @@ impl Learn {
         let words = self.why.clone().filter(|words| !words.trim().is_empty());
         Ok(Request { words: words.or(request.words), ..request })
     }
+}
+
+fn chosen_model() -> Result<Option<Model>> {
+    let settings = Settings::load().map_err(anyhow::Error::from);
+    settings.and_then(|settings| learn::model::chosen(&settings)).map_err(without_model)
+}
+
+fn without_model(error: anyhow::Error) -> anyhow::Error {
+    if !error.is::<reflex_agent::Error>() {
+        return error;
+    }
+    anyhow!("{error:#}\nTo use the structural learner alone, add `--no-model`.")
 }
 
 /// Says how it ended, and returns whether a proven rule is in force.

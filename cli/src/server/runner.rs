@@ -42,7 +42,7 @@ pub fn options(server: String, token: String, folders: &Folders) -> Result<Runne
     DirBuilder::new().recursive(true).mode(0o700).create(&data).with_context(|| {
         format!("cannot write to {}; choose another folder with --data", data.display())
     })?;
-    Ok(RunnerOptions { server, token, data, roots })
+    Ok(RunnerOptions { server, token, data, roots, models: reflex_agent::Settings::load()? })
 }
 
 /// Works on jobs until `end` comes or the runner fails.

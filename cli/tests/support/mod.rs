@@ -96,6 +96,7 @@ impl Project {
         ]);
         command.env("GIT_CEILING_DIRECTORIES", self.scratch.path());
         command.env_remove("CLAUDE_PROJECT_DIR");
+        command.env("REFLEX_MODEL", "none");
         command.env("XDG_CACHE_HOME", self.outside("cache"));
         command
     }

@@ -6,7 +6,7 @@ use std::{fs, io};
 use anyhow::{Context, Result};
 use reflex_git::{Oid, Repo};
 use reflex_rules::memory::Memory;
-use reflex_sandbox::{Sandbox, Task};
+use reflex_sandbox::{Outcome, Sandbox, Task};
 
 use crate::config::{self, Config};
 
@@ -40,8 +40,11 @@ impl Workspace {
 
     /// Whether a rule's shell command succeeds on `tree`, in the sandbox.
     pub(crate) fn command_passes(&self, tree: &Oid, command: &str) -> Result<bool> {
-        let (checkout, task) = (self.checkout.as_deref(), Task::shell(command));
-        Ok(Sandbox::detect()?.run_on_tree(&self.repo, tree, checkout, &task)?.succeeded())
+        Ok(self.run(tree, &Task::shell(command))?.succeeded())
+    }
+
+    pub(crate) fn run(&self, tree: &Oid, task: &Task) -> Result<Outcome> {
+        Ok(Sandbox::detect()?.run_on_tree(&self.repo, tree, self.checkout.as_deref(), task)?)
     }
 
     pub fn config(&self) -> Result<Config> {

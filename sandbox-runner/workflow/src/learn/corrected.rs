@@ -10,7 +10,7 @@ use reflex_schema::{Check, Evidence, Expectation, FileChange, Match, MessageKind
 
 use super::capture::Captured;
 use super::trial::{SHOWN_MATCHES, Standing, Trial, Trials, Verdict, as_match};
-use super::{Pair, Side};
+use super::{Pair, Side, regression};
 use crate::Workspace;
 use crate::timeline::{Finding, count};
 
@@ -59,6 +59,11 @@ impl Correction<'_> {
                     format!("{which} does not fire where the agent's version was corrected");
                 return Ok(Verdict::Refused(reason));
             }
+            if let Some(test) = trial.new_test()
+                && let Some(objection) = regression::before(self, test)?
+            {
+                return Ok(Verdict::Refused(objection));
+            }
             trial.corrected = hits.len() as u32;
             evidence.push(matches(trial, hits));
             Ok(Verdict::Holds)
@@ -66,7 +71,10 @@ impl Correction<'_> {
         trials.sift(test, |trials| {
             match trials.iter().map(|trial| trial.corrected as usize).sum() {
                 0 => "Still fires on the mistakes that it was learned from".to_owned(),
-                places => format!("Fires at {} in the agent's version", count(places, "place")),
+                places => {
+                    let tests = tests_note(trials, "failed by assertion");
+                    format!("Fires at {} in the agent's version{tests}", count(places, "place"))
+                }
             }
         })
     }
@@ -82,7 +90,10 @@ impl Correction<'_> {
             );
             hits.extend(self.in_new_names(&checker, trial));
             hits.extend(self.in_change(&checker, &self.pair.after)?);
-            let Some(Hit { place, .. }) = hits.first() else { return Ok(Verdict::Holds) };
+            let Some(Hit { place, .. }) = hits.first() else {
+                let Some(test) = trial.new_test() else { return Ok(Verdict::Holds) };
+                return Ok(regression::after(self, test)?.map_or(Verdict::Holds, Verdict::Refused));
+            };
             let reason = format!(
                 "It still fires on the accepted version, at {}:{}",
                 place.path, place.start_line
@@ -90,7 +101,9 @@ impl Correction<'_> {
             evidence.push(matches(trial, hits));
             Ok(Verdict::Refused(reason))
         };
-        trials.sift(test, |_| "Silent on the corrected code".to_owned())
+        trials.sift(test, |trials| {
+            format!("Silent on the corrected code{}", tests_note(trials, "passed"))
+        })
     }
 
     /// What fires at the lesson's sites in one version of the corrected files.
@@ -166,6 +179,13 @@ pub(super) fn overlaps(lines: &RangeInclusive<u32>, found: &Violation) -> bool {
     // An insertion has no lines of its own, and belongs to code that spans or touches the gap.
     let (first, last) = (*lines.start().min(lines.end()), *lines.start().max(lines.end()));
     found.start_line <= last && first <= found.end_line
+}
+
+fn tests_note(trials: &[Trial], result: &str) -> String {
+    match trials.iter().filter_map(Trial::new_test).count() {
+        0 => String::new(),
+        tests => format!("; {} {result}", count(tests, "regression test")),
+    }
 }
 
 fn judges_change(check: &Check) -> bool {

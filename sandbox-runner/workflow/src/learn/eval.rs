@@ -24,6 +24,9 @@ pub(super) fn run(trials: &mut Trials) -> Result<Finding> {
 }
 
 fn write(trial: &mut Trial, evidence: &mut Vec<Evidence>) -> Result<Verdict> {
+    if let Some(objection) = &trial.objection {
+        return Ok(Verdict::Refused(objection.clone()));
+    }
     if trial.rule.checks.is_empty() {
         return Ok(Verdict::Refused("It has no check, so there is nothing to prove".to_owned()));
     }
@@ -48,6 +51,7 @@ fn write(trial: &mut Trial, evidence: &mut Vec<Evidence>) -> Result<Verdict> {
         lesson: trial.rule.id.clone(),
         yaml: checks_yaml(&trial.rule),
         examples: trial.rule.examples.clone(),
+        test: trial.test.clone(),
     });
     Ok(Verdict::Holds)
 }

@@ -3,15 +3,15 @@
 use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Result, bail};
-use reflex_git::Repo;
 use reflex_rules::learn::{self, Candidate, Site};
 use reflex_rules::memory::Memory;
 use reflex_rules::{Checker, describe_scope};
 use reflex_schema::{Evidence, Rule};
 
 use super::capture::Captured;
+use super::corrected::Correction;
 use super::trial::{Standing, Trial, Trials};
-use super::{Request, Subject, written};
+use super::{Request, Subject, model, written};
 use crate::timeline::{Finding, count};
 
 /// More than a person reviews with care in one sitting.
@@ -19,11 +19,12 @@ const MAX_LESSONS: usize = 20;
 const SHOWN_SKIPPED: usize = 50;
 
 pub(super) fn run(
-    repo: &Repo,
+    correction: &Correction,
     request: &Request,
-    captured: &Captured,
     memory: &Memory,
+    progress: &dyn Fn(&str),
 ) -> Result<(Finding, Trials)> {
+    let (repo, captured) = (&correction.workspace.repo, correction.captured);
     let mut skipped = Vec::new();
     let mut trials = match &request.subject {
         Subject::Correction => {
@@ -36,6 +37,15 @@ pub(super) fn run(
         Subject::Found(candidate) => place(vec![(**candidate).clone()], captured, memory)?,
         Subject::Rule(rule) => vec![written(rule, captured, memory)?],
         Subject::FalseAlarm { path, line } => narrowed(path, *line, captured, memory)?,
+    };
+    let consulted = match (&request.model, &request.subject) {
+        (Some(chosen), Subject::Correction) => {
+            format!(
+                "\n{}",
+                model::consult(chosen, correction, request, memory, &mut trials, progress)?
+            )
+        }
+        _ => String::new(),
     };
 
     // Those that are known go last, so that learning again reaches the rest.
@@ -58,7 +68,7 @@ pub(super) fn run(
     };
     let evidence = trials.iter().map(statement).chain(skipped).collect();
     Ok((
-        Finding::passed(summary(&trials, left_over), evidence),
+        Finding::passed(summary(&trials, left_over) + &consulted, evidence),
         Trials { alive: trials, ..Trials::default() },
     ))
 }
@@ -132,13 +142,13 @@ fn place(candidates: Vec<Candidate>, captured: &Captured, memory: &Memory) -> Re
 }
 
 /// The rule with the same checks and scope: in force, or else retired.
-fn twin_of<'a>(rule: &Rule, memory: &'a Memory) -> Option<&'a Rule> {
+pub(super) fn twin_of<'a>(rule: &Rule, memory: &'a Memory) -> Option<&'a Rule> {
     let is_twin = |held: &&Rule| (&held.checks, &held.scope) == (&rule.checks, &rule.scope);
     memory.same_as(rule).or_else(|| memory.rules().iter().find(is_twin))
 }
 
 /// A rule in force that already fires on everything that `candidate` would in the agent's version.
-fn caught_by(
+pub(super) fn caught_by(
     in_force: &Checker,
     candidate: &Candidate,
     captured: &Captured,
@@ -211,7 +221,8 @@ fn narrowed(path: &str, line: u32, captured: &Captured, memory: &Memory) -> Resu
 
 fn with_earlier_eval(mut trial: Trial, memory: &Memory) -> Result<Trial> {
     if let Standing::Revises(earlier) = &trial.standing {
-        trial.cases = memory.eval(&earlier.id)?.map(|eval| eval.cases).unwrap_or_default();
+        let eval = memory.eval(&earlier.id)?;
+        (trial.cases, trial.test) = eval.map(|eval| (eval.cases, eval.test)).unwrap_or_default();
     }
     Ok(trial)
 }

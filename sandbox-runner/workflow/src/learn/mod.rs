@@ -8,12 +8,15 @@ mod eval;
 mod generalize;
 pub mod history;
 mod latest;
+pub mod model;
 mod pair;
+pub mod regression;
 mod remember;
 mod trial;
 mod written;
 
 use anyhow::Result;
+use reflex_agent::Model;
 use reflex_rules::learn::Candidate;
 use reflex_schema::{Ending, Lesson, Phase, Proposal, Rule, SessionKind};
 use serde::{Deserialize, Serialize};
@@ -30,6 +33,8 @@ pub struct Request {
     pub words: Option<String>,
     pub subject: Subject,
     pub skip_baseline: bool,
+    /// It proposes lessons beside the learner, if the subject is the correction.
+    pub model: Option<Model>,
 }
 
 /// What is to be proved.
@@ -46,7 +51,7 @@ pub enum Subject {
 
 impl Request {
     pub fn new(pair: Pair) -> Self {
-        Self { pair, words: None, subject: Subject::Correction, skip_baseline: false }
+        Self { pair, words: None, subject: Subject::Correction, skip_baseline: false, model: None }
     }
 }
 
@@ -87,14 +92,15 @@ pub fn run(host: &dyn Host, workspace: &Workspace, request: &Request) -> Result<
     let config = workspace.config()?;
 
     let captured = timeline.run(Phase::Capture, || capture::run(&workspace.repo, request))?;
+    let correction = corrected::Correction { workspace, pair: &request.pair, captured: &captured };
+    let progress = |message: &str| timeline.progress(Phase::Generalize, message);
     let mut trials = timeline
-        .run(Phase::Generalize, || generalize::run(&workspace.repo, request, &captured, &memory))?;
+        .run(Phase::Generalize, || generalize::run(&correction, request, &memory, &progress))?;
     if trials.is_empty() {
         timeline.skip_after(Phase::Generalize, "Nothing to learn");
         return Ok(Conclusion::NothingToLearn);
     }
 
-    let correction = corrected::Correction { workspace, pair: &request.pair, captured: &captured };
     let progress = |message: &str| timeline.progress(Phase::BaselineKept, message);
     let stages: [(Phase, Stage); 5] = [
         (Phase::WriteEval, &eval::run),

@@ -3,7 +3,9 @@
 use anyhow::Result;
 use reflex_rules::Violation;
 use reflex_rules::learn::Site;
-use reflex_schema::{Eval, EvalCase, Evidence, FORMAT_VERSION, Lesson, Match, ProofSummary, Rule};
+use reflex_schema::{
+    Eval, EvalCase, Evidence, FORMAT_VERSION, Lesson, Match, ProofSummary, RegressionTest, Rule,
+};
 
 use super::{Pair, Proven};
 use crate::timeline::{Finding, count};
@@ -11,17 +13,22 @@ use crate::timeline::{Finding, count};
 /// How many of a lesson's matches are shown as evidence.
 pub(super) const SHOWN_MATCHES: usize = 20;
 
+#[derive(Clone)]
 pub(super) struct Trial {
     pub rule: Rule,
     /// Where the human made the correction that this lesson is about.
     pub sites: Vec<Site>,
     pub standing: Standing,
     pub cases: Vec<EvalCase>,
+    pub test: Option<RegressionTest>,
+    /// Why a model's lesson is not fit to be tried.
+    pub objection: Option<String>,
     /// The sites at which the rule fired on the agent's version.
     pub corrected: u32,
 }
 
 /// How a lesson relates to the repository's memory.
+#[derive(Clone)]
 pub(super) enum Standing {
     New,
     /// The rule with this id is in force, and catches the same mistakes.
@@ -32,12 +39,21 @@ pub(super) enum Standing {
 
 impl Trial {
     pub fn new(rule: Rule, sites: Vec<Site>, standing: Standing) -> Self {
-        Self { rule, sites, standing, cases: Vec::new(), corrected: 0 }
+        Self { rule, sites, standing, cases: Vec::new(), test: None, objection: None, corrected: 0 }
+    }
+
+    /// The executable test, unless an earlier correction proved it.
+    pub fn new_test(&self) -> Option<&RegressionTest> {
+        self.test.as_ref().filter(|_| matches!(self.standing, Standing::New))
     }
 
     pub fn lesson(&self) -> Lesson {
-        let eval =
-            Eval { version: FORMAT_VERSION, rule: self.rule.id.clone(), cases: self.cases.clone() };
+        let eval = Eval {
+            version: FORMAT_VERSION,
+            rule: self.rule.id.clone(),
+            cases: self.cases.clone(),
+            test: self.test.clone(),
+        };
         Lesson { rule: self.rule.clone(), eval }
     }
 }

@@ -28,11 +28,15 @@ pub struct RunnerOptions {
     pub data: PathBuf,
     /// The folders under which a repository may be a local path.
     pub roots: Vec<PathBuf>,
+    pub models: reflex_agent::Settings,
 }
 
 /// Works until `stop` is set, which it looks at between claims, or until the server refuses it.
 pub fn run(options: &RunnerOptions, stop: &AtomicBool) -> Result<()> {
     let client = Client::new(&options.server, &options.token)?;
+    if let Some(model) = crate::learn::model::chosen(&options.models)? {
+        tracing::info!("{model} will see each correction's diff");
+    }
     let sandbox = Sandbox::detect().inspect_err(|error| tracing::warn!("{error}"));
     let isolation = sandbox.ok().map(|sandbox| sandbox.name().to_owned());
     let claim = Claim { wait_seconds: POLL_SECONDS, isolation };

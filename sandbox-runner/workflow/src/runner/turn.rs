@@ -75,7 +75,8 @@ fn work(
                 mirror.fetch_revision(revision)?;
             }
             let pair = Pair::of_versions(&mirror.repo, &correction.versions)?;
-            let request = Request { words: correction.words.clone(), ..Request::new(pair) };
+            let model = learn::model::chosen(&options.models)?;
+            let request = Request { words: correction.words.clone(), model, ..Request::new(pair) };
             learn::run(&host, &workspace, &request)?
         }
     };
