@@ -6,7 +6,7 @@ fn a_models_lesson_is_proved_and_enforced() {
         let project = corrected();
         let script = Scripted::new([proposes(&[lesson(&format!("{NO_FLOATS}  fix: '0'"))])]);
         let run = reflex(&project, &script.settings(name), &["learn", "--yes", "--skip-baseline"]);
-        let run = run.exits(0).says("added 1 lesson: 1 turn, 1130 tokens, cost unknown");
+        let run = run.exits(0).says("proposed 1 lesson: 1 turn, 1130 tokens, cost unknown");
         let first_line = run.stdout.lines().next().unwrap();
         assert!(first_line.starts_with(name) && first_line.ends_with("will see the diff"));
         assert!(script.requests()[0].to_string().contains("-    return round(price * 1.25)"));

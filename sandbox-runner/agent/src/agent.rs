@@ -96,6 +96,12 @@ impl<'a> Agent<'a> {
         };
         let mut setbacks = 0;
         self.take_follow_ups(work);
+        // A runner may have died between saving the answer and using it.
+        match work.conversation.last_answer().map(&read) {
+            Some(Ok(answer)) => return Ok(answer),
+            Some(Err(fault)) => work.conversation.say(BAD_ANSWER.replace("{fault}", &fault)),
+            None => {}
+        }
         loop {
             halt.check()?;
             if let Some(limit) = self.budget.reached_by(&work.spent) {

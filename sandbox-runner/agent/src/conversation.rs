@@ -89,6 +89,13 @@ impl Conversation {
         })
     }
 
+    pub(crate) fn last_answer(&self) -> Option<&str> {
+        match self.entries.last()? {
+            Entry::Model(turn) if turn.outputs.is_empty() => Some(&turn.reply.text),
+            _ => None,
+        }
+    }
+
     pub(crate) fn push(&mut self, turn: Turn) {
         self.entries.push(Entry::Model(turn));
     }

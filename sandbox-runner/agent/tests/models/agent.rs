@@ -89,6 +89,14 @@ fn work_that_stops_between_calls_can_be_resumed() {
 }
 
 #[test]
+fn work_that_was_answered_is_not_asked_again() {
+    let (script, model) = scripted(MODELS[1], [says("Done")]);
+    let (_, mut work) = run(&model);
+    assert_eq!(Agent::new(&model, INSTRUCTIONS).run(&mut work).unwrap(), "Done");
+    assert_eq!(script.requests().len(), 1);
+}
+
+#[test]
 fn a_tool_that_breaks_ends_the_work() {
     let (_, model) = scripted(MODELS[0], [calls_echo("a")]);
     let broken = tool("echo", "", |_: Echo, _| anyhow::bail!("the sandbox is gone"));

@@ -10,7 +10,7 @@ use reflex_schema::{Check, Example, FileChange, Rule};
 use super::capture::Captured;
 use super::corrected::overlaps;
 
-const MAX_EXAMPLE_BYTES: usize = 8_000;
+pub(super) const MAX_EXAMPLE_BYTES: usize = 8_000;
 /// How many sites are tried for an example.
 const TRIED_SITES: usize = 20;
 

@@ -5,6 +5,7 @@ use reflex_schema::{Check, Evidence, Example, Examples, FORMAT_VERSION, Rule, Sc
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::learn::written::MAX_EXAMPLE_BYTES;
 use crate::timeline::Finding;
 
 #[derive(Deserialize, JsonSchema)]
@@ -26,6 +27,9 @@ pub(super) struct Assertions {
 impl Assertions {
     /// `wording` with these assertions, or the objection to them. A scope that it has stays.
     pub fn into_rule(self, wording: &Rule) -> Result<Rule, String> {
+        if self.bad.iter().chain(&self.good).any(|it| it.code.len() > MAX_EXAMPLE_BYTES) {
+            return Err(format!("An example is longer than {MAX_EXAMPLE_BYTES} bytes"));
+        }
         let indented: String = self.checks.lines().map(|line| format!("  {line}\n")).collect();
         let file = format!("checks:\n{indented}\nversion: {FORMAT_VERSION}\nid: a\nstatement: a\n");
         let parsed =

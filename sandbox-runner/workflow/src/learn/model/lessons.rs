@@ -66,7 +66,7 @@ pub(in crate::learn) fn consult(
         let judge = Judge { correction, request, memory, found: trials, can_test };
         let (judged, spent) = negotiate(model, ROLE, briefing, progress, |it| judge.answer(it))?;
         let own = count(judged.trials.len() - trials.len(), "lesson");
-        lines.insert(0, format!("{} added {own}: {spent}", model.name()));
+        lines.insert(0, format!("{} proposed {own}: {spent}", model.name()));
         lines.extend(judged.dropped_tests);
         *trials = judged.trials;
     }

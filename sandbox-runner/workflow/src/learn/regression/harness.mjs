@@ -8,6 +8,8 @@ process.exit = (code) => {
 process.on("uncaughtException", (error) => {
   console.error(error);
   // The project's own `assert` failing is a crash.
-  const raiser = error?.stack?.split("\n").find((line) => /^\s+at .*(file:|\/)/.test(line) && !line.includes("node:"));
+  const raiser = error?.stack
+    ?.split("\n")
+    .find((line) => /^\s+at .*(file:|\/)/.test(line) && !line.includes("node:"));
   exit(error?.code === "ERR_ASSERTION" && (raiser?.includes("[eval") ?? true) ? failedCode : 1);
 });

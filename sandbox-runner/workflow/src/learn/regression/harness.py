@@ -9,7 +9,7 @@ root = os.getcwd()
 sys.argv = ["test"]
 sys.path.append(os.path.join(root, "src"))
 try:
-    exec(compile(source, "<test>", "exec", optimize=0), {"__name__": "__main__"})
+    exec(compile(source, "<test>", "exec", optimize=0), {"__name__": "__main__"})  # noqa: S102
 except AssertionError as error:
     traceback.print_exc()
     # The project's own `assert` failing is a crash. A library's helper asserts for the test.
