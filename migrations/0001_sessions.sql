@@ -99,6 +99,7 @@ CREATE TABLE rules (
     approved_by TEXT NOT NULL REFERENCES principals,
     approved_at INTEGER NOT NULL,
     lesson TEXT NOT NULL, -- payload
+    replaces TEXT, -- digest of the rule of this id that was in force when this one was published
     UNIQUE (repository_id, id)
 ) STRICT;
 CREATE INDEX rules_by_workspace ON rules (workspace_id);

@@ -1,5 +1,7 @@
 //! The protocol between a runner and the server, under `/api/v1/runner/`.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -60,9 +62,12 @@ pub struct Checkpoint {
 pub struct Finish {
     pub lease: String,
     pub ending: Ending,
-    /// The ids of the rules in force on the default branch, if the runner got to read them.
-    pub merged_rules: Option<Vec<String>>,
+    /// The rules in force on the default branch, if the runner got to read them: each id, with a
+    /// digest that tells one version of the rule from another.
+    pub merged_rules: Option<RuleVersions>,
 }
+
+pub type RuleVersions = BTreeMap<String, String>;
 
 /// How a turn at a session ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -54,15 +54,32 @@ onEachHost(
       await world.published([lesson("a"), lesson("b")], { repository });
       await world.published([lesson("a")], { repository: other });
       for (const [inForce, expected] of [
-        [["a", "hand-written"], { a: "merged", b: "approved" }],
+        [{ a: "a1", "hand-written": "h1" }, { a: "merged", b: "approved" }],
         [undefined, { a: "merged", b: "approved" }],
-        [["b"], { a: "removed", b: "merged" }],
-        [["a", "b"], { a: "merged", b: "merged" }],
+        [{ b: "b1" }, { a: "removed", b: "merged" }],
+        [{ a: "a1", b: "b2" }, { a: "merged", b: "merged" }],
       ]) {
         await (await world.running({ repository })).finish(FAILED, inForce);
         assert.deepEqual(await statuses(repository), expected);
       }
       assert.deepEqual(await statuses(other), { a: "approved" });
+    });
+
+    test("a revision is not merged while the version that it replaces is in force", async () => {
+      const { name: repository } = await world.addRepository();
+      const session = await world.waiting([lesson("a")], { repository });
+      await world.member.post(`sessions/${session}/decision`, { verdict: "approve" });
+      const job = await world.runner.claim();
+      await job.finish({ status: "completed", summary: "Done", published: PUBLISHED }, { a: "old" });
+      assert.deepEqual(await statuses(repository), { a: "approved" });
+
+      for (const [version, expected] of [
+        ["old", "approved"],
+        ["new", "merged"],
+      ]) {
+        await (await world.running({ repository })).finish(FAILED, { a: version });
+        assert.deepEqual(await statuses(repository), { a: expected });
+      }
     });
 
     test("metrics count what happened", async () => {

@@ -1,7 +1,9 @@
 //! The index of approved rules and their evals.
 
 use axum::Json;
-use reflex_schema::{Lesson, Published, RuleDetail, RulePage, RuleQuery, RuleSummary, Timestamp};
+use reflex_schema::{
+    Lesson, Published, RuleDetail, RulePage, RuleQuery, RuleSummary, RuleVersions, Timestamp,
+};
 use serde::Deserialize;
 
 use crate::access::{Action, Caller};
@@ -60,6 +62,7 @@ pub struct Approval<'a> {
     pub by: &'a str,
     pub at: Timestamp,
     pub published: &'a Published,
+    pub in_force: Option<&'a RuleVersions>,
 }
 
 /// Records a lesson as approved and not yet merged, in place of any earlier version.
@@ -67,8 +70,8 @@ pub async fn index(app: &App, approval: &Approval<'_>, lesson: &Lesson) -> Resul
     let stored = app.store(approval.workspace, lesson).await?;
     Ok(sql!(
         "INSERT OR REPLACE INTO rules (workspace_id, repository_id, id, statement, level, status,
-             eval_cases, session_id, branch, commit_id, approved_by, approved_at, lesson)
-         VALUES (?1, ?2, ?3, ?4, ?5, 'approved', ?6, ?7, ?8, ?9, ?10, ?11, ?12)",
+             eval_cases, session_id, branch, commit_id, approved_by, approved_at, lesson, replaces)
+         VALUES (?1, ?2, ?3, ?4, ?5, 'approved', ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)",
         approval.workspace,
         approval.repository,
         lesson.rule.id,
@@ -81,15 +84,18 @@ pub async fn index(app: &App, approval: &Approval<'_>, lesson: &Lesson) -> Resul
         approval.by,
         approval.at,
         stored,
+        approval.in_force.and_then(|versions| versions.get(&lesson.rule.id)),
     ))
 }
 
 /// Brings a repository's statuses in line with the rules that its default branch holds.
-pub fn reconcile(repository: &str, in_force: &[String]) -> Result<Statement> {
+/// A revision is merged once the version that it replaces has changed.
+pub fn reconcile(repository: &str, in_force: &RuleVersions) -> Result<Statement> {
     Ok(sql!(
         "UPDATE rules SET status = iif(status = 'merged', 'removed', 'merged')
          WHERE repository_id = ?1
-           AND (status = 'merged') != (id IN (SELECT value FROM json_each(?2)))",
+           AND (status = 'merged') != (id IN (SELECT key FROM json_each(?2))
+               AND (replaces IS NULL OR replaces NOT IN (SELECT value FROM json_each(?2))))",
         repository,
         serde_json::to_string(in_force)?,
     ))

@@ -1,7 +1,9 @@
 //! The end of a runner's turn.
 
 use http::StatusCode;
-use reflex_schema::{Decision, Ending, EventBody, Finish, Proposal, Published, SessionStatus};
+use reflex_schema::{
+    Decision, Ending, EventBody, Finish, Proposal, Published, RuleVersions, SessionStatus,
+};
 
 use super::MAX_BODY_BYTES;
 use super::lease::Lease;
@@ -46,7 +48,9 @@ async fn record(app: &App, workspace: &str, lease: Lease, finish: Finish) -> Res
         }
         Ending::Completed { summary, published } => {
             if let Some(published) = published {
-                statements.extend(index_approved(app, workspace, &lease, &published).await?);
+                let in_force = finish.merged_rules.as_ref();
+                statements
+                    .extend(index_approved(app, workspace, &lease, &published, in_force).await?);
             }
             (SessionStatus::Completed, Some(summary))
         }
@@ -54,8 +58,7 @@ async fn record(app: &App, workspace: &str, lease: Lease, finish: Finish) -> Res
         Ending::Failed { summary } => (SessionStatus::Failed, Some(summary)),
     };
     if let Some(merged) = &finish.merged_rules {
-        // First, so that a new version of a merged rule is not taken for merged itself.
-        statements.insert(0, rules::reconcile(&lease.repository_id, merged)?);
+        statements.push(rules::reconcile(&lease.repository_id, merged)?);
     }
     statements.extend(log::change_status(session, status, summary.as_deref(), now)?);
     lease.write(app, statements).await?;
@@ -69,6 +72,7 @@ async fn index_approved(
     workspace: &str,
     lease: &Lease,
     published: &Published,
+    in_force: Option<&RuleVersions>,
 ) -> Result<Vec<Statement>> {
     let payloads = lease.payloads(app).await?;
     let decision: Option<Decision> = app.load_optional(payloads.decision.as_ref()).await?;
@@ -83,6 +87,7 @@ async fn index_approved(
         by: &lease.created_by,
         at: lease.created_at,
         published,
+        in_force,
     };
     let mut statements = Vec::new();
     for lesson in decision.kept(&lessons) {

@@ -4,8 +4,10 @@ use std::panic::{self, AssertUnwindSafe};
 
 use anyhow::{Context, Result, anyhow};
 use reflex_rules::memory::Plan;
-use reflex_schema::{Decision, Ending, EventBody, Finish, Job, Proposal, Task};
+use reflex_rules::rule_yaml;
+use reflex_schema::{Decision, Ending, EventBody, Finish, Job, Proposal, RuleVersions, Task};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use super::RunnerOptions;
 use super::client::{CallError, Client};
@@ -53,7 +55,7 @@ fn work(
     lease: &Lease,
     job: &Job,
     options: &RunnerOptions,
-    merged_rules: &mut Option<Vec<String>>,
+    merged_rules: &mut Option<RuleVersions>,
 ) -> Result<Ending> {
     let source = Source::new(&job.repository.source, &options.roots)?;
     let mirror = Mirror::sync(&job.repository, source, &options.data)?;
@@ -83,10 +85,12 @@ fn work(
     Ok(conclusion.into())
 }
 
-fn rules_in_force(workspace: &Workspace) -> Result<Vec<String>> {
+fn rules_in_force(workspace: &Workspace) -> Result<RuleVersions> {
     let memory = workspace.memory()?;
     let in_force = memory.rules().iter().filter(|rule| rule.retired.is_none());
-    Ok(in_force.map(|rule| rule.id.clone()).collect())
+    Ok(in_force
+        .map(|rule| (rule.id.clone(), hex::encode(Sha256::digest(rule_yaml(rule)))))
+        .collect())
 }
 
 struct ServerHost<'a> {
