@@ -15,6 +15,10 @@ pub enum Error {
     UnknownRule(String),
     #[error("{0} is a link that leaves the repository's files. Replace it with a file or folder")]
     EscapingLink(String),
+    #[error(
+        "this sparse checkout leaves out the rules. Run `git sparse-checkout add .reflex .agents .claude .codex`"
+    )]
+    NotCheckedOut,
     #[error("cannot read {path}: {cause}")]
     Read { path: String, cause: io::Error },
     #[error("cannot write {path}: {cause}. Nothing was changed. Make it writable and try again")]

@@ -16,6 +16,19 @@ fn bad_arguments_are_errors() {
 }
 
 #[test]
+fn a_sparse_checkout_without_the_rules_is_not_taken_for_one_with_none() {
+    let project = Project::with_no_print();
+    project.write("src/a.py", "").write("other/b.py", "print(1)\n").commit("Start");
+    project.git(&["sparse-checkout", "set", "src"]);
+    project.write("src/a.py", "print(2)\n");
+    project.reflex(&["check"]).exits(2).says("git sparse-checkout add .reflex");
+    project.reflex(&["rules", "add", "One."]).exits(2).says("git sparse-checkout add .reflex");
+    project.git(&["sparse-checkout", "add", ".reflex", ".agents", ".claude", ".codex"]);
+    project.finds(&[], &["no-print src/a.py:1"]);
+    project.finds(&["--all"], &["no-print src/a.py:1"]);
+}
+
+#[test]
 fn a_broken_rule_is_named_with_its_fault() {
     let project = Project::new();
     for (from, to, fault) in [

@@ -24,10 +24,10 @@ impl Checker {
             let on_file = |path: &&str| self.violation(path, Finding::on_whole_file(id));
             match check {
                 Check::Protected {} => violations.extend(in_scope.map(on_file)),
-                Check::ChangeTogether { .. } => {
-                    if !paths.iter().any(|path| self.companions[&id].is_match(path)) {
-                        violations.extend(in_scope.map(on_file));
-                    }
+                Check::ChangeTogether { .. }
+                    if !paths.iter().any(|path| self.companions[&id].is_match(path)) =>
+                {
+                    violations.extend(in_scope.map(on_file));
                 }
                 Check::ForbiddenMessage { of, .. } | Check::RequiredMessage { of, .. }
                     if rule.scope.is_everywhere() || in_scope.next().is_some() =>

@@ -50,6 +50,9 @@ impl Files {
                 if let Some(link) = [top, folder].iter().find(|path| root.join(path).is_symlink()) {
                     return Err(linked(link));
                 }
+                if is_left_out_of_checkout(root, folder)? {
+                    return Err(Error::NotCheckedOut);
+                }
                 let unreadable = |cause| Error::Read { path: folder.to_owned(), cause };
                 let listing = if_present(fs::read_dir(root.join(folder))).map_err(unreadable)?;
                 for entry in listing.into_iter().flatten() {
@@ -177,6 +180,18 @@ impl Files {
         let entries = repo.entries(tree, &[])?.into_iter();
         Ok(listing.get_or_init(|| entries.map(|entry| (entry.path.clone(), entry)).collect()))
     }
+}
+
+/// Whether a sparse checkout hides files of `folder`, which would then seem to have been deleted.
+fn is_left_out_of_checkout(root: &Path, folder: &str) -> Result<bool> {
+    // In a linked worktree, `.git` is a file.
+    if ![".git", ".git/info/sparse-checkout"].iter().any(|path| root.join(path).is_file()) {
+        return Ok(false);
+    }
+    let listing =
+        reflex_git::Git::new(root, "ls-files").args(["-z", "-t", "--", folder]).fields()?;
+    let mut skipped = listing.iter().filter_map(|entry| entry.strip_prefix("S "));
+    Ok(skipped.any(|path| !root.join(path).exists()))
 }
 
 pub(super) fn into_text(path: &str, bytes: Vec<u8>) -> Result<String> {
