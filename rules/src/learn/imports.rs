@@ -1,26 +1,25 @@
-//! Lessons about imports: a name that the human took from another module.
+//! Lessons about imports: a name that the human took from another module, or in another way.
 
 use reflex_schema::Check;
 use serde_json::{Value, json};
 
-use super::code::{Code, Import};
+use super::code::{Code, Import, Node};
 use super::draft::Draft;
 use super::matching::{all_of, any_of, check_of};
 use super::paths::files_like;
 use super::wording::{Wording, quoted};
-use super::{Correction, Site};
+use super::{ChangedFile, Correction, Site};
 
 pub(super) fn lessons<'t>(correction: &Correction<'t>) -> Vec<Draft<'t>> {
     let mut drafts = Vec::new();
     for file in &correction.files {
+        drafts.extend(no_wildcards(file));
         for old in file.before.imports() {
             let Some(new) = file.after.import_of(&old.bound) else { continue };
             let (before, after) = (file.before.node(old.node), file.after.node(new.node));
             let site =
                 Site { path: file.path.to_owned(), before: before.lines(), after: after.lines() };
-            if before.kind() == "variable_declarator" && after.kind() == "import_statement" {
-                let mut draft = no_require(file.before);
-                draft.scope.include.push(files_like(file.path));
+            if let Some(mut draft) = other_way(file, old, new) {
                 draft.add_text_site(site.clone(), &old.statement, &new.statement);
                 drafts.push(draft);
             }
@@ -44,10 +43,67 @@ pub(super) fn lessons<'t>(correction: &Correction<'t>) -> Vec<Draft<'t>> {
     drafts
 }
 
-fn no_require<'t>(code: &Code) -> Draft<'t> {
-    let wording = Wording::new("no require", "Use `import` instead of `require(…)`.".to_owned());
-    let rule = json!({ "pattern": "require($MODULE)" });
-    Draft::new(wording, Check::ForbiddenSyntax(check_of(code.language, rule)))
+/// The same module, imported without `require` or without a relative path.
+fn other_way<'t>(file: &ChangedFile, old: &Import, new: &Import) -> Option<Draft<'t>> {
+    let (before, after) = (file.before.node(old.node), file.after.node(new.node));
+    let tail = old.module.trim_start_matches(['.', '/']);
+    let start = if old.module.starts_with("..") { ".." } else { "." };
+    let (id, statement, rule) = if before.kind() == "variable_declarator"
+        && after.kind() == "import_statement"
+    {
+        (
+            "no require",
+            "Use `import` instead of `require(…)`.".to_owned(),
+            json!({ "pattern": "require($MODULE)" }),
+        )
+    } else if old.module.starts_with('.')
+        && !new.is_relative()
+        && !tail.is_empty()
+        && new.module.ends_with(tail)
+    {
+        file.after.imports().iter().all(|own| !own.module.starts_with(start)).then_some(())?;
+        let regex = format!(r#"\b(from|require)[\s('"]+{}"#, regex::escape(start));
+        let statement = format!("Import by a full path instead of one that starts with `{start}`.");
+        (
+            "no relative imports",
+            statement,
+            json!({ "kind": before.kind(), "regex": format!(r#"^[^'"]*{regex}"#) }),
+        )
+    } else {
+        return None;
+    };
+    let check = Check::ForbiddenSyntax(check_of(file.before.language, rule));
+    let mut draft = Draft::new(Wording::new(id, statement), check);
+    draft.scope.include.push(files_like(file.path));
+    Some(draft)
+}
+
+/// Wildcard imports that all gave way to the names in use.
+fn no_wildcards<'t>(file: &ChangedFile<'t>) -> Option<Draft<'t>> {
+    let is_wildcard =
+        |node: &Node| matches!(node.kind(), "wildcard_import" | "asterisk" | "use_wildcard");
+    let wildcard = file.before.root().subtree().find(is_wildcard)?;
+    let old = wildcard.lineage().find(|node| node.is_import())?;
+    let is_successor = |new: &&Import| {
+        new.member.is_some()
+            && old.text().contains(&new.module)
+            && !file.before.holds(file.after.node(new.node))
+    };
+    let new = file.after.imports().iter().find(is_successor)?;
+    if file.after.root().subtree().any(|node| is_wildcard(&node)) {
+        return None;
+    }
+    let statement = "Import each name instead of `*`.".to_owned();
+    let check =
+        Check::ForbiddenSyntax(check_of(file.before.language, json!({ "kind": wildcard.kind() })));
+    let mut draft = Draft::new(Wording::new("no wildcard imports", statement), check);
+    let site = Site {
+        path: file.path.into(),
+        before: old.lines(),
+        after: file.after.node(new.node).lines(),
+    };
+    draft.add_text_site(site, old.text(), &new.statement);
+    Some(draft)
 }
 
 /// Whether the module itself has a new address, as `path` has in `node:path`.

@@ -13,6 +13,7 @@ mod headers;
 mod hunks;
 mod imports;
 mod matching;
+mod naming;
 mod narrow;
 mod paths;
 mod refusal;
@@ -112,6 +113,7 @@ pub fn learn(changes: &[FileChange], words: Option<&str>) -> Learning {
     let mut drafts = syntax::lessons(&correction, &mut refused);
     drafts.extend(unparsed::lessons(&correction));
     drafts.extend(formats::lessons(&correction));
+    drafts.extend(naming::lessons(&correction));
     drafts.extend(imports::lessons(&correction));
     drafts.extend(headers::lessons(&correction, &refused));
     drafts.extend(comments::lessons(&correction));

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use reflex_schema::{Check, Example};
 
 use super::draft::Draft;
-use super::wording::{Wording, quoted, split_words};
+use super::wording::{Wording, case_style, quoted, split_words};
 use super::{Correction, Site};
 
 pub(super) fn lessons<'t>(correction: &Correction<'t>) -> Vec<Draft<'t>> {
@@ -62,13 +62,7 @@ fn restyled(old: &str, new: &str) -> Option<(String, Wording)> {
     } else {
         return None;
     };
-    let style = match new {
-        _ if new.contains('-') => "kebab-case",
-        _ if new.contains('_') => "snake_case",
-        _ if new.starts_with(char::is_uppercase) => "PascalCase",
-        _ if new.contains(char::is_uppercase) => "camelCase",
-        _ => "lower case",
-    };
+    let style = case_style(new);
     let wording = Wording::new(format!("{style} file names"), format!("Name files in {style}."));
     Some((regex.to_owned(), wording))
 }

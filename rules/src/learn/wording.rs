@@ -37,6 +37,17 @@ pub fn split_words(text: &str) -> impl Iterator<Item = String> {
     WORD.find_iter(text).map(|word| word.as_str().to_lowercase())
 }
 
+pub fn case_style(name: &str) -> &'static str {
+    match name {
+        _ if name.contains('-') => "kebab-case",
+        _ if !name.contains(char::is_lowercase) => "capitals",
+        _ if name.contains('_') => "snake_case",
+        _ if name.starts_with(char::is_uppercase) => "PascalCase",
+        _ if name.contains(char::is_uppercase) => "camelCase",
+        _ => "lower case",
+    }
+}
+
 /// Code as a Markdown span on one line, cut short if it is long.
 pub fn quoted(code: &str) -> String {
     let mut code = code.split_whitespace().collect::<Vec<_>>().join(" ");

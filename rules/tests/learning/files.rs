@@ -137,3 +137,26 @@ fn words_state_a_convention_or_ask_for_one_change() {
         assert!(!learn::states_convention(particular), "{particular}");
     }
 }
+
+#[test]
+fn the_demo_teaches_four_lessons() {
+    let read = |version: &str, path: &str| {
+        std::fs::read_to_string(format!("{}/../demo/{version}/{path}", env!("CARGO_MANIFEST_DIR")))
+            .unwrap()
+    };
+    let changes = ["shop/refunds.py", "tests/test_refunds.py"]
+        .map(|path| change(path, &read("agent", path), &read("accepted", path)));
+
+    let learning = learn::learn(&changes, None);
+
+    let statements: Vec<_> = learning.candidates.iter().map(|own| &own.rule.statement).collect();
+    assert_eq!(
+        statements,
+        [
+            "Use `assert x == n` instead of `self.assertEqual(x, n)`.",
+            "Use `log.info(…)` instead of `print(…)`.",
+            "Use `pytest.raises(…)` instead of `self.assertRaises(…)`.",
+            "Write plain functions instead of subclassing `unittest.TestCase`.",
+        ]
+    );
+}

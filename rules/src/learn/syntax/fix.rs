@@ -5,13 +5,14 @@
 
 use std::collections::BTreeMap;
 
+use ast_grep_language::SupportLang;
 use reflex_schema::{NeededName, SyntaxCheck};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::rewrite::Rewrite;
 use super::template::{Arguments, Generality, Hole, Template};
 use crate::learn::code::{Binding, Node, print};
-use crate::learn::matching::{Matcher, any_of};
+use crate::learn::matching::{Matcher, all_of, any_of};
 
 /// The two forms take their names from the two halves of the alphabet.
 const MAX_HOLES: usize = 10;
@@ -38,11 +39,18 @@ pub fn with_fix(wide: &Template, rewrites: &[&Rewrite]) -> Option<SyntaxCheck> {
         exact.holes.len() == wide.holes.len() && Template::new(rewrite, level).key() == wide.key();
     if !is_same || wide.has_other_spellings() {
         let wide = wide.check();
-        let both = [check.constraints, wide.constraints].into_iter().flatten();
-        let mut constraints = positional(&exact);
-        constraints.extend(both.filter_map(|own| own.as_object().cloned()).flatten());
-        check.constraints = (!constraints.is_empty()).then(|| constraints.into());
-        check.rule = any_of(vec![check.rule, wide.rule]);
+        let constraints = |check: &SyntaxCheck| {
+            check.constraints.as_ref().and_then(Value::as_object).cloned().unwrap_or_default()
+        };
+        let (mut own, theirs) = (constraints(&check), constraints(&wide));
+        // ast-grep tests constraints after it has chosen a form, so a stricter one would hide findings.
+        if !own.values().all(|constraint| theirs.values().any(|other| other == constraint)) {
+            return None;
+        }
+        own.extend(theirs);
+        check.constraints = (!own.is_empty()).then(|| own.into());
+        let exact = all_of([check.rule].into_iter().chain(positional(rewrite.root())).collect());
+        check.rule = any_of(vec![exact, wide.rule]);
     }
     Some(check)
 }
@@ -58,7 +66,11 @@ fn is_local(rewrite: &Rewrite) -> bool {
         old.named_children().next().map(Node::hash) != new.named_children().next().map(Node::hash)
     });
     let returns = new.kind().starts_with("return") && old.kind() != new.kind();
-    !(changes_loop
+    // `return` and `this` mean something else in another construct.
+    let moves_a_body = old.kind() != new.unwrapped().kind() && old.subtree().any(Node::is_function)
+        || old.has_block() && new.has_block();
+    !(moves_a_body
+        || changes_loop
         || returns
         || rewrite.handler().is_some()
         || declares
@@ -67,15 +79,16 @@ fn is_local(rewrite: &Rewrite) -> bool {
         || old.kind().ends_with("clause"))
 }
 
-/// Keeps a hole for an argument from taking one that is named or spread.
-fn positional(exact: &Template) -> Map<String, Value> {
-    let is_argument = |hole: &&Hole| {
-        let in_list = hole.run[0].parent().is_some_and(Node::is_argument_list);
-        in_list && !hole.is_variadic() && hole.run[0].kind() != "keyword_argument"
-    };
-    let plain = json!({ "not": { "regex": r"^(\w+\s*=[^=>]|\*|\.\.\.)" } });
-    let arguments = exact.holes.iter().filter(is_argument);
-    arguments.map(|hole| (hole.name[1..].to_owned(), plain.clone())).collect()
+/// Keeps the holes for a call's plain arguments from taking ones that are named or spread.
+fn positional(call: Node) -> Option<Value> {
+    let list = call
+        .arguments()
+        .filter(|_| call.code.is_script() || call.code.language == SupportLang::Python)?;
+    let is_plain =
+        |item: Node| item.kind() != "keyword_argument" && !item.text().starts_with(['*', '.']);
+    let other = json!({ "regex": r"^(\w+\s*=[^=>]|\*|\.\.\.)" });
+    (list.named_children().next().is_some() && list.named_children().all(is_plain))
+        .then(|| json!({ "not": { "has": { "kind": list.kind(), "has": other } } }))
 }
 
 /// The new code with the old code's holes, and the names that it brings in.

@@ -19,6 +19,8 @@ use std::collections::BTreeSet;
 use self::evidence::Strength;
 use self::rewrite::Rewrite;
 use self::search::{Instance, Search, Trial};
+use super::code::Node;
+use super::diff::Edit;
 use super::draft::Draft;
 use super::{Correction, Refusal, Refused};
 
@@ -26,6 +28,9 @@ use super::{Correction, Refusal, Refused};
 const ENOUGH: i32 = Strength::Plain as i32;
 /// With more unexplained edits than this for each of its sites, a lesson is part of a rewrite.
 const CROWD: usize = 3;
+
+/// A file, and the node in its old version that holds an edit.
+type Place = (usize, usize);
 
 pub(super) fn lessons<'t>(correction: &'t Correction<'t>, refused: &mut Refused) -> Vec<Draft<'t>> {
     let (instances, mut unexplained) = instances(correction, refused);
@@ -37,8 +42,14 @@ pub(super) fn lessons<'t>(correction: &'t Correction<'t>, refused: &mut Refused)
     let credible = trials.iter().zip(&evidence).filter(|(_, evidence)| **evidence >= ENOUGH);
     let explained: BTreeSet<_> = credible.flat_map(|(trial, _)| &trial.covered).collect();
     for (index, instance) in instances.iter().enumerate() {
-        unexplained[instance.file] += usize::from(!explained.contains(&index));
+        let place = (instance.file, instance.rewrite.edit.parents.0.id);
+        unexplained.extend((!explained.contains(&index)).then_some(place));
     }
+    unexplained.sort_unstable();
+    let unexplained_in = |file: usize, node: Node| {
+        let before = |id| unexplained.partition_point(|place| *place < (file, id));
+        before(node.id + node.size()) - before(node.id)
+    };
 
     let mut verdicts = vec![Some(Refusal::SameAsAccepted); instances.len()];
     let mut drafts = Vec::new();
@@ -51,7 +62,11 @@ pub(super) fn lessons<'t>(correction: &'t Correction<'t>, refused: &mut Refused)
     }
     let mut accepted = Vec::new();
     for (trial, evidence) in trials.iter().zip(evidence) {
-        let (others, sites) = (unexplained[instances[trial.instance].file], trial.covered.len());
+        let Instance { rewrite, file, .. } = &instances[trial.instance];
+        // What changed within a replaced definition, such as its methods' `self`, went with it.
+        let (root, sites) = (rewrite.root(), trial.covered.len());
+        let own = if root.is_definition() { unexplained_in(*file, root) } else { 0 };
+        let others = unexplained_in(*file, root.code.root()) - own;
         let distraction = i32::from(others >= sites) + i32::from(others > CROWD * sites);
         let verdict = match evidence - distraction {
             ENOUGH.. => None,
@@ -75,22 +90,21 @@ pub(super) fn lessons<'t>(correction: &'t Correction<'t>, refused: &mut Refused)
     drafts
 }
 
-/// The edits that may be instances of a convention, and how many others each file has.
+/// The edits that may be instances of a convention, and the places of the others.
 fn instances<'t>(
     correction: &'t Correction<'t>,
     refused: &mut Refused,
-) -> (Vec<Instance<'t>>, Vec<usize>) {
-    let (mut instances, mut others) = (Vec::new(), vec![0; correction.files.len()]);
+) -> (Vec<Instance<'t>>, Vec<Place>) {
+    let (mut instances, mut others) = (Vec::new(), Vec::new());
     for (file, changed) in correction.files.iter().enumerate() {
-        for edit in
-            changed.edits.iter().filter(|edit| !edit.is_of_imports() && !edit.is_of_closing_tag())
-        {
+        let is_own = |edit: &&Edit| !edit.is_of_imports() && !edit.is_of_closing_tag();
+        for edit in changed.edits.iter().filter(is_own) {
             let weighed = Rewrite::of(changed.path, edit)
                 .and_then(|rewrite| Ok((evidence::strength(&rewrite)?, rewrite)));
             match weighed {
                 Ok((strength, rewrite)) => instances.push(Instance { rewrite, strength, file }),
                 Err(why) => {
-                    others[file] += usize::from(!edit.is_set_up());
+                    others.extend((!edit.is_set_up()).then_some((file, edit.parents.0.id)));
                     refused.add(changed.path, *edit.lines_before().start(), why);
                 }
             }

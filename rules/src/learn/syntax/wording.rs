@@ -195,7 +195,7 @@ impl<'t> Template<'_, 't> {
             return Some(self.spelt(hole));
         }
         let is_part_of_run = |hole: &Hole| {
-            (hole.is_variadic() || hole.run[0].is_string())
+            (hole.is_variadic() || hole.run[0].is_string() || self.rewrite.splits_message())
                 && hole.run.iter().any(|own| own.holds(node))
         };
         let is_particular = |part: Node| {
