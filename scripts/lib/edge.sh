@@ -12,6 +12,7 @@
 
 EDGE_TARGET=wasm32-unknown-unknown
 EDGE_NPM_BIN=$ROOT/tests/node_modules/.bin
+EDGE_WORKER=$ROOT/functions/cloudflare/build/index.js
 
 export WRANGLER_SEND_METRICS=false
 
@@ -47,10 +48,18 @@ edge_cargo_tool() {
     --bin "$binary" "$crate@$version" || fail "cargo could not install $crate"
 }
 
+# worker-build spends half a minute in wasm-opt even when nothing has changed.
+edge_worker_is_current() (
+  cd "$ROOT" && [[ -f $EDGE_WORKER && -z $(find Cargo.toml Cargo.lock scripts/lib/edge.sh schema \
+    functions/app functions/cloudflare/{Cargo.toml,src} -newer "$EDGE_WORKER" -print -quit) ]]
+)
+
 edge_build() (
   use_rust
   edge_use_node
   build_page || exit
+  edge_worker_is_current && exit
+  started=$(date +%s.%N)
   edge_cargo_tool wasm-bindgen wasm-bindgen-cli wasm-bindgen
   edge_cargo_tool worker-build worker-build worker
   edge_use_wasm_rust
@@ -59,7 +68,9 @@ edge_build() (
   export WASM_BINDGEN_BIN=$TOOLS/worker-tools/bin/wasm-bindgen
   export WASM_OPT_BIN=$EDGE_NPM_BIN/wasm-opt ESBUILD_BIN=$EDGE_NPM_BIN/esbuild
   # wasm-bindgen reads sections that stripping removes.
-  CARGO_PROFILE_RELEASE_STRIP=false "$TOOLS/worker-tools/bin/worker-build" --release
+  CARGO_PROFILE_RELEASE_STRIP=false "$TOOLS/worker-tools/bin/worker-build" --release || exit
+  # A source that was saved during the build must count as newer.
+  touch --date "@$started" "$EDGE_WORKER"
 )
 
 # The component needs no WASI standard library: it takes time and randomness from Spin.
