@@ -54,8 +54,10 @@ fn edit(statement: &str) -> Result<Option<String>> {
 
 fn read_line(prompt: &str) -> Result<Option<String>> {
     let mut out = io::stdout();
-    write!(out, "{prompt}")?;
-    out.flush()?;
+    if write!(out, "{prompt}").and_then(|()| out.flush()).is_err() {
+        // Nobody can see the question.
+        return Ok(None);
+    }
     let line = io::stdin().lines().next().transpose()?;
     if line.is_none() || !io::stdin().is_terminal() {
         say("");
