@@ -13,6 +13,8 @@ pub struct Mount {
 pub enum Source {
     ReadOnly(PathBuf),
     Writable(PathBuf),
+    /// A read-only file with this content.
+    Text(Vec<u8>),
     /// Folders seen through each other, lowest first. Writes end with the sandbox.
     Layers(Vec<PathBuf>),
 }

@@ -1,9 +1,9 @@
 //! The isolation policy, as bubblewrap's arguments.
 
-use std::fs;
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io::{self, Seek, Write};
 use std::os::fd::{AsFd, OwnedFd};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use command_fds::{CommandFdExt, FdMapping};
@@ -63,14 +63,29 @@ impl Bubblewrap {
                 Err(_) => command.args(["--ro-bind-try", path, path]),
             };
         }
+        // Each mount makes bubblewrap read the whole mount table again, so files are copied in.
+        let mut descriptors =
+            vec![FdMapping { parent_fd: in_memory(&filter()?)?, child_fd: FILTER_FD }];
+        let mut pass = |parent_fd| {
+            let child_fd = FILTER_FD + descriptors.len() as i32;
+            descriptors.push(FdMapping { parent_fd, child_fd });
+            child_fd.to_string()
+        };
         for path in SYSTEM_SETTINGS {
-            command.args(["--ro-bind-try", path, path]);
+            match File::open(path).ok().filter(|_| Path::new(path).is_file()) {
+                Some(file) => command.args(["--file", &pass(file.into()), path]),
+                None => command.args(["--ro-bind-try", path, path]),
+            };
         }
         command.args(["--proc", "/proc", "--dev", "/dev"]);
         for Mount { target, source } in blueprint.mounts.iter().chain([guest]) {
             match source {
                 Source::ReadOnly(path) => command.arg("--ro-bind").arg(path),
                 Source::Writable(path) => command.arg("--bind").arg(path),
+                Source::Text(text) => {
+                    let way = if target.starts_with("/usr") { "--ro-bind-data" } else { "--file" };
+                    command.args([way, &pass(in_memory(text)?)])
+                }
                 Source::Layers(paths) => {
                     for path in paths {
                         command.arg("--overlay-src").arg(path);
@@ -87,7 +102,6 @@ impl Bubblewrap {
         }
         command.args(["--", GUEST_PATH]);
 
-        let mut descriptors = vec![FdMapping { parent_fd: filter()?, child_fd: FILTER_FD }];
         if blueprint.host_streams {
             let (stdin, stdout, stderr) = (io::stdin(), io::stdout(), io::stderr());
             for (stream, child_fd) in
@@ -101,13 +115,22 @@ impl Bubblewrap {
     }
 }
 
-/// A descriptor from which the system call filter can be read.
-fn filter() -> io::Result<OwnedFd> {
-    let (reader, mut writer) = io::pipe()?;
+fn filter() -> io::Result<Vec<u8>> {
     #[cfg(target_os = "linux")]
-    writer.write_all(&super::seccomp::program().map_err(io::Error::other)?)?;
-    writer.flush()?;
-    Ok(reader.into())
+    return super::seccomp::program().map_err(io::Error::other);
+    #[cfg(not(target_os = "linux"))]
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+/// A descriptor from which `content` can be read.
+fn in_memory(content: &[u8]) -> io::Result<OwnedFd> {
+    #[cfg(target_os = "linux")]
+    let mut file = File::from(rustix::fs::memfd_create("reflex", rustix::fs::MemfdFlags::CLOEXEC)?);
+    #[cfg(not(target_os = "linux"))]
+    let mut file = tempfile::tempfile()?;
+    file.write_all(content)?;
+    file.rewind()?;
+    Ok(file.into())
 }
 
 /// The kernel exempts root from `RLIMIT_NPROC`, and before 5.14 counted the user's every process.

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -203,7 +204,7 @@ impl Container {
             || self.facts["SecurityOptions"].to_string().contains("name=rootless")
     }
 
-    /// `layer` is a place for what is written to an overlay.
+    /// `layer` is a place for a text, or for what is written to an overlay.
     fn volume(&self, mount: &Mount, layer: &Path) -> Result<OsString> {
         let text = |path: &Path| match path.to_str().filter(|text| !text.contains([':', ','])) {
             Some(text) => Ok(text.to_owned()),
@@ -216,6 +217,11 @@ impl Container {
         let (source, options) = match &mount.source {
             Source::ReadOnly(path) => (path, "ro,z".to_owned()),
             Source::Writable(path) => (path, "z".to_owned()),
+            Source::Text(content) => {
+                fs::write(layer, content)?;
+                fs::set_permissions(layer, PermissionsExt::from_mode(0o644))?;
+                (&layer.to_owned(), "ro,z".to_owned())
+            }
             Source::Layers(paths) => {
                 let (upper, work) = (layer.join("upper"), layer.join("work"));
                 [&upper, &work].into_iter().try_for_each(fs::create_dir_all)?;

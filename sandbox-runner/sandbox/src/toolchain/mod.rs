@@ -132,7 +132,11 @@ impl Toolchains {
         let dir = dir.strip_prefix(&self.root).unwrap_or(Path::new(""));
         let mut bins = Vec::new();
         for part in dir.ancestors() {
-            bins.extend(PROJECT_BINS.map(|bin| self.root.join(part).join(bin).into_os_string()));
+            // Not those that came with the version, which could stand in for a check's program.
+            let own = PROJECT_BINS.map(|bin| self.root.join(part).join(bin));
+            let is_installed =
+                |bin: &PathBuf| self.mounts.iter().any(|mount| bin.parent() == Some(&mount.target));
+            bins.extend(own.into_iter().filter(is_installed).map(OsString::from));
             bins.extend(self.bins.iter().filter(|(of, _)| of == part).map(|(_, bin)| bin.into()));
         }
         match image_path {

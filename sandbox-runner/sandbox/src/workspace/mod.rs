@@ -10,7 +10,6 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Read};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -58,6 +57,7 @@ impl Workspace {
         let version =
             Version::Tree { repo: repo.clone(), tree: tree.clone(), stamps: Stamps::default() };
         let (workspace, files) = self.with(toolchains, version)?;
+        fs::create_dir(&files)?;
         tree::export(repo, tree, &files, toolchains.checkout())?;
         Ok(workspace)
     }
@@ -201,7 +201,6 @@ impl Workspace {
         let dir = self.scratch.folder(self.parts.len().to_string())?;
         let part = Part { toolchains: toolchains.clone(), dir, version };
         let files = part.files();
-        fs::create_dir(&files)?;
         self.parts.push(part);
         Ok((self, files))
     }
@@ -237,12 +236,11 @@ impl Workspace {
         let is_shown = |path: &&str| sandbox.image().is_none() && Path::new(path).is_file();
         files
             .extend(SYSTEM_CREDENTIALS.into_iter().filter(is_shown).map(|path| (path, Vec::new())));
-        for (target, content) in files {
-            let file = self.scratch.path().join(target.replace('/', "_"));
-            fs::write(&file, content)?;
-            fs::set_permissions(&file, PermissionsExt::from_mode(0o644))?;
-            mounts.push(Mount::read_only(file, target));
-        }
+        let text = |(target, content): (&str, _)| Mount {
+            target: target.into(),
+            source: Source::Text(content),
+        };
+        mounts.extend(files.into_iter().map(text));
         Ok(mounts)
     }
 }

@@ -90,6 +90,13 @@ fn the_task_is_unprivileged() {
 }
 
 #[test]
+fn a_version_cannot_put_its_own_programs_on_path() {
+    let fake = "#!/bin/sh\necho fake";
+    let project = Project::new(&[(".venv/bin/id", fake), ("node_modules/.bin/id", fake)]);
+    assert_eq!(project.start(&sandbox("")).ok(".venv/bin/id; id -un"), "fake\nsandbox\n");
+}
+
+#[test]
 fn gvisor_alone_has_a_kernel_of_its_own() {
     let sandbox = sandbox("");
     let inside = Project::new(&[]).start(&sandbox).ok("uname -r");
