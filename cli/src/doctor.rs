@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use console::style;
-use reflex_sandbox::{Enforcement, Error, Isolation, Limit, Sandbox, Settings, Task, Workspace};
+use reflex_sandbox::{
+    Access, Enforcement, Error, Isolation, Limit, Sandbox, Settings, Task, Workspace,
+};
 
 use crate::terminal::{plain, say};
 
@@ -25,8 +27,7 @@ pub struct Doctor {
 impl Doctor {
     /// Succeeds if the tier in use works.
     pub fn run(self) -> Result<ExitCode> {
-        let settings = Settings::load()?;
-        let settings = if self.team { settings.for_team() } else { settings };
+        let settings = Settings::load_for(self.team)?;
         let path = Settings::path();
         say(format!(
             "Settings: {}{}\n",
@@ -38,8 +39,9 @@ impl Doctor {
         for (isolation, name) in TIERS {
             let is_chosen = isolation == settings.isolation();
             let title = format!("{name}{}", if is_chosen { " (in use)" } else { "" });
-            let sandbox = Sandbox::new(Settings { isolation: Some(isolation), ..settings.clone() });
-            match sandbox.and_then(|sandbox| sandbox.probe().map(|()| sandbox)) {
+            let sandbox =
+                Sandbox::detect(Settings { isolation: Some(isolation), ..settings.clone() });
+            match sandbox {
                 Ok(sandbox) => {
                     let image =
                         sandbox.image().map(|image| format!(", from {image}")).unwrap_or_default();
@@ -91,7 +93,10 @@ fn describe(sandbox: &Sandbox) -> Result<()> {
         });
     }
     if sandbox.settings().isolation() == Isolation::Gvisor
-        && !sandbox.run(Workspace::new()?, &Task::new(["ls", "/"]))?.succeeded()
+        && !sandbox
+            .start(Workspace::new()?, &Access::default())?
+            .run(&Task::new(["ls", "/"]))?
+            .succeeded()
     {
         say("  `ls` fails, as it does under Debian 12's runsc. Install a current gVisor");
     }

@@ -38,7 +38,11 @@ export function environment(variables) {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(REFLEX_|OPENAI_|ANTHROPIC_|FORCE_COLOR)/.test(name),
   );
-  const neutral = { NO_COLOR: "1", REFLEX_MODEL_SETTINGS: "/dev/null" };
+  const neutral = {
+    NO_COLOR: "1",
+    REFLEX_MODEL_SETTINGS: "/dev/null",
+    REFLEX_SANDBOX_SETTINGS: join(import.meta.dirname, "sandbox.toml"),
+  };
   return { ...Object.fromEntries(inherited), ...neutral, ...variables };
 }
 

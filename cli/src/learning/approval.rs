@@ -44,6 +44,16 @@ pub(super) fn ask(rule: &Rule) -> Result<Option<Answer>> {
     }
 }
 
+/// Only a person at a terminal is asked: piped answers are meant for the rules.
+pub(super) fn goes_on_without_tests(no_sandbox: &anyhow::Error) -> Result<bool> {
+    if !io::stdin().is_terminal() {
+        return Ok(false);
+    }
+    say(format!("\n{}", plain(&format!("{no_sandbox:#}"))));
+    let answer = read_line("Go on, with the baseline marked as not run? [y]es, [n]o: ")?;
+    Ok(answer.is_some_and(|answer| ["y", "yes"].contains(&&*answer.to_lowercase())))
+}
+
 fn edit(statement: &str) -> Result<Option<String>> {
     if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
         return read_line("Statement: ");

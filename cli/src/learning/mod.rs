@@ -10,7 +10,7 @@ mod progress;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::{Args, Subcommand};
 use console::style;
 use reflex_agent::{Model, Settings};
@@ -114,11 +114,14 @@ impl Learn {
         }
         let terminal = Terminal::new(&workspace.repo, self.yes, self.commit);
         let request = Request { skip_baseline: self.skip_baseline, model, ..request };
-        learn::run(&terminal, workspace, &request).map_err(|error| match error.downcast_ref() {
-            Some(BaselineError::Sandbox(_)) => {
-                anyhow!("{error:#}\nTo learn without running the tests, add `--skip-baseline`.")
+        learn::run(&terminal, workspace, &request).or_else(|error| {
+            let Some(BaselineError::Sandbox(_)) = error.downcast_ref() else {
+                return Err(without_model(error));
+            };
+            if self.yes || !approval::goes_on_without_tests(&error)? {
+                bail!("{error:#}\nTo learn without running the tests, add `--skip-baseline`.");
             }
-            _ => without_model(error),
+            learn::run(&terminal, workspace, &Request { skip_baseline: true, ..request })
         })
     }
 

@@ -33,16 +33,28 @@ pub async fn run(args: Args) -> Result<()> {
         !token.is_empty(),
         "set REFLEX_RUNNER_TOKEN; an admin gets one from POST /api/v1/runners on the server"
     );
-    work_until(options(args.server, token, &args.folders)?, termination()?).await
+    work_until(options(args.server, token, &args.folders, true)?, termination()?).await
 }
 
-pub fn options(server: String, token: String, folders: &Folders) -> Result<RunnerOptions> {
+pub fn options(
+    server: String,
+    token: String,
+    folders: &Folders,
+    serves_team: bool,
+) -> Result<RunnerOptions> {
     let (data, roots) = (folders.data()?.join("runner"), folders.roots()?);
     // It holds clones of private repositories.
     DirBuilder::new().recursive(true).mode(0o700).create(&data).with_context(|| {
         format!("cannot write to {}; choose another folder with --data", data.display())
     })?;
-    Ok(RunnerOptions { server, token, data, roots, models: reflex_agent::Settings::load()? })
+    Ok(RunnerOptions {
+        server,
+        token,
+        data,
+        roots,
+        serves_team,
+        models: reflex_agent::Settings::load()?,
+    })
 }
 
 /// Works on jobs until `end` comes or the runner fails.

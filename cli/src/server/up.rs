@@ -35,7 +35,8 @@ pub async fn run(args: Args) -> Result<()> {
         None
     } else {
         let token = server.app().built_in_runner_token().await?;
-        Some(runner::options(url.clone(), token, &args.folders)?)
+        let serves_team = !listener.local_addr()?.ip().is_loopback();
+        Some(runner::options(url.clone(), token, &args.folders, serves_team)?)
     };
 
     let link = server.app().owner_sign_in_link(&url).await?;

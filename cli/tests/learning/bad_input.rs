@@ -98,5 +98,12 @@ fn no_sandbox() {
     learn(&["--yes"]).exits(2).says("bubblewrap").says("--skip-baseline");
     assert!(rule_ids(&project).is_empty() && !project.path("ran").exists());
 
+    let at_a_terminal = |answers: &str| {
+        let command = format!("PATH={only_git:?} {:?} learn", env!("CARGO_BIN_EXE_reflex"));
+        support::run(project.command("script").args(["-qec", &command, "/dev/null"]), answers)
+    };
+    at_a_terminal("n\n").exits(2).says("Go on, with the baseline marked as not run?");
+    at_a_terminal("y\nn\n").exits(1).says("Not run").says("Keep this rule?");
+
     learn(&["--yes", "--skip-baseline"]).exits(0).says("– 7 Baseline kept    Not run");
 }

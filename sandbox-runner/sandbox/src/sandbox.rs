@@ -7,8 +7,8 @@ use reflex_git::{Oid, Repo};
 use crate::backend::Backend;
 use crate::secrets::password_in;
 use crate::{
-    Enforcement, HostPattern, Image, Limit, Outcome, Place, Registry, Result, Secrets, Session,
-    Settings, Task, Toolchains, Workspace,
+    Enforcement, HostPattern, Image, Limit, Place, Registry, Result, Secrets, Session, Settings,
+    Toolchains, Workspace,
 };
 
 #[derive(Clone, Debug)]
@@ -33,10 +33,11 @@ pub struct Access {
 }
 
 impl Sandbox {
-    /// The sandbox of the user's settings, once it has been seen to start.
-    pub fn detect() -> Result<Self> {
-        let sandbox = Self::new(Settings::load()?)?;
-        sandbox.probe().map(|()| sandbox)
+    /// As [`Self::new`], once it has been seen to start.
+    pub fn detect(settings: Settings) -> Result<Self> {
+        let sandbox = Self::new(settings)?;
+        sandbox.start(Workspace::new()?, &Access::default())?;
+        Ok(sandbox)
     }
 
     /// The sandbox that `settings` ask for. Only a start shows whether it works.
@@ -45,10 +46,6 @@ impl Sandbox {
             settings.env.values().chain(&settings.network.proxy).filter_map(|v| password_in(v));
         let secrets = own.fold(Secrets::from_environment(), |known, value| known.and(&value));
         Ok(Self { backend: Backend::choose(&settings)?, settings, secrets })
-    }
-
-    pub fn probe(&self) -> Result<()> {
-        self.start(Workspace::new()?, &Access::default()).map(drop)
     }
 
     /// The tier, such as "bubblewrap" or "Podman with gVisor".
@@ -132,31 +129,6 @@ impl Sandbox {
     /// A sandbox that lasts until the session is dropped, or this process dies.
     pub fn start(&self, workspace: Workspace, access: &Access) -> Result<Session> {
         Session::start(self, workspace, access)
-    }
-
-    /// Runs one task in a session of its own.
-    pub fn run(&self, workspace: Workspace, task: &Task) -> Result<Outcome> {
-        self.start(workspace, &Access { terminal: task.attached, ..Access::default() })?.run(task)
-    }
-
-    /// Runs `task` on a throwaway view of `repo`'s working tree.
-    pub fn run_on_checkout(&self, repo: &Repo, task: &Task) -> Result<Outcome> {
-        let files = Workspace::list_checkout(repo)?;
-        let toolchains = self.toolchains(&Place::at(Some(repo.root())), &files)?;
-        self.run(Workspace::new()?.with_checkout(repo, files, &toolchains)?, task)
-    }
-
-    /// Runs `task` on a throwaway copy of `tree`, with the dependencies installed in `checkout`.
-    pub fn run_on_tree(
-        &self,
-        repo: &Repo,
-        tree: &Oid,
-        checkout: Option<&Path>,
-        task: &Task,
-    ) -> Result<Outcome> {
-        let paths: Vec<_> = repo.entries(tree, &[])?.into_iter().map(|entry| entry.path).collect();
-        let toolchains = self.toolchains(&Place::at(checkout), &paths)?;
-        self.run(Workspace::new()?.with_tree(repo, tree, &toolchains)?, task)
     }
 
     /// Whether a checkout is shown through an overlay here, rather than copied.

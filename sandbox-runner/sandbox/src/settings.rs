@@ -66,6 +66,10 @@ impl Settings {
         Ok(settings)
     }
 
+    pub fn load_for(team: bool) -> Result<Self> {
+        Self::load().map(|settings| if team { settings.for_team() } else { settings })
+    }
+
     /// For a runner that serves a team: less than gVisor has to be chosen.
     pub fn for_team(self) -> Self {
         Self { isolation: self.isolation.or(Some(Isolation::Gvisor)), ..self }

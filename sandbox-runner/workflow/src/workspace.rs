@@ -6,15 +6,18 @@ use std::{fs, io};
 use anyhow::{Context, Result};
 use reflex_git::{Oid, Repo};
 use reflex_rules::memory::Memory;
-use reflex_sandbox::{Outcome, Sandbox, Task};
+use reflex_sandbox::{Outcome, Settings, Task};
 
 use crate::config::{self, Config};
+use crate::environment::Environment;
 
 pub struct Workspace {
     pub repo: Repo,
     /// A working tree on this machine, with the project's dependencies installed.
     pub checkout: Option<PathBuf>,
     pub authority: Authority,
+    /// Whether other people's code runs here, so that the default sandbox is gVisor.
+    pub serves_team: bool,
 }
 
 /// Whose rules and configuration count. It is never the patch under test.
@@ -28,7 +31,12 @@ impl Workspace {
     /// The working tree that `dir` is in.
     pub fn local(dir: &Path) -> Result<Self> {
         let repo = Repo::discover(dir)?;
-        Ok(Self { checkout: Some(repo.root().to_owned()), authority: Authority::WorkingTree, repo })
+        Ok(Self {
+            checkout: Some(repo.root().to_owned()),
+            authority: Authority::WorkingTree,
+            serves_team: false,
+            repo,
+        })
     }
 
     pub fn memory(&self) -> Result<Memory> {
@@ -44,7 +52,14 @@ impl Workspace {
     }
 
     pub(crate) fn run(&self, tree: &Oid, task: &Task) -> Result<Outcome> {
-        Ok(Sandbox::detect()?.run_on_tree(&self.repo, tree, self.checkout.as_deref(), task)?)
+        let (checkout, config) = (self.checkout.as_deref(), self.config()?);
+        let environment =
+            Environment::new(self.sandbox_settings()?, &self.repo, checkout, &config)?;
+        Ok(environment.run(Some(tree), task, &|_| {})?.0)
+    }
+
+    pub fn sandbox_settings(&self) -> reflex_sandbox::Result<Settings> {
+        Settings::load_for(self.serves_team)
     }
 
     pub fn config(&self) -> Result<Config> {

@@ -43,12 +43,6 @@ pub struct Place<'a> {
     pub set_up: bool,
 }
 
-impl<'a> Place<'a> {
-    pub fn at(checkout: Option<&'a Path>) -> Self {
-        Self { checkout, ..Self::default() }
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Toolchains {
     root: PathBuf,

@@ -64,18 +64,8 @@ pub fn commands(repo: &Repo, config: &Config) -> Result<Vec<String>> {
 }
 
 impl Baseline<'_> {
-    /// Runs the tests on both versions, in the sandbox of the user's settings.
-    pub fn compare(&self, progress: Progress) -> Result<Verdict> {
-        let mut settings = Settings::load()?;
-        // A caller with no checkout opens the public registries by passing its own settings.
-        if self.checkout.is_none() {
-            settings.network.registries.clear();
-        }
-        self.compare_in(&settings, progress)
-    }
-
     /// Runs the tests that the change touches on both versions.
-    pub fn compare_in(&self, settings: &Settings, progress: Progress) -> Result<Verdict> {
+    pub fn compare(&self, settings: &Settings, progress: Progress) -> Result<Verdict> {
         let files = self.repo.entries(self.before, &[])?;
         let suites = suite::find(self.repo, &files, self.config)?;
         if suites.is_empty() {

@@ -35,7 +35,7 @@ pub(super) fn run(
             before: &request.pair.before.tree,
             after: &workspace.repo.edit_tree(&request.pair.after.tree, &evals)?,
         }
-        .compare(progress)?
+        .compare(&workspace.sandbox_settings()?, progress)?
     };
     Ok(match verdict {
         Verdict::NotRun(reason) => {

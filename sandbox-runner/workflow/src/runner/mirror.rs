@@ -68,10 +68,11 @@ impl Mirror {
         Ok(())
     }
 
-    pub fn workspace(&self) -> Result<Workspace> {
+    pub fn workspace(&self, serves_team: bool) -> Result<Workspace> {
         Ok(Workspace {
             repo: self.repo.clone(),
             checkout: self.source.checkout(),
+            serves_team,
             authority: Authority::Tree(self.repo.tree(self.head.as_str())?),
         })
     }

@@ -12,7 +12,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
-use reflex_sandbox::Sandbox;
+use reflex_sandbox::{Sandbox, Settings};
 use reflex_schema::Claim;
 
 use client::{CallError, Client};
@@ -29,6 +29,8 @@ pub struct RunnerOptions {
     /// The folders under which a repository may be a local path.
     pub roots: Vec<PathBuf>,
     pub models: reflex_agent::Settings,
+    /// Whether it runs other people's code, so that the default sandbox is gVisor.
+    pub serves_team: bool,
 }
 
 /// Works until `stop` is set, which it looks at between claims, or until the server refuses it.
@@ -37,7 +39,8 @@ pub fn run(options: &RunnerOptions, stop: &AtomicBool) -> Result<()> {
     if let Some(model) = crate::learn::model::chosen(&options.models)? {
         tracing::info!("{model} will see each correction's diff");
     }
-    let sandbox = Sandbox::detect().inspect_err(|error| tracing::warn!("{error}"));
+    let sandbox = Sandbox::detect(Settings::load_for(options.serves_team)?)
+        .inspect_err(|error| tracing::warn!("{error}"));
     let isolation = sandbox.ok().map(|sandbox| sandbox.name().to_owned());
     let claim = Claim { wait_seconds: POLL_SECONDS, isolation };
     let mut connected = true;

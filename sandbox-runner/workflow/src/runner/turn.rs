@@ -59,7 +59,7 @@ fn work(
 ) -> Result<Ending> {
     let source = Source::new(&job.repository.source, &options.roots)?;
     let mirror = Mirror::sync(&job.repository, source, &options.data)?;
-    let workspace = mirror.workspace()?;
+    let workspace = mirror.workspace(options.serves_team)?;
     *merged_rules = Some(rules_in_force(&workspace)?);
     let host = ServerHost { lease, job, mirror: &mirror };
     let Task::Learn { correction } = &job.task;

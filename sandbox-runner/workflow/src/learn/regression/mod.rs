@@ -26,8 +26,8 @@ pub enum TestResult {
     Crashed(String),
 }
 
-pub(super) fn can_run(_: &Workspace) -> bool {
-    Sandbox::detect().is_ok()
+pub(super) fn can_run(workspace: &Workspace) -> bool {
+    workspace.sandbox_settings().and_then(Sandbox::detect).is_ok()
 }
 
 pub fn run(workspace: &Workspace, tree: &Oid, test: &RegressionTest) -> Result<TestResult> {
