@@ -2,7 +2,8 @@ import type { ReactNode } from "react";
 import type { Rule } from "../api/schema";
 import { Examples } from "../rules/Examples";
 import { RuleFacts } from "../rules/RuleFacts";
-import type { Log } from "../sessions/log";
+import { TestCode } from "../rules/TestCode";
+import type { EvidenceOf, Log } from "../sessions/log";
 import { ExistingMatches } from "./ExistingMatches";
 import "./LessonCard.css";
 
@@ -15,6 +16,9 @@ interface Props {
 }
 
 export function LessonCard({ rule, kept, log, children }: Props) {
+  const assertions = log.phases.write_eval?.report?.evidence.find(
+    (it): it is EvidenceOf<"assertions"> => it.kind === "assertions" && it.lesson === rule.id,
+  );
   return (
     <article className="lesson padded stack" aria-label={rule.id} data-kept={kept}>
       <div>
@@ -24,6 +28,7 @@ export function LessonCard({ rule, kept, log, children }: Props) {
         </div>
       </div>
       {kept && <Examples examples={rule.examples} brief />}
+      {kept && <TestCode test={assertions?.test} />}
       {kept && <ExistingMatches lesson={rule.id} log={log} />}
     </article>
   );

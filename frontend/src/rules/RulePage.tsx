@@ -10,6 +10,7 @@ import { Cases } from "./Cases";
 import { Examples } from "./Examples";
 import { RuleFacts } from "./RuleFacts";
 import { RULE_LOOKS } from "./status";
+import { TestCode } from "./TestCode";
 
 export function RulePage({ repository, id }: { repository: string; id: string }) {
   const query = useQuery(ruleQuery(repository, id));
@@ -67,6 +68,7 @@ export function RulePage({ repository, id }: { repository: string; id: string })
         }
       >
         <Cases cases={regression.cases.map((evalCase) => ({ case: evalCase }))} />
+        <TestCode test={regression.test} />
       </Section>
     </Page>
   );

@@ -5,6 +5,7 @@ import { Code } from "../code/Code";
 import { Cases } from "../rules/Cases";
 import { Examples } from "../rules/Examples";
 import { Matches } from "../rules/Matches";
+import { TestCode } from "../rules/TestCode";
 import type { EvidenceOf } from "../sessions/log";
 import { Disclosure } from "../ui/Disclosure";
 import { count, shortHash } from "../ui/format";
@@ -79,6 +80,7 @@ function EvidenceItem({ item }: { item: Evidence }): NonNullable<ReactNode> {
         <>
           <Code code={item.yaml} path="yaml" />
           <Examples examples={item.examples} />
+          <TestCode test={item.test} />
         </>
       );
     case "matches":
