@@ -153,7 +153,7 @@ fn the_demo_teaches_four_lessons() {
     assert_eq!(
         statements,
         [
-            "Use `assert x == n` instead of `self.assertEqual(x, n)`.",
+            "Use `assert x == y` instead of `self.assertEqual(x, y)`.",
             "Use `log.info(…)` instead of `print(…)`.",
             "Use `pytest.raises(…)` instead of `self.assertRaises(…)`.",
             "Write plain functions instead of subclassing `unittest.TestCase`.",

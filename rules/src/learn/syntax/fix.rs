@@ -27,7 +27,11 @@ pub fn with_fix(wide: &Template, rewrites: &[&Rewrite]) -> Option<SyntaxCheck> {
     let level =
         Generality { receiver: wide.generality.receiver, arguments, ..Generality::default() };
     let exact = Template::new(rewrite, Generality { exact: true, ..level });
-    if !is_local(rewrite) || wide.holes.len().max(exact.holes.len()) > MAX_HOLES {
+    // With nothing but an operator to go by, a fix would change what unrelated code does.
+    if !is_local(rewrite)
+        || !wide.is_specific()
+        || wide.holes.len().max(exact.holes.len()) > MAX_HOLES
+    {
         return None;
     }
     let (fix, fix_needs) = replacement(&exact)?;

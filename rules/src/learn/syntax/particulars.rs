@@ -99,6 +99,7 @@ impl<'t> Template<'_, 't> {
         {
             return;
         }
+        self.holes.retain(|hole| hole.run[0] != constant);
         self.constrained(constant, json!({ "kind": constant.kind() }));
         (self.is_pinned, self.repeats_a_hole) = (true, false);
     }

@@ -277,9 +277,9 @@ impl<'r, 't> Template<'r, 't> {
             self.anchors.extend(node.atoms().filter(|atom| atom.is_name()));
         } else if node.is_string() {
             self.prose(node);
-        } else if !node.is_leaf() && (self.is_changed(node) || !rewrite.keeps(node)) {
-            self.expand(node);
-        } else if node.is_call() && (was_emptied || level == Receiver::Named) {
+        } else if !node.is_leaf() && (self.is_changed(node) || !rewrite.keeps(node))
+            || node.is_call() && (was_emptied || level == Receiver::Named)
+        {
             self.expand(node);
         } else if let (Receiver::Named, Some(name)) = (level, node.head()) {
             let ending = format!(r"(^|\W){}$", regex::escape(name.text()));

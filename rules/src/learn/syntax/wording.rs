@@ -42,7 +42,9 @@ impl<'t> Template<'_, 't> {
                 if let Some(Placeholder { old, new, value }) = Placeholder::of(rewrite) =>
             {
                 let [old, new, value] = [old, new, value.text()].map(quoted);
-                format!("In {function}, format {value} with {new} instead of {old}.")
+                let statement =
+                    format!("In {function}, format {value} with {new} instead of {old}.");
+                return Wording::new(format!("{subject} formats {value} with {new}"), statement);
             }
             (Some(function), _) if let Some(sort) = self.named_literal() => {
                 let name = quoted(&print(&edit.after, &|_| None));
@@ -126,7 +128,16 @@ impl<'t> Template<'_, 't> {
                 && !self.rewrite.keeps(*token)
         };
         let keyword = root.children().find(is_lost_keyword).filter(|_| !root.has_block());
-        keyword.map_or(root.kind(), Node::text).to_owned()
+        let operator = root.children().nth(1).and_then(|token| match token.text() {
+            "==" => Some("double equals"),
+            "!=" => Some("not equals operator"),
+            "+" => Some("string concatenation"),
+            "%" => Some("percent formatting"),
+            _ => None,
+        });
+        let is_bare = root.kind().ends_with("clause") && self.rewrite.edit.before.is_empty();
+        let words = keyword.map(Node::text).or(operator).unwrap_or(root.kind());
+        if is_bare { format!("bare {words}") } else { words.to_owned() }
     }
 
     /// The base of a class that became functions.
@@ -223,21 +234,22 @@ impl<'t> Template<'_, 't> {
         let is_named =
             self.constraints.get(&hole.name[1..]).is_some_and(|own| own.get("regex").is_some());
         let earlier = self.holes.iter().take_while(|other| other.name != hole.name);
-        let position = earlier
-            .filter(|other| {
-                !other.is_variadic()
-                    && !other.run[0].is_literal()
-                    && !other.run[0].kind().contains("type")
-            })
-            .count();
+        let has_no_letter = |other: &Hole| {
+            let is_spelt =
+                other.run[0].is_literal() && self.constraints.contains_key(&other.name[1..]);
+            is_spelt || other.is_variadic() || other.run[0].kind().contains("type")
+        };
+        let position = earlier.filter(|other| !has_no_letter(other)).count();
         match node.head() {
             _ if hole.is_variadic() => "…",
-            _ if node.is_string() => return elided(node),
+            _ if node.is_string() && self.constraints.contains_key(&hole.name[1..]) => {
+                return elided(node);
+            }
             _ if self.rewrite.splits_message() && self.rewrite.edit.before[0] == node => {
                 "\"…\" + …"
             }
             _ if node.is_self() || is_named && (node.is_number() || node.is_label()) => node.text(),
-            _ if node.is_number() => "n",
+
             _ if node.is_label() && self.generality.any_method => node.text(),
             Some(name) if is_named => name.text(),
             _ if node.kind().contains("type") => "T",
