@@ -1,3 +1,6 @@
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
 use super::*;
 
 fn answer(project: &Project, input: &str) -> Run {
@@ -53,4 +56,23 @@ fn a_commit_that_fails_leaves_the_memory_and_says_so() {
     learn(&project, &["--commit"]).exits(2).says("written, but not committed").says("lint failed");
 
     assert_eq!(rule_ids(&project).len(), 1);
+}
+
+#[test]
+fn a_rule_that_appears_while_the_approver_thinks_is_not_overwritten() {
+    let project = corrected();
+    let mut command = project.reflex_command();
+    command.args(["learn", "--skip-baseline"]);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut learning = command.spawn().unwrap();
+    let mut shown = BufReader::new(learning.stdout.take().unwrap()).lines();
+    shown.find(|line| line.as_ref().unwrap().contains("Elsewhere")).unwrap().unwrap();
+    let theirs = "version: 1\nid: no-print\nstatement: Save paper\n";
+    project.write(".reflex/rules/no-print.yml", theirs);
+
+    learning.stdin.take().unwrap().write_all(b"y\n").unwrap();
+
+    let output = learning.wait_with_output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("Prove the correction again"));
+    assert_eq!(only_rule(&project), theirs);
 }

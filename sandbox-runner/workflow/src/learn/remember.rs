@@ -68,10 +68,10 @@ fn write(
     Ok((finding, Conclusion::Learned { rules, written }))
 }
 
-/// Fits lessons to the memory as it is now, so that they overwrite nothing that the proof never saw.
+/// The lessons that the memory still lacks. None may overwrite a rule that the proof never saw.
 fn fit(lessons: Vec<Lesson>, proven: &Proven, memory: &Memory) -> Result<Vec<Lesson>> {
     let mut fitted = Vec::new();
-    for mut lesson in lessons {
+    for lesson in lessons {
         let id = &lesson.rule.id;
         let holder = memory.rules().iter().find(|rule| &rule.id == id);
         let revised = proven.revised.iter().find(|rule| &rule.id == id);
@@ -79,11 +79,7 @@ fn fit(lessons: Vec<Lesson>, proven: &Proven, memory: &Memory) -> Result<Vec<Les
             if memory.same_as(&lesson.rule).is_some_and(|twin| twin.retired.is_none()) {
                 continue;
             }
-            if revised.is_some() {
-                bail!("rule {id} has changed since this proof. Prove the correction again");
-            }
-            lesson.rule.id = memory.free_id(id);
-            lesson.eval.rule.clone_from(&lesson.rule.id);
+            bail!("rule {id} was written or changed during this proof. Prove the correction again");
         }
         fitted.push(lesson);
     }
