@@ -54,7 +54,7 @@ fn sessions_see_nothing_of_each_other() {
     let (project, sandbox) = (Project::new(&[]), sandbox(""));
     let (one, other) = (project.start(&sandbox), project.start(&sandbox));
     one.ok("for dir in . ~ /tmp /var/tmp /dev/shm; do touch $dir/mark; done; setsid sleep 654 & sleep 0.3");
-    let look = "find . ~ /tmp /var/tmp /dev/shm | grep -c mark; cat /proc/[0-9]*/cmdline | grep -ac '65[4]'; true";
+    let look = "find . ~ /tmp /var/tmp /dev/shm -maxdepth 1 -name mark | wc -l; cat /proc/[0-9]*/cmdline | grep -ac '65[4]'; true";
     assert_eq!(one.ok(look), "5\n1\n");
     assert_eq!(other.ok(look), "0\n0\n");
 }
