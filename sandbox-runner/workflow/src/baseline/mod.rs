@@ -11,7 +11,7 @@ mod suite;
 use std::io;
 use std::path::Path;
 
-use reflex_git::{Oid, Repo};
+use reflex_git::{Oid, Repo, TreeEdit};
 use reflex_sandbox::Settings;
 use reflex_schema::{BrokenTest, ChangedTest, TestComparison, TestCounts};
 
@@ -66,8 +66,32 @@ pub fn commands(repo: &Repo, config: &Config) -> Result<Vec<String>> {
 impl Baseline<'_> {
     /// Runs the tests that the change touches on both versions.
     pub fn compare(&self, settings: &Settings, progress: Progress) -> Result<Verdict> {
-        let files = self.repo.entries(self.before, &[])?;
-        let suites = suite::find(self.repo, &files, self.config)?;
+        self.compare_adding(&[], settings, progress)
+    }
+
+    /// The same, with files that hold no tests added to the later version.
+    pub fn compare_adding(
+        &self,
+        added: &[TreeEdit],
+        settings: &Settings,
+        progress: Progress,
+    ) -> Result<Verdict> {
+        let Self { repo, config, before, after, .. } = *self;
+        let find_suites = || suite::find(repo, &repo.entries(before, &[])?, config);
+        let (extended, (suites, edits)) = rayon::join(
+            || repo.edit_tree(after, added),
+            || rayon::join(find_suites, || Edits::between(repo, before, after)),
+        );
+        Baseline { after: &extended?, ..*self }.run(&suites?, &edits?, settings, progress)
+    }
+
+    fn run(
+        &self,
+        suites: &[Suite],
+        edits: &Edits,
+        settings: &Settings,
+        progress: Progress,
+    ) -> Result<Verdict> {
         if suites.is_empty() {
             return Ok(Verdict::NotRun(format!(
                 "No pytest, node:test, Jest, Vitest, Mocha, cargo, go, Maven or Gradle tests were \
@@ -78,19 +102,18 @@ impl Baseline<'_> {
         let environment =
             Environment::new(settings.clone(), self.repo, self.checkout, self.config)?;
         let isolation = environment.sandbox.name();
-        let edits = Edits::between(self.repo, self.before, self.after)?;
 
         let mut total = TestComparison { isolation: isolation.into(), ..Default::default() };
         let mut not_run = Vec::new();
         let changed: Vec<_> = edits.paths().collect();
-        for suite in &suites {
-            if !suite::is_touched(suite, &suites, &changed) {
+        for suite in suites {
+            if !suite::is_touched(suite, suites, &changed) {
                 total.commands.push(format!("{} (not touched)", suite.label));
                 continue;
             }
             progress(&format!("Running {} on both versions, in {isolation}", suite.label));
             let runner = Runner::new(self, &environment, suite, progress)?;
-            match self.compare_suite(&runner, &edits, progress, &mut total)? {
+            match self.compare_suite(&runner, edits, progress, &mut total)? {
                 None => total.commands.push(suite.label.clone()),
                 Some(reason) => {
                     total.commands.push(format!("{} (not run)", suite.label));

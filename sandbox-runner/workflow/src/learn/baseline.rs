@@ -33,9 +33,9 @@ pub(super) fn run(
             config,
             cache_dir: &workspace.repo.private_dir().join("tests"),
             before: &request.pair.before.tree,
-            after: &workspace.repo.edit_tree(&request.pair.after.tree, &evals)?,
+            after: &request.pair.after.tree,
         }
-        .compare(&workspace.sandbox_settings()?, progress)?
+        .compare_adding(&evals, &workspace.sandbox_settings()?, progress)?
     };
     Ok(match verdict {
         Verdict::NotRun(reason) => {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
+use rayon::prelude::*;
 use reflex_git::{Oid, Repo};
 use reflex_rules::{Checker, MAX_FILE_BYTES, Scan, Violation, replay};
 use reflex_schema::{Check, Evidence, Expectation, Match};
@@ -23,12 +24,17 @@ pub(super) fn run(
         Subject::Found(_) => workspace.repo.tree("HEAD")?,
         _ => pair.after.tree.clone(),
     };
-    let existing = existing_matches(&workspace.repo, &present, trials)?;
+    let replayed = |trial: &Trial| Ok((trial.rule.id.clone(), replay(&trial.rule, &trial.cases)?));
+    let (existing, replays) = rayon::join(
+        || existing_matches(&workspace.repo, &present, trials),
+        || trials.alive.par_iter().map(replayed).collect::<Result<HashMap<_, _>>>(),
+    );
+    let (existing, replays) = (existing?, replays?);
     let matches_of = |trial: &Trial| existing.get(&trial.rule.id).cloned().unwrap_or_default();
 
     let test = |trial: &mut Trial, evidence: &mut Vec<Evidence>| {
         let lesson = trial.rule.id.clone();
-        let results = replay(&trial.rule, &trial.cases)?;
+        let results = replays[&lesson].clone();
         let miss = results.iter().find(|result| !result.held).map(|result| result.case.clone());
         evidence.push(Evidence::Cases { lesson: lesson.clone(), results });
         if let Some(case) = miss {

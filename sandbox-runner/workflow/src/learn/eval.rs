@@ -15,6 +15,11 @@ static LESSON: LazyLock<Validator> = LazyLock::new(|| {
     jsonschema::validator_for(schema.as_value()).expect("a generated schema is valid")
 });
 
+/// Compiles the schema, which a spare core can do during the earlier stages.
+pub(super) fn prepare() {
+    LazyLock::force(&LESSON);
+}
+
 pub(super) fn run(trials: &mut Trials) -> Result<Finding> {
     trials.sift(write, |trials| {
         let assertions: usize = trials.iter().map(|trial| trial.rule.checks.len()).sum();

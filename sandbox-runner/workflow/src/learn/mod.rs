@@ -88,6 +88,7 @@ type Stage<'a> = &'a dyn Fn(&mut Trials) -> Result<Finding>;
 /// Proves the request's lessons, asks for approval and writes the memory.
 pub fn run(host: &dyn Host, workspace: &Workspace, request: &Request) -> Result<Conclusion> {
     let timeline = Timeline { host, kind: SessionKind::Learn };
+    rayon::spawn(eval::prepare);
     let memory = workspace.memory()?;
     let config = workspace.config()?;
 

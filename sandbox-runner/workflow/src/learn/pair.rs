@@ -22,8 +22,8 @@ pub struct Side {
 
 impl Side {
     pub fn revision(repo: &Repo, revision: &str) -> Result<Self> {
-        let tree = repo.tree(revision)?;
-        let commit = repo.find(revision, "commit").ok().flatten();
+        let (tree, commit) = rayon::join(|| repo.tree(revision), || repo.find(revision, "commit"));
+        let (tree, commit) = (tree?, commit.ok().flatten());
         let label = match &commit {
             Some(commit) if is_id(revision) => commit.short().to_owned(),
             Some(commit) => format!("{revision} ({})", commit.short()),
