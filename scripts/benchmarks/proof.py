@@ -69,7 +69,7 @@ def main() -> None:
     parser.add_argument("--before", default="agent")
     parser.add_argument("--after", default="accepted")
     parser.add_argument("--test", default="python3 -m pytest", help="the bare test command")
-    parser.add_argument("--runs", type=int, default=11)
+    parser.add_argument("--runs", type=int, default=51)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="reflex-bench-") as folder:
         scratch = Path(folder)
