@@ -15,5 +15,5 @@ pub use command::Git;
 pub use error::{Error, Result};
 pub use repo::{Oid, Repo};
 pub use snapshot::{Capture, KEPT_SNAPSHOTS, Snapshot};
-pub use tree::{Entry, EntryKind, TreeChange, TreeEdit};
+pub use tree::{Entry, EntryKind, TreeChange, TreeEdit, parse_raw_diff};
 pub use working_tree::MAX_UNTRACKED_BYTES;

@@ -87,12 +87,7 @@ impl Repo {
     /// What differs between two trees, with renames found.
     pub fn changes(&self, before: &Oid, after: &Oid) -> Result<Vec<TreeChange>> {
         let diff = self.git("diff-tree").args(["-r", "-z", "-M", before.as_str(), after.as_str()]);
-        let mut fields = diff.fields()?.into_iter();
-        let mut changes = Vec::new();
-        while let Some(about) = fields.next() {
-            changes.push(parse_change(&about, &mut fields).ok_or(Error::Unreadable("diff-tree"))?);
-        }
-        Ok(changes)
+        parse_raw_diff(diff.fields()?).ok_or(Error::Unreadable("diff-tree"))
     }
 
     /// Hands each blob's position in `blobs` and its content to `visit`, one at a time.
@@ -176,6 +171,16 @@ impl Repo {
         index.git("update-index").args(["-z", "--index-info"]).input(rows).bytes()?;
         index.write_tree()
     }
+}
+
+/// Reads the fields of a diff in git's raw format. A working file's id is all zeros.
+pub fn parse_raw_diff(fields: Vec<String>) -> Option<Vec<TreeChange>> {
+    let mut fields = fields.into_iter();
+    let mut changes = Vec::new();
+    while let Some(about) = fields.next() {
+        changes.push(parse_change(&about, &mut fields)?);
+    }
+    Some(changes)
 }
 
 /// Reads `:<mode> <mode> <oid> <oid> <status>` and the one or two paths that follow it.

@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use reflex_git::{Oid, Repo};
+use reflex_git::{Oid, Repo, TreeChange, parse_raw_diff};
 use reflex_schema::MessageKind;
 
 use super::Scan;
-use super::reading::{File, Place};
+use super::reading::File;
 use crate::{Message, Result};
 
 /// A file that was added, removed, edited or renamed.
@@ -64,7 +64,7 @@ pub(super) fn list(scan: &Scan) -> Result<Vec<Change>> {
     };
     if let Some(tree) = &scan.tree {
         let changes = scan.repo.changes(&base, tree)?.into_iter();
-        let change = |change: reflex_git::TreeChange| Change {
+        let change = |change: TreeChange| Change {
             before: change.before.map(File::stored),
             after: change.after.map(File::stored),
         };
@@ -91,33 +91,13 @@ fn tracked_changes(repo: &Repo, base: &Oid) -> Result<Vec<Change>> {
     // Unlike `diff-index`, `diff` leaves out files that were only touched.
     let diff =
         repo.git("diff").args(["--raw", "-z", "-M", "--no-abbrev", "--ignore-submodules=dirty"]);
-    let mut fields = diff.args([base.as_str(), "--"]).fields()?.into_iter();
-    let mut changes = Vec::new();
-    while let Some(about) = fields.next() {
-        let change = parse_change(&about, &mut fields);
-        changes.push(change.ok_or(reflex_git::Error::Unreadable("diff"))?);
-    }
-    Ok(changes)
-}
-
-/// Reads `:<mode> <mode> <oid> <oid> <status>` and the one or two paths that follow it.
-fn parse_change(about: &str, paths: &mut impl Iterator<Item = String>) -> Option<Change> {
-    let [old_mode, _, old_oid, _, status] =
-        about.strip_prefix(':')?.split(' ').collect::<Vec<_>>()[..]
-    else {
-        return None;
+    let changes = parse_raw_diff(diff.args([base.as_str(), "--"]).fields()?);
+    let changes = changes.ok_or(reflex_git::Error::Unreadable("diff"))?.into_iter();
+    let change = |change: TreeChange| Change {
+        before: change.before.map(File::stored),
+        after: change.after.map(|entry| File::on_disk(entry.path)),
     };
-    let old_path = paths.next()?;
-    let new_path = if status.starts_with('R') { paths.next()? } else { old_path.clone() };
-    let place = if old_mode.starts_with("100") {
-        Place::Blob(Oid::parse(old_oid).ok()?)
-    } else {
-        Place::NoText
-    };
-    Some(Change {
-        before: (status != "A").then_some(File { path: old_path, place }),
-        after: (status != "D").then(|| File::on_disk(new_path)),
-    })
+    Ok(changes.map(change).collect())
 }
 
 /// The unignored paths of the given kinds, and any ignored file that the scan names outright.
