@@ -23,7 +23,7 @@ use crate::format::{self, MAX_ID_BYTES};
 use crate::{Checker, Error, Result, parse_rule};
 
 pub const RULES_DIR: &str = ".reflex/rules";
-const EVALS_DIR: &str = ".reflex/evals";
+pub const EVALS_DIR: &str = ".reflex/evals";
 const SKILL_DIR: &str = ".agents/skills/repository-conventions";
 const SKILL_LINKS: [&str; 2] =
     [".claude/skills/repository-conventions", ".codex/skills/repository-conventions"];

@@ -64,13 +64,9 @@ pub fn commands(repo: &Repo, config: &Config) -> Result<Vec<String>> {
 }
 
 impl Baseline<'_> {
-    /// Runs the tests that the change touches on both versions.
-    pub fn compare(&self, settings: &Settings, progress: Progress) -> Result<Verdict> {
-        self.compare_adding(&[], settings, progress)
-    }
-
-    /// The same, with files that hold no tests added to the later version.
-    pub fn compare_adding(
+    /// Runs the tests that the change touches on both versions. `added` are files for the later
+    /// version that hold no tests.
+    pub fn compare(
         &self,
         added: &[TreeEdit],
         settings: &Settings,

@@ -1,7 +1,9 @@
 //! Stage 7: one run of the repository's own tests, for all of a correction's lessons.
 
+use std::path::Path;
+
 use anyhow::Result;
-use reflex_rules::memory::Memory;
+use reflex_rules::memory::{EVALS_DIR, Memory};
 use reflex_schema::{Evidence, TestComparison};
 
 use super::Request;
@@ -10,8 +12,6 @@ use crate::Workspace;
 use crate::baseline::{Baseline, Verdict};
 use crate::config::Config;
 use crate::timeline::{Finding, count};
-
-const EVALS: &str = ".reflex/evals/";
 
 pub(super) fn run(
     workspace: &Workspace,
@@ -26,7 +26,7 @@ pub(super) fn run(
     } else {
         let new = trials.alive.iter().filter(|trial| !matches!(trial.standing, Standing::Known(_)));
         let mut evals = memory.plan(&new.map(Trial::lesson).collect::<Vec<_>>())?.edits().to_vec();
-        evals.retain(|edit| edit.path.starts_with(EVALS));
+        evals.retain(|edit| Path::new(&edit.path).starts_with(EVALS_DIR));
         Baseline {
             repo: &workspace.repo,
             checkout: workspace.checkout.as_deref(),
@@ -35,7 +35,7 @@ pub(super) fn run(
             before: &request.pair.before.tree,
             after: &request.pair.after.tree,
         }
-        .compare_adding(&evals, &workspace.sandbox_settings()?, progress)?
+        .compare(&evals, &workspace.sandbox_settings()?, progress)?
     };
     Ok(match verdict {
         Verdict::NotRun(reason) => {

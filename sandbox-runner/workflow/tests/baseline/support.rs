@@ -103,7 +103,9 @@ impl Project {
             after: &self.repo.working_tree().unwrap(),
         };
         baseline
-            .compare(&self.settings, &|step| self.progress.lock().unwrap().push(step.to_owned()))
+            .compare(&[], &self.settings, &|step| {
+                self.progress.lock().unwrap().push(step.to_owned())
+            })
             .unwrap()
     }
 
