@@ -24,3 +24,4 @@ pub use model::Model;
 pub use settings::Settings;
 pub use supervisor::{Activity, Halt, Supervisor, Unsupervised};
 pub use tool::{Tool, ToolOutput, ToolSpec, tool};
+pub use transport::http_client;

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
-use reqwest::{Client, Response, Url};
+use reqwest::{Client, ClientBuilder, Response, Url};
 use serde_json::Value;
 use sse_core::{SseDecoder, SseEvent};
 use tokio::runtime::{Builder, Runtime};
@@ -34,6 +34,17 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     runtime.expect("a thread can be started")
 });
 
+/// A client that carries a credential to `url` and nowhere else.
+pub fn http_client(url: &Url) -> ClientBuilder {
+    let client = Client::builder()
+        .redirect(reqwest::redirect::Policy::none())
+        .user_agent(concat!("reflex/", env!("CARGO_PKG_VERSION")));
+    match url.host_str() {
+        Some("localhost" | "127.0.0.1" | "[::1]") => client.no_proxy(),
+        _ => client,
+    }
+}
+
 pub(crate) struct Endpoint {
     pub url: Url,
     key: Option<String>,
@@ -55,17 +66,7 @@ impl Endpoint {
         retries: u32,
         silence: Duration,
     ) -> reqwest::Result<Self> {
-        // It fails only where a provider is installed already.
-        #[expect(deprecated, reason = "it lacks only post-quantum key exchange")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        // A redirect would take the key and the code somewhere that nobody configured.
-        let mut client = (Client::builder().redirect(reqwest::redirect::Policy::none()))
-            .user_agent(concat!("reflex/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(CONNECT_TIMEOUT)
-            .read_timeout(silence);
-        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-            client = client.no_proxy();
-        }
+        let client = http_client(&url).connect_timeout(CONNECT_TIMEOUT).read_timeout(silence);
         Ok(Self { url, key, retries, client: client.build()? })
     }
 

@@ -36,14 +36,7 @@ impl Client {
         let Some(url) = url.filter(|url| matches!(url.scheme(), "http" | "https")) else {
             anyhow::bail!("`{server}` is not a server's URL. Give one like https://reflex.example");
         };
-        // It fails only where a provider is installed already.
-        #[expect(deprecated, reason = "it lacks only post-quantum key exchange")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut http =
-            reqwest::blocking::Client::builder().redirect(reqwest::redirect::Policy::none());
-        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-            http = http.no_proxy();
-        }
+        let http = reqwest::blocking::ClientBuilder::from(reflex_agent::http_client(&url));
         Ok(Self {
             http: http.build()?,
             base: format!("{}/api/v1/runner", server.trim_end_matches('/')),
