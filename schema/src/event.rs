@@ -3,7 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Decision, Evidence, Proposal, SessionStatus, Timestamp};
+use crate::{
+    Breach, Decision, Evidence, FileDiff, Message, Proposal, SessionKind, SessionStatus, Timestamp,
+    Usage,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Event {
@@ -29,7 +32,8 @@ pub enum EventBody {
         status: SessionStatus,
         message: Option<String>,
     },
-    /// A phase starts again when another runner takes over; its earlier result no longer counts.
+    /// A phase starts again after a failed check, a follow-up or a change of runner. Its earlier
+    /// result no longer counts.
     PhaseStarted {
         phase: Phase,
     },
@@ -46,6 +50,61 @@ pub enum EventBody {
     Decided {
         decision: Decision,
         by: String,
+    },
+    /// Written by the server: a follow-up, or the answer to a question.
+    PersonSaid {
+        message: Message,
+        by: String,
+    },
+    /// Written by the server: the session has become another kind, with that kind's phases.
+    Routed {
+        kind: SessionKind,
+        repositories: Vec<String>,
+    },
+    /// Markdown from a model.
+    AgentSaid {
+        phase: Phase,
+        text: String,
+    },
+    ToolStarted {
+        /// Names this call within the session.
+        call: String,
+        phase: Phase,
+        /// Such as `read_file`, `edit_file`, `run_tests` or `shell`.
+        tool: String,
+        /// The path, pattern or command.
+        subject: String,
+    },
+    /// The next piece of a command's output, redacted.
+    Console {
+        call: String,
+        text: String,
+    },
+    ToolFinished {
+        call: String,
+        failed: bool,
+        /// One line.
+        summary: String,
+        duration_ms: u32,
+    },
+    /// How the diff against the base has changed since the last such event.
+    DiffChanged {
+        repository: String,
+        /// Each replaces the earlier diff of its path.
+        files: Vec<FileDiff>,
+        /// Paths that no longer differ.
+        reverted: Vec<String>,
+    },
+    /// What a model has used since the last such event.
+    Spent {
+        phase: Phase,
+        model: String,
+        usage: Usage,
+    },
+    /// Violations that a rule caught and that were then fixed, or that only a control made.
+    Prevented {
+        repository: String,
+        breaches: Vec<Breach>,
     },
 }
 
@@ -79,6 +138,18 @@ pub enum Phase {
     HoldsElsewhere,
     BaselineKept,
     Remember,
+    Branch,
+    Plan,
+    Implement,
+    Verify,
+    Review,
+    Prepare,
+    Monitor,
+    ChooseTask,
+    Control,
+    WithMemory,
+    Compare,
+    Route,
 }
 
 impl Phase {
@@ -92,6 +163,18 @@ impl Phase {
             Self::HoldsElsewhere => "Holds elsewhere",
             Self::BaselineKept => "Baseline kept",
             Self::Remember => "Remember",
+            Self::Branch => "Branch",
+            Self::Plan => "Plan",
+            Self::Implement => "Implement",
+            Self::Verify => "Verify",
+            Self::Review => "Review",
+            Self::Prepare => "Prepare",
+            Self::Monitor => "Monitor",
+            Self::ChooseTask => "Choose a task",
+            Self::Control => "Without memory",
+            Self::WithMemory => "With memory",
+            Self::Compare => "Compare",
+            Self::Route => "Route",
         }
     }
 }

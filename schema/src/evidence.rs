@@ -3,7 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{EvalCase, Examples, RegressionTest, TestComparison, Version};
+use crate::{
+    Attempt, Breach, CheckResult, Delivery, EvalCase, Examples, RegressionTest, ReviewFinding,
+    TestComparison, Version,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -59,6 +62,21 @@ pub enum Evidence {
         branch: Option<String>,
         commit: Option<String>,
     },
+    /// The plan that is followed, in Markdown.
+    Plan {
+        plan: String,
+    },
+    /// What Verify found in one repository.
+    Checks {
+        repository: String,
+        checks: Vec<CheckResult>,
+        breaches: Vec<Breach>,
+    },
+    Findings {
+        findings: Vec<ReviewFinding>,
+    },
+    Delivery(Delivery),
+    Attempt(Attempt),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

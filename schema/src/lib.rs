@@ -2,6 +2,7 @@
 //! OpenAPI and TypeScript forms are generated from them. This crate does no I/O.
 
 mod access;
+mod build;
 mod correction;
 mod error;
 mod event;
@@ -10,11 +11,14 @@ mod index;
 mod job;
 pub mod openapi;
 mod repository;
+mod request;
 mod rule;
 mod session;
 mod test_report;
+mod usage;
 
 pub use access::*;
+pub use build::*;
 pub use correction::*;
 pub use error::*;
 pub use event::*;
@@ -22,9 +26,11 @@ pub use evidence::*;
 pub use index::*;
 pub use job::*;
 pub use repository::*;
+pub use request::*;
 pub use rule::*;
 pub use session::*;
 pub use test_report::*;
+pub use usage::*;
 
 /// Milliseconds since the Unix epoch.
 pub type Timestamp = i64;

@@ -3,12 +3,18 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Correction, FileDiff, Lesson, Phase, Timestamp};
+use crate::{Correction, FileDiff, Lesson, Message, Phase, PlanApproval, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum SessionKind {
     Learn,
+    /// From a request to a verified branch.
+    Build,
+    /// A new agent with the repository's memory, beside a control without it.
+    Fresh,
+    /// A request whose kind or repositories are not known yet. It becomes another kind.
+    Route,
 }
 
 impl SessionKind {
@@ -24,6 +30,17 @@ impl SessionKind {
                 Phase::BaselineKept,
                 Phase::Remember,
             ],
+            Self::Build => &[
+                Phase::Branch,
+                Phase::Plan,
+                Phase::Implement,
+                Phase::Verify,
+                Phase::Review,
+                Phase::Prepare,
+                Phase::Monitor,
+            ],
+            Self::Fresh => &[Phase::ChooseTask, Phase::Control, Phase::WithMemory, Phase::Compare],
+            Self::Route => &[Phase::Route],
         }
     }
 }
@@ -32,13 +49,39 @@ impl SessionKind {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Task {
-    Learn { correction: Correction },
+    Learn {
+        correction: Correction,
+    },
+    Build {
+        request: Message,
+        #[serde(default)]
+        approve_plan: PlanApproval,
+    },
+    Fresh {
+        /// The revision that holds the memory, such as a lesson's branch. The default branch, if absent.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        memory: Option<String>,
+        /// What both agents are asked to do. If absent, a model chooses a task that the rules bear on.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        request: Option<String>,
+    },
+    Route {
+        request: Message,
+        #[serde(default)]
+        approve_plan: PlanApproval,
+        /// The person's own choice of kind, which leaves only the repositories to be found.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        into: Option<SessionKind>,
+    },
 }
 
 impl Task {
     pub fn kind(&self) -> SessionKind {
         match self {
             Self::Learn { .. } => SessionKind::Learn,
+            Self::Build { .. } => SessionKind::Build,
+            Self::Fresh { .. } => SessionKind::Fresh,
+            Self::Route { .. } => SessionKind::Route,
         }
     }
 }
@@ -82,6 +125,8 @@ pub enum SessionStatus {
     Rejected,
     /// An error stopped it.
     Failed,
+    /// A human stopped it.
+    Cancelled,
 }
 
 impl SessionStatus {
@@ -99,6 +144,10 @@ pub enum Proposal {
         /// What approving every lesson unchanged would write.
         files: Vec<FileDiff>,
     },
+    /// How a task would be done, in Markdown. Nothing has been written yet.
+    Plan { plan: String },
+    /// It is answered with a message, not a decision.
+    Question { question: String },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -108,6 +157,9 @@ pub enum Decision {
         /// The lessons to keep. Absent means all of them, unchanged.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         lessons: Option<Vec<ApprovedLesson>>,
+        /// The approver's own version of a plan. Absent means the proposed one.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        plan: Option<String>,
     },
     Reject {
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -129,8 +181,8 @@ impl Decision {
     pub fn kept(&self, proposed: &[Lesson]) -> Vec<Lesson> {
         match self {
             Self::Reject { .. } => Vec::new(),
-            Self::Approve { lessons: None } => proposed.to_vec(),
-            Self::Approve { lessons: Some(approved) } => proposed
+            Self::Approve { lessons: None, .. } => proposed.to_vec(),
+            Self::Approve { lessons: Some(approved), .. } => proposed
                 .iter()
                 .filter_map(|lesson| {
                     let choice = approved.iter().find(|choice| choice.id == lesson.rule.id)?;

@@ -39,7 +39,8 @@ impl Host for Terminal<'_> {
         Ok(())
     }
 
-    fn ask(&self, Proposal::Lessons { lessons, files }: &Proposal) -> Result<Option<Decision>> {
+    fn ask(&self, proposal: &Proposal) -> Result<Option<Decision>> {
+        let Proposal::Lessons { lessons, files } = proposal else { return Ok(None) };
         let progress = self.progress();
         let mut approved = Vec::new();
         for proposed in lessons {
@@ -53,7 +54,7 @@ impl Host for Terminal<'_> {
             }
         }
         crate::terminal::say("");
-        Ok(Some(Decision::Approve { lessons: (!self.approve_all).then_some(approved) }))
+        Ok(Some(Decision::Approve { lessons: (!self.approve_all).then_some(approved), plan: None }))
     }
 
     fn write(&self, plan: &Plan, message: &str) -> Result<Written> {

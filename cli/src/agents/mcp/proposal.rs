@@ -62,7 +62,9 @@ pub fn prove(repo: &Repo, asked: Asked) -> Result<String> {
                 .to_owned()
         }
         Conclusion::Refused(why) => format!("The proof does not hold: {why}"),
-        Conclusion::Learned { .. } | Conclusion::Rejected { .. } => bail!("nobody was asked"),
+        Conclusion::Learned { .. } | Conclusion::Rejected { .. } | Conclusion::Waiting(_) => {
+            bail!("nobody was asked")
+        }
     };
     let Pair { before, after, .. } = &request.pair;
     let stages = host.stages.into_inner().unwrap_or_else(PoisonError::into_inner);

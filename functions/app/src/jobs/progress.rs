@@ -67,10 +67,19 @@ fn is_from_runner(event: &EventBody) -> bool {
     match event {
         EventBody::PhaseStarted { .. }
         | EventBody::PhaseProgress { .. }
-        | EventBody::PhaseFinished(_) => true,
+        | EventBody::PhaseFinished(_)
+        | EventBody::AgentSaid { .. }
+        | EventBody::ToolStarted { .. }
+        | EventBody::Console { .. }
+        | EventBody::ToolFinished { .. }
+        | EventBody::DiffChanged { .. }
+        | EventBody::Spent { .. }
+        | EventBody::Prevented { .. } => true,
         EventBody::StatusChanged { .. }
         | EventBody::ApprovalRequested { .. }
-        | EventBody::Decided { .. } => false,
+        | EventBody::Decided { .. }
+        | EventBody::PersonSaid { .. }
+        | EventBody::Routed { .. } => false,
     }
 }
 

@@ -79,17 +79,17 @@ fn nothing_remembered(rejected_by: &str) -> Result<Payload> {
 }
 
 fn check(decision: &Decision, proposal: &Proposal) -> Result<()> {
-    let Proposal::Lessons { lessons: proposed, .. } = proposal;
+    let Proposal::Lessons { lessons: proposed, .. } = proposal else { return Ok(()) };
     let invalid = |message: String| Err(Error::Invalid(message));
     match decision {
         Decision::Reject { reason: Some(reason) } if reason.chars().count() > MAX_REASON => {
             invalid(format!("Shorten `reason` to {MAX_REASON} characters."))
         }
-        Decision::Reject { .. } | Decision::Approve { lessons: None } => Ok(()),
-        Decision::Approve { lessons: Some(approved) } if approved.is_empty() => {
+        Decision::Reject { .. } | Decision::Approve { lessons: None, .. } => Ok(()),
+        Decision::Approve { lessons: Some(approved), .. } if approved.is_empty() => {
             invalid("Approve at least one lesson, or reject the proposal.".into())
         }
-        Decision::Approve { lessons: Some(approved) } => {
+        Decision::Approve { lessons: Some(approved), .. } => {
             for (index, choice) in approved.iter().enumerate() {
                 if !proposed.iter().any(|lesson| lesson.rule.id == choice.id) {
                     return invalid(format!("The proposal has no lesson {:?}.", choice.id));

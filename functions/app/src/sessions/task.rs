@@ -11,7 +11,9 @@ const MAX_WORDS: usize = 10_000;
 
 /// Trims what was pasted, and refuses what no runner could work with.
 pub fn tidy(task: &mut Task) -> Result<()> {
-    let Task::Learn { correction } = task;
+    let Task::Learn { correction } = task else {
+        return Err(Error::Invalid("This server runs only `learn` sessions.".into()));
+    };
     let words = correction.words.as_deref().map(str::trim).filter(|words| !words.is_empty());
     if words.is_some_and(|words| words.chars().count() > MAX_WORDS) {
         return Err(Error::Invalid(format!("Shorten `words` to {MAX_WORDS} characters.")));
@@ -73,7 +75,7 @@ fn check_files(files: &[FileChange]) -> Result<()> {
 }
 
 pub fn title(task: &Task) -> String {
-    let Task::Learn { correction } = task;
+    let Task::Learn { correction } = task else { return String::new() };
     let title = match (&correction.words, &correction.versions) {
         (Some(words), _) => words.lines().next().unwrap_or_default().to_owned(),
         (None, Versions::Revisions { before, after, .. }) => {

@@ -62,7 +62,9 @@ fn work(
     let workspace = mirror.workspace(options.serves_team)?;
     *merged_rules = Some(rules_in_force(&workspace)?);
     let host = ServerHost { lease, job, mirror: &mirror };
-    let Task::Learn { correction } = &job.task;
+    let Task::Learn { correction } = &job.task else {
+        anyhow::bail!("this runner takes only Learn sessions")
+    };
     let conclusion = match &job.checkpoint {
         Some(state) => {
             let proven = serde_json::from_value(state.clone());
