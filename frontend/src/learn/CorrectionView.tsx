@@ -9,6 +9,7 @@ import { Prose } from "../ui/Prose";
 const OPEN_LINES = 200;
 
 export function CorrectionView({ session, log }: SessionProps) {
+  if (session.task.kind !== "learn") return null;
   const { versions, words } = session.task.correction;
   const captured = findEvidence(log, "correction");
   const compared = versions.from === "revisions" && (

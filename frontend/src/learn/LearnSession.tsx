@@ -15,7 +15,8 @@ export function LearnSession({ session, log }: SessionProps) {
   const steps = stepsOf(session.phases, log);
   const passed = steps.filter((step) => step.state === "passed").length;
   const notRun = steps.filter((step) => step.state === "not_run");
-  const { proposal, decided, status } = log;
+  const { decided, status } = log;
+  const proposal = log.proposal?.kind === "lessons" ? log.proposal : undefined;
   const prefill = (status === "failed" || status === "refused") && prefillOf(session);
   const again = prefill && (
     <Link className="button" href="/teach" state={prefill}>

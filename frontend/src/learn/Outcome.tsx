@@ -1,13 +1,12 @@
 import { GitBranch } from "lucide-react";
-import type { Proposal } from "../api/schema";
-import { findEvidence, type Log } from "../sessions/log";
+import { findEvidence, type Log, type ProposalOf } from "../sessions/log";
 import { Notice } from "../ui/Notice";
 import { Section } from "../ui/Page";
 import { Prose } from "../ui/Prose";
 import { LessonCard } from "./LessonCard";
 
 interface Props {
-  proposal: Proposal;
+  proposal: ProposalOf<"lessons">;
   decided: NonNullable<Log["decided"]>;
   log: Log;
 }

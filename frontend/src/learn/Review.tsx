@@ -1,7 +1,7 @@
-import type { ApprovedLesson, Proposal } from "../api/schema";
+import type { ApprovedLesson } from "../api/schema";
 import { Diff } from "../code/Diff";
 import { DecisionBar } from "../sessions/DecisionBar";
-import type { Log } from "../sessions/log";
+import type { Log, ProposalOf } from "../sessions/log";
 import type { Step } from "../timeline/steps";
 import { Disclosure } from "../ui/Disclosure";
 import { count } from "../ui/format";
@@ -17,7 +17,7 @@ interface Choice {
 
 interface Props {
   sessionId: string;
-  proposal: Proposal;
+  proposal: ProposalOf<"lessons">;
   log: Log;
   /** The stages that the proof lacks. */
   notRun: Step[];

@@ -13,6 +13,7 @@ export function usePrefill(): Prefill {
 
 /** The form as it would post this session, unless the session holds more than the form can. */
 export function prefillOf({ repository_name, task }: SessionDetail): Prefill | undefined {
+  if (task.kind !== "learn") return undefined;
   const { versions, words } = task.correction;
   const shared = { repository: repository_name, words };
   if (versions.from === "revisions") return { ...shared, ...versions };

@@ -25,7 +25,7 @@ export function MetricsPage() {
               <Breakdown
                 title="Sessions"
                 path="/sessions"
-                counts={sessions}
+                counts={{ cancelled: 0, ...sessions }}
                 looks={SESSION_LOOKS}
               />
               <Breakdown title="Rules" path="/rules" counts={rules} looks={RULE_LOOKS} />

@@ -17,7 +17,7 @@ export interface SessionProps {
   log: Log;
 }
 
-const VIEWS: Record<SessionKind, ComponentType<SessionProps>> = { learn: LearnSession };
+const VIEWS: Partial<Record<SessionKind, ComponentType<SessionProps>>> = { learn: LearnSession };
 
 export function SessionPage({ id }: { id: string }) {
   const session = useQuery(sessionQuery(id));
@@ -27,7 +27,7 @@ export function SessionPage({ id }: { id: string }) {
 
 function LiveSession({ session }: { session: SessionDetail }) {
   const { log, connected } = useLog(session);
-  const View = VIEWS[session.kind];
+  const View = VIEWS[session.kind] ?? LearnSession;
   const lead = (
     <div className="row wrap">
       <output aria-label="Status">{log && <Badge {...SESSION_LOOKS[log.status]} />}</output>

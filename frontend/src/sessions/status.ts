@@ -2,6 +2,7 @@ import {
   Ban,
   CircleCheck,
   CircleDot,
+  CircleSlash,
   Clock,
   LoaderCircle,
   ShieldX,
@@ -17,5 +18,6 @@ export const SESSION_LOOKS: Record<SessionStatus, Look & { final: boolean }> = {
   completed: { label: "Completed", tone: "good", icon: CircleCheck, final: true },
   refused: { label: "Refused", tone: "bad", icon: ShieldX, final: true },
   rejected: { label: "Rejected", tone: "neutral", icon: Ban, final: true },
+  cancelled: { label: "Cancelled", tone: "neutral", icon: CircleSlash, final: true },
   failed: { label: "Failed", tone: "bad", icon: TriangleAlert, final: true },
 };

@@ -2,7 +2,7 @@ import { useEffect, useState } from "react";
 import { meQuery, queryClient } from "../api/queries";
 import type { Session } from "../api/schema";
 import { follow } from "./follow";
-import { applyEvent, EMPTY_LOG, type Log } from "./log";
+import { applyEvents, emptyLog, type Log } from "./log";
 
 /** Follows a session's log. There is none until it has caught up, so a past state never shows. */
 export function useLog(session: Session) {
@@ -12,13 +12,13 @@ export function useLog(session: Session) {
 
   useEffect(() => {
     const following = new AbortController();
-    let current = EMPTY_LOG;
+    let current = emptyLog();
     let caughtUp = false;
     follow(
       session.id,
       {
         onEvents(events) {
-          current = events.reduce(applyEvent, current);
+          current = applyEvents(current, events);
           caughtUp ||= events.some((event) => event.at >= present);
           if (caughtUp) setLog(current);
         },

@@ -37,7 +37,7 @@ export function EvidenceList({ evidence }: { evidence: Evidence[] }) {
   );
 }
 
-function EvidenceItem({ item }: { item: Evidence }): NonNullable<ReactNode> {
+function EvidenceItem({ item }: { item: Evidence }): ReactNode {
   switch (item.kind) {
     case "correction":
       return (
@@ -95,6 +95,8 @@ function EvidenceItem({ item }: { item: Evidence }): NonNullable<ReactNode> {
       );
     case "tests":
       return <Tests tests={item} />;
+    default:
+      return null;
     case "memory":
       return (
         <ul className="mono">

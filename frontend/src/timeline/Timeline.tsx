@@ -16,6 +16,18 @@ const PURPOSES: Record<Phase, string> = {
   holds_elsewhere: "Catch variants and ignore look-alikes",
   baseline_kept: "Every test that passed before must still pass",
   remember: "Once approved, write the memory to a branch",
+  route: "Find the kind of work and its repositories",
+  branch: "Start from the default branch",
+  plan: "Read the code and decide how",
+  implement: "Make the change in a sandbox",
+  verify: "Lint, types, tests and learned rules",
+  review: "Read the diff as a reviewer would",
+  prepare: "Push the branch with its evidence",
+  monitor: "Follow the branch's checks",
+  choose_task: "Pick a task that the rules bear on",
+  control: "A new agent, with no memory",
+  with_memory: "A new agent, with the repository's memory",
+  compare: "Check both first attempts against the rules",
 };
 
 /** The phases of a session of any kind, each with its evidence. */
