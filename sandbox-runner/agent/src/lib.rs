@@ -23,5 +23,6 @@ pub use error::{Error, Failure, Result};
 pub use model::Model;
 pub use settings::Settings;
 pub use supervisor::{Activity, Halt, Supervisor, Unsupervised};
+pub use text::one_line;
 pub use tool::{Tool, ToolOutput, ToolSpec, tool};
 pub use transport::http_client;

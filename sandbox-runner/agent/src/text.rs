@@ -11,7 +11,7 @@ pub(crate) fn abridged(text: &str, limit: usize) -> Cow<'_, str> {
 }
 
 /// The start of `text`, as one line with no control characters.
-pub(crate) fn one_line(text: &str, chars: usize) -> String {
+pub fn one_line(text: &str, chars: usize) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
     let spaced = words.filter(|word| !word.is_empty()).flat_map(|word| word.chars().chain([' ']));
     spaced.take(chars).collect::<String>().trim_end().to_owned()

@@ -17,6 +17,11 @@ pub trait Host: Sync {
 
     /// Writes approved memory, wholly or not at all. `message` is for a commit.
     fn write(&self, plan: &Plan, message: &str) -> Result<Written>;
+
+    /// Whether a human has stopped the session. It is asked many times a second.
+    fn is_cancelled(&self) -> bool {
+        false
+    }
 }
 
 /// Where a host put the memory.

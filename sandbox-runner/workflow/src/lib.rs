@@ -1,6 +1,7 @@
 //! Session kinds, the proof and the job loop.
 
 pub mod baseline;
+pub mod build;
 pub mod config;
 pub mod environment;
 mod host;

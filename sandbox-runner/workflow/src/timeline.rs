@@ -1,6 +1,6 @@
 //! Running a session's phases, so that each one ends with exactly one report.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use reflex_schema::{EventBody, Evidence, Outcome, Phase, PhaseReport, SessionKind};
@@ -39,7 +39,7 @@ impl Timeline<'_> {
         self.host.emit(EventBody::PhaseStarted { phase });
         let started = Instant::now();
         let result = work();
-        let duration_ms = started.elapsed().as_millis().try_into().unwrap_or(u32::MAX);
+        let duration_ms = milliseconds(started.elapsed());
         match result {
             Ok((finding, value)) => {
                 self.report(phase, finding, duration_ms);
@@ -69,6 +69,10 @@ impl Timeline<'_> {
         let report = PhaseReport { phase, outcome, summary, evidence, duration_ms };
         self.host.emit(EventBody::PhaseFinished(report));
     }
+}
+
+pub(crate) fn milliseconds(duration: Duration) -> u32 {
+    duration.as_millis().try_into().unwrap_or(u32::MAX)
 }
 
 /// "1 file", "2 files".

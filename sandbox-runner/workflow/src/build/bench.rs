@@ -1,0 +1,107 @@
+//! The sandbox in which an agent works, with the session's repositories side by side.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use reflex_git::Oid;
+use reflex_sandbox::{Access, Patch, RunningService, Secrets, Session};
+
+use crate::Workspace;
+use crate::config::Config;
+use crate::environment::{Environment, Focus, Progress};
+
+/// One repository, as an agent is to find it.
+pub(crate) struct Start<'a> {
+    pub name: &'a str,
+    /// Its authority is `base`.
+    pub workspace: &'a Workspace,
+    /// The tree from which instructions, rules and check commands come.
+    pub base: &'a Oid,
+    /// The files that the agent gets.
+    pub tree: &'a Oid,
+}
+
+pub(crate) struct Place<'a> {
+    pub name: &'a str,
+    pub workspace: &'a Workspace,
+    pub base: Oid,
+    pub config: Config,
+    /// Its path inside the sandbox.
+    pub root: PathBuf,
+}
+
+pub(crate) struct Bench<'a> {
+    _services: Vec<RunningService>,
+    pub session: Session,
+    places: Vec<Place<'a>>,
+    secrets: Secrets,
+    isolation: String,
+}
+
+impl<'a> Bench<'a> {
+    /// Installs each repository's dependencies and starts its services. The first one's image is used.
+    pub fn open(starts: &[Start<'a>], progress: Progress) -> Result<Self> {
+        let configs = starts.iter().map(|start| start.workspace.config());
+        let configs = configs.collect::<Result<Vec<_>>>()?;
+        let mut files = reflex_sandbox::Workspace::new()?;
+        let mut parts = Vec::new();
+        for (start, config) in starts.iter().zip(&configs) {
+            let Workspace { repo, checkout, .. } = start.workspace;
+            let settings = start.workspace.sandbox_settings()?;
+            let mut environment = Environment::new(settings, repo, checkout.as_deref(), config)?;
+            if starts.len() > 1 {
+                environment = environment.named(start.name);
+            }
+            let plan = environment.plan(start.tree, Focus::default())?;
+            let toolchains = environment.install(&plan, progress)?;
+            files = files.with_tree(repo, start.tree, &toolchains)?;
+            parts.push((environment, toolchains));
+        }
+
+        let sandbox = &parts.first().context("the session has no repository")?.0.sandbox;
+        // They share one network, so it is as narrow as the strictest of them asks.
+        let only_hosts = configs
+            .iter()
+            .filter_map(|config| config.hosts.clone())
+            .reduce(|a, b| a.into_iter().filter(|host| b.contains(host)).collect());
+        let session = sandbox.start(files, &Access { only_hosts, ..Access::default() })?;
+        let mut services = Vec::new();
+        for (environment, toolchains) in &parts {
+            services.extend(environment.start_services(
+                &session,
+                toolchains,
+                Focus::default(),
+                progress,
+            )?);
+        }
+
+        let (secrets, isolation) = (sandbox.secrets().clone(), sandbox.name().to_owned());
+        let roots: Vec<_> = parts.into_iter().map(|(_, tools)| tools.root().to_owned()).collect();
+        let place = |((start, config), root): ((&Start<'a>, Config), PathBuf)| Place {
+            name: start.name,
+            workspace: start.workspace,
+            base: start.base.clone(),
+            config,
+            root,
+        };
+        let places = starts.iter().zip(configs).zip(roots).map(place).collect();
+        Ok(Self { _services: services, session, places, secrets, isolation })
+    }
+
+    pub fn places(&self) -> &[Place<'a>] {
+        &self.places
+    }
+
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
+    }
+
+    pub fn isolation(&self) -> &str {
+        &self.isolation
+    }
+
+    /// What has become of each repository's files, in the order of [`Self::places`].
+    pub fn patches(&self) -> Result<Vec<Patch>> {
+        Ok(self.session.patches()?)
+    }
+}

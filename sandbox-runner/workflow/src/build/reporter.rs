@@ -1,0 +1,142 @@
+//! Puts an agent's work on the timeline, and passes on what the person says meanwhile.
+
+use std::cell::{Cell, RefCell};
+use std::time::Instant;
+
+use anyhow::Result;
+use reflex_agent::{Activity, Message, Spent, Supervisor, ToolOutput, Work, one_line};
+use reflex_schema::{EventBody, Phase, Usage};
+
+use crate::Host;
+
+const SUBJECT_CHARS: usize = 500;
+const SUMMARY_CHARS: usize = 200;
+const SAID_BYTES: usize = 64 << 10;
+
+/// The session around an agent. By default there is none, and its work is neither saved nor steered.
+pub(crate) trait Keeper {
+    fn follow_ups(&self) -> Vec<Message> {
+        Vec::new()
+    }
+
+    fn after_call(&self, _tool: &str, _subject: &str, _failed: bool) {}
+
+    fn after_turn(&self, _: &Work) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Keeper for () {}
+
+pub(crate) struct Reporter<'a> {
+    host: &'a dyn Host,
+    phase: Phase,
+    model: String,
+    keeper: &'a dyn Keeper,
+    /// What the timeline has been told of the cost so far.
+    reported: Cell<Spent>,
+    /// The reply that is streaming in.
+    words: RefCell<String>,
+}
+
+impl<'a> Reporter<'a> {
+    /// `work` is the work as it stands, whose cost is on the timeline already.
+    pub fn new(
+        host: &'a dyn Host,
+        phase: Phase,
+        model: &str,
+        work: &Work,
+        keeper: &'a dyn Keeper,
+    ) -> Self {
+        let (model, reported) = (model.to_owned(), Cell::new(work.spent));
+        Self { host, phase, model, keeper, reported, words: RefCell::default() }
+    }
+
+    pub fn progress(&self, message: &str) {
+        self.host.emit(EventBody::PhaseProgress { phase: self.phase, message: message.into() });
+    }
+
+    pub fn say(&self, text: &str) {
+        let text = text.trim();
+        if !text.is_empty() {
+            let text = text[..text.floor_char_boundary(SAID_BYTES)].to_owned();
+            self.host.emit(EventBody::AgentSaid { phase: self.phase, text });
+        }
+    }
+
+    /// Runs one call of a tool. `run` is given a console, and returns the output with a line about it.
+    pub fn report_call(
+        &self,
+        tool: &str,
+        subject: &str,
+        run: impl FnOnce(&(dyn Fn(&str) + Sync)) -> Result<(ToolOutput, String)>,
+    ) -> Result<ToolOutput> {
+        let (host, call) = (self.host, format!("{:016x}", fastrand::u64(..)));
+        let subject = one_line(subject, SUBJECT_CHARS);
+        host.emit(EventBody::ToolStarted {
+            call: call.clone(),
+            phase: self.phase,
+            tool: tool.to_owned(),
+            subject: subject.clone(),
+        });
+        let started = Instant::now();
+        let ran =
+            run(&|text| host.emit(EventBody::Console { call: call.clone(), text: text.into() }));
+        let (failed, summary) = match &ran {
+            Ok((output, summary)) => (output.failed, one_line(summary, SUMMARY_CHARS)),
+            Err(_) => (true, "Interrupted".to_owned()),
+        };
+        self.keeper.after_call(tool, &subject, failed);
+        let duration_ms = crate::timeline::milliseconds(started.elapsed());
+        host.emit(EventBody::ToolFinished { call, failed, summary, duration_ms });
+        Ok(ran?.0)
+    }
+
+    fn report_cost(&self, now: Spent) {
+        let before = self.reported.replace(now);
+        let usage = Usage {
+            turns: now.turns - before.turns,
+            input_tokens: now.usage.input - before.usage.input,
+            cache_read_tokens: now.usage.cache_read - before.usage.cache_read,
+            cache_write_tokens: now.usage.cache_write - before.usage.cache_write,
+            output_tokens: now.usage.output - before.usage.output,
+            estimated: now.estimated,
+            duration_ms: (now.time.as_millis() - before.time.as_millis()) as u64,
+            usd: now.priced_usd - before.priced_usd,
+            unpriced_turns: now.unpriced_turns - before.unpriced_turns,
+        };
+        self.host.emit(EventBody::Spent { phase: self.phase, model: self.model.clone(), usage });
+    }
+}
+
+impl Supervisor for Reporter<'_> {
+    fn is_cancelled(&self) -> bool {
+        self.host.is_cancelled()
+    }
+
+    fn follow_ups(&self) -> Vec<Message> {
+        self.keeper.follow_ups()
+    }
+
+    fn hear(&self, activity: Activity) {
+        match activity {
+            Activity::Text(text) => self.words.borrow_mut().push_str(text),
+            Activity::Calling(_) => self.say(&self.words.take()),
+            Activity::Retrying { reason, wait } => {
+                self.words.take();
+                self.progress(&format!(
+                    "Asking {} again in {wait:.0?}, after {reason}",
+                    self.model
+                ));
+            }
+            Activity::Shortened => self.progress("The context was full, so older turns made way"),
+        }
+    }
+
+    /// A reply with no calls is an answer, and whoever asked for it decides how it is shown.
+    fn after_turn(&self, work: &Work) -> Result<()> {
+        self.words.take();
+        self.report_cost(work.spent);
+        self.keeper.after_turn(work)
+    }
+}
