@@ -152,6 +152,18 @@ impl<'a> Scan<'a> {
         Ok(report)
     }
 
+    /// Runs the scan under [the base's rules](Self::base_rules), and settles each due command
+    /// through `run_command`, which returns the output of one that fails.
+    pub fn gate<E: From<Error>>(
+        &self,
+        run_command: impl FnMut(&str) -> std::result::Result<Option<String>, E>,
+    ) -> std::result::Result<(RuleSet, Report), E> {
+        let rules = self.base_rules()?;
+        let mut report = self.run(&rules.checker)?;
+        report.run_commands(run_command)?;
+        Ok((rules, report))
+    }
+
     /// Applies the safe fixes for `report`'s violations to the working tree, and counts them.
     pub fn fix(&self, checker: &Checker, report: &Report) -> Result<usize> {
         let in_files: Vec<_> = report.violations.chunk_by(|a, b| a.path == b.path).collect();

@@ -24,14 +24,20 @@ impl Scan<'_> {
 
     /// Those, and the base's too, so that a change cannot weaken its own gate.
     pub fn own_and_base_rules(&self) -> Result<RuleSet> {
-        let Some(base) = &self.base else { return self.own_rules() };
-        let (own, inherited) = rayon::join(
-            || self.own_rule_files(),
-            || Files::in_tree(self.repo, base).yaml_in(RULES_DIR),
-        );
+        let (own, inherited) = rayon::join(|| self.own_rule_files(), || self.base_rule_files());
         let (own, mut inherited) = (own?, inherited?);
         inherited.retain(|file| own.binary_search(file).is_err());
         self.load(own, inherited)
+    }
+
+    /// The base's alone, so that a change can neither weaken its gate nor add a command to it.
+    pub fn base_rules(&self) -> Result<RuleSet> {
+        self.load(Vec::new(), self.base_rule_files()?)
+    }
+
+    fn base_rule_files(&self) -> Result<Vec<(String, String)>> {
+        let in_base = |base| Files::in_tree(self.repo, base).yaml_in(RULES_DIR);
+        self.base.as_ref().map_or(Ok(Vec::new()), in_base)
     }
 
     fn own_rule_files(&self) -> Result<Vec<(String, String)>> {
