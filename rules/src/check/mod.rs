@@ -4,6 +4,7 @@ mod build;
 mod change;
 mod finding;
 pub(crate) mod fix;
+mod layout;
 mod needs;
 mod outline;
 pub(crate) mod scope;
@@ -26,6 +27,7 @@ pub use self::change::Message;
 pub use self::finding::Violation;
 pub(crate) use self::finding::{CheckId, Finding};
 pub use self::fix::Fixed;
+use self::layout::Layout;
 use self::scope::PathFilter;
 use self::source::Source;
 pub use self::suppression::Suppression;
@@ -197,7 +199,12 @@ impl Checker {
         let mut lacking = Vec::new();
         for language in [host].into_iter().chain(syntax::embedded_languages(host)) {
             let Some(checks) = self.syntax.get(&language) else { continue };
-            let occurrences = checks.locate(&source.text);
+            let mut occurrences = checks.locate(&source.text);
+            let mut layout = Layout::default();
+            if language == host && checks.entries.iter().any(|entry| occurrences.allow(entry)) {
+                layout = Layout::of(&source.text, host);
+                checks.leave_out(&layout.prose, &mut occurrences);
+            }
             let mut candidates = Vec::new();
             for entry in &checks.entries {
                 let possible = occurrences.allow(entry);
@@ -220,7 +227,8 @@ impl Checker {
                 |body: &_| candidates.iter().any(|c| occurrences.allow_within(c.entry, body));
             let trees = if language == host {
                 let can_outline = detail == Detail::Places && candidates.iter().all(ignores_bodies);
-                let outline = can_outline.then(|| outline::parse(&source.text, host, needed));
+                let outline =
+                    can_outline.then(|| outline::parse(&source.text, host, &layout.bodies, needed));
                 vec![outline.flatten().unwrap_or_else(whole)]
             } else {
                 whole().get_injections(|name| name.parse().ok().filter(|&found| found == language))

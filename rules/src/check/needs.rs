@@ -33,22 +33,58 @@ const NAMED_AFTER_KEYWORD: &str = "\
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Literal {
     pub text: String,
-    /// Whether it counts only where it is not part of a longer name.
-    pub whole_word: bool,
+    pub shape: Shape,
     /// The name that must come next, as `assign` does in `Object.assign`.
     pub member: Option<String>,
 }
 
+/// Where a literal counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Shape {
+    /// Anywhere, also in strings and comments.
+    Text,
+    /// In code, where it is not part of a longer name.
+    Word,
+    /// In code.
+    Operator,
+    /// JavaScript's `==` or `!=`: in code, where it is not part of `===` or `!==`.
+    LooseEquality,
+}
+
+impl Shape {
+    fn of_token(text: &str, kind: &str, is_named: bool, language: SupportLang) -> Self {
+        use SupportLang::{JavaScript, Tsx, TypeScript};
+        let is_sign_of = |fits: fn(&u8) -> bool| !is_named && text.as_bytes().iter().all(fits);
+        match (language, kind) {
+            _ if !has_exact_keywords(language) => Self::Text,
+            (JavaScript | Tsx | TypeScript, "==" | "!=") => Self::LooseEquality,
+            (_, "null" | "undefined" | "none" | "nil" | "true" | "false" | "this") => Self::Word,
+            _ if kind.ends_with("identifier") || is_sign_of(u8::is_ascii_alphabetic) => Self::Word,
+            _ if is_sign_of(|byte| b"=!<>&|+-*%?".contains(byte)) => Self::Operator,
+            _ => Self::Text,
+        }
+    }
+}
+
 impl Literal {
-    fn needed(text: &str, whole_word: bool) -> Needs {
-        Needs::Text(Self { text: text.to_owned(), whole_word, member: None })
+    fn needed(text: &str, shape: Shape) -> Needs {
+        Needs::Text(Self { text: text.to_owned(), shape, member: None })
     }
 
     /// Whether its text counts where it was `found` in `file`.
     pub fn counts_at(&self, file: &[u8], found: Range<usize>) -> bool {
         let in_name = |byte: &u8| byte.is_ascii_alphabetic() || *byte == b'_';
         let (before, after) = (&file[..found.start], &file[found.end..]);
-        if self.whole_word && before.last().into_iter().chain(after.first()).any(in_name) {
+        let mut neighbours = before.last().into_iter().chain(after.first());
+        let is_part = match self.shape {
+            Shape::Word => neighbours.any(in_name),
+            Shape::LooseEquality => {
+                neighbours.any(|&byte| byte == b'=')
+                    || (self.text == "==" && before.ends_with(b"!"))
+            }
+            Shape::Text | Shape::Operator => false,
+        };
+        if is_part {
             return false;
         }
         self.member.as_ref().is_none_or(|member| {
@@ -148,7 +184,7 @@ impl Reader<'_> {
             }
             _ => return None,
         };
-        Some(Literal::needed(keyword, true))
+        Some(Literal::needed(keyword, Shape::Word))
     }
 
     fn reference(&mut self, name: &Value) -> Option<Needs> {
@@ -183,11 +219,8 @@ impl Reader<'_> {
                 let needed = if *is_named { !text.is_empty() } else { keywords && kind == text };
                 // Brackets, dots and colons are everywhere.
                 if needed && (*is_named || (text.len() > 1 && !text.contains([' ', ':']))) {
-                    let is_keyword =
-                        !is_named && text.bytes().all(|byte| byte.is_ascii_alphabetic());
-                    let whole_word = has_exact_keywords(self.language)
-                        && (is_keyword || kind.ends_with("identifier"));
-                    out.push(Literal::needed(text, whole_word));
+                    let shape = Shape::of_token(text, kind, *is_named, self.language);
+                    out.push(Literal::needed(text, shape));
                 }
             }
             PatternNode::MetaVar { meta_var: MetaVariable::Capture(name, true) } if constrained => {
@@ -201,7 +234,7 @@ impl Reader<'_> {
             PatternNode::Internal { children, .. } => {
                 if keywords && let Some((owner, member)) = member_access(children) {
                     let (text, member) = (owner.clone(), Some(member.clone()));
-                    out.push(Needs::Text(Literal { text, whole_word: true, member }));
+                    out.push(Needs::Text(Literal { text, shape: Shape::Word, member }));
                 }
                 // ast-grep does not look for the unnamed tokens that follow `$$$`.
                 let mut after_ellipsis = false;
@@ -260,7 +293,7 @@ fn regex_needs(regex: &str) -> Option<Needs> {
         let found = Extractor::new().kind(end).limit_class(4).limit_total(64).extract(&parsed);
         let choices = found.literals()?.iter().map(|literal| {
             let text = str::from_utf8(literal.as_bytes()).ok().filter(|text| text.len() > 1)?;
-            Some(Literal::needed(text, false))
+            Some(Literal::needed(text, Shape::Text))
         });
         choices.collect::<Option<_>>().map(Needs::Any)
     };

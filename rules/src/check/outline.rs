@@ -1,17 +1,15 @@
-//! Parses a file without the bodies in which no check can match. The bodies are found by their
-//! brackets or indentation and overwritten with spaces, so every other node keeps its place.
+//! Parses a file without the bodies in which no check can match. The parser gets an empty pair of
+//! brackets for each, and its tree is then stretched so that every other node is in its place.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use ast_grep_core::tree_sitter::StrDoc;
 use ast_grep_language::SupportLang;
-use regex::bytes::{Regex, RegexBuilder};
+use tree_sitter::{InputEdit, Point};
 
+use super::layout::Body;
 use super::syntax::Tree;
 
-/// A smaller file is parsed in about the time that it takes to set up the search for its bodies.
-const MIN_FILE_BYTES: usize = 1024;
 const MIN_BODY_BYTES: usize = 24;
 
 /// The tree of `text`, in which each body that is not `needed` is empty. Nodes still give their
@@ -19,150 +17,76 @@ const MIN_BODY_BYTES: usize = 24;
 pub(super) fn parse(
     text: &str,
     language: SupportLang,
+    bodies: &[Body],
     needed: impl Fn(&Range<usize>) -> bool,
 ) -> Option<Tree> {
-    let tokens = (text.len() >= MIN_FILE_BYTES).then(|| tokens(language))??;
-    let mut holes: Vec<Range<usize>> = Vec::new();
-    let mut consider = |body: Range<usize>, comments_end: usize| {
-        if body.len() >= MIN_BODY_BYTES && !needed(&(body.start..comments_end)) {
-            holes.truncate(holes.partition_point(|hole| hole.start < body.start));
-            holes.push(body);
+    let mut holes: Vec<&Range<usize>> = Vec::new();
+    for Body { range, comments_end } in bodies {
+        if range.len() >= MIN_BODY_BYTES && !needed(&(range.start..*comments_end)) {
+            holes.truncate(holes.partition_point(|hole| hole.start < range.start));
+            holes.push(range);
         }
-    };
-    let [opener, closer] = if language == SupportLang::Python {
-        indented_bodies(text.as_bytes(), tokens, consider);
-        *b"()"
-    } else {
-        braced_bodies(text.as_bytes(), tokens)?
-            .into_iter()
-            .for_each(|b| consider(b.clone(), b.end));
-        *b"{}"
-    };
+    }
     holes.first()?;
 
-    let mut outline = text.as_bytes().to_vec();
+    let stand_in = if language == SupportLang::Python { "( )" } else { "{ }" };
+    let (mut outline, mut copied) = (String::new(), 0);
     for hole in &holes {
-        let body = &mut outline[hole.clone()];
-        body.iter_mut().for_each(|byte| *byte = if *byte == b'\n' { b'\n' } else { b' ' });
-        (outline[hole.start], outline[hole.end - 1]) = (opener, closer);
+        outline.extend([text.get(copied..hole.start)?, stand_in]);
+        copied = hole.end;
     }
-    let mut parsed = StrDoc::new(str::from_utf8(&outline).ok()?, language);
+    outline += text.get(copied..)?;
+    let mut parsed = StrDoc::new(&outline, language);
+    if parsed.tree.root_node().has_error() {
+        return None;
+    }
+    stretch(&mut parsed.tree, text.as_bytes(), &holes);
     let root = parsed.tree.root_node();
-    let opens_with_a_token = |hole: &Range<usize>| {
+    let opens_with_a_token = |hole: &&Range<usize>| {
         let node = root.descendant_for_byte_range(hole.start, hole.start + 1);
         node.is_some_and(|node| !node.is_named())
     };
-    if root.has_error() || !holes.iter().all(opens_with_a_token) {
+    if !holes.iter().all(opens_with_a_token) {
         return None;
     }
     text.clone_into(&mut parsed.src);
     Some(Tree::doc(parsed))
 }
 
-/// Each `{…}`, inner ones first. `None` if the braces do not pair up.
-fn braced_bodies(text: &[u8], tokens: &Regex) -> Option<Vec<Range<usize>>> {
-    let (mut open, mut bodies) = (Vec::new(), Vec::new());
-    let (mut previous_end, mut follows_body) = (0, false);
-    for token in tokens.find_iter(text) {
-        follows_body &= text[previous_end..token.start()].trim_ascii().is_empty();
-        previous_end = token.end();
-        match token.as_bytes() {
-            b"{" => {
-                // In `if a {} {}`, the parser could take `a {}` for a struct.
-                if std::mem::take(&mut follows_body) {
-                    bodies.pop();
-                }
-                open.push(token.start());
-            }
-            b"}" => {
-                bodies.push(open.pop()?..token.end());
-                follows_body = true;
-            }
-            _ => {}
+/// Widens the space in each stand-in to the size of its hole.
+fn stretch(tree: &mut tree_sitter::Tree, text: &[u8], holes: &[&Range<usize>]) {
+    let (mut counted, mut row, mut line_start) = (0, 0, 0);
+    let mut point_at = |offset: usize| {
+        for line_break in memchr::memchr_iter(b'\n', &text[counted..offset]) {
+            (row, line_start) = (row + 1, counted + line_break + 1);
         }
-    }
-    open.is_empty().then_some(bodies)
-}
-
-/// Each indented block from its first token to its last, inner ones first, with the end of the
-/// comments after it, which may belong to it.
-fn indented_bodies(text: &[u8], tokens: &Regex, mut found: impl FnMut(Range<usize>, usize)) {
-    let mut open: Vec<(usize, usize)> = Vec::new();
-    let (mut previous_end, mut code_end, mut brackets) = (0, 0, 0usize);
-    for token in tokens.find_iter(text) {
-        let gap = text[previous_end..token.start()].trim_ascii_end();
-        if !gap.is_empty() {
-            code_end = previous_end + gap.len();
-        }
-        previous_end = token.end();
-        match token.as_bytes()[0] {
-            b'#' | b'\\' => continue,
-            b'\n' if brackets > 0 || matches!(text.get(token.end()), Some(b'\n' | b'#')) => {
-                continue;
-            }
-            b'\n' => {
-                let indent = token.len() - 1;
-                while let Some((_, start)) = open.pop_if(|(inner, _)| *inner > indent) {
-                    // A `match` statement cannot do without its cases.
-                    if !text[start..].starts_with(b"case") {
-                        found(start..code_end, token.start());
-                    }
-                }
-                if indent > open.last().map_or(0, |(outer, _)| *outer) {
-                    open.push((indent, token.end()));
-                }
-                continue;
-            }
-            b'(' | b'[' | b'{' => brackets += 1,
-            b')' | b']' | b'}' => brackets = brackets.saturating_sub(1),
-            _ => {}
-        }
-        code_end = token.end();
-    }
-}
-
-/// Finds what gives a file its outline, and the strings and comments that could hide it. Each of
-/// those may go unclosed, which keeps the search linear.
-fn tokens(language: SupportLang) -> Option<&'static Regex> {
-    const BRACES: &str = r"[{}]|//.*|/\*(?s:.*?)(?:\*/|\z)";
-    const QUOTES: &str = r#""(?:[^"\\\n]|\\(?s:.))*"?|'(?:[^'\\\n]|\\(?s:.))*'?"#;
-    const LONG_QUOTES: &str = r#""""(?s:[^\\]|\\.)*?(?:"""|\z)"#;
-    static COMPILED: [OnceLock<Regex>; 5] = [const { OnceLock::new() }; 5];
-    let (slot, parts): (usize, &[&str]) = match language {
-        SupportLang::Go => (0, &[BRACES, QUOTES, "`[^`]*`?"]),
-        SupportLang::Java => (1, &[BRACES, LONG_QUOTES, QUOTES]),
-        SupportLang::JavaScript | SupportLang::TypeScript | SupportLang::Tsx => {
-            const REGEX: &str = r"(?:[(,=:\[!&|?>]|return)\s*/(?:[^/*\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.)*\]?)(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.)*\]?)*/?";
-            (2, &[BRACES, QUOTES, r"`(?s:[^`\\]|\\.)*`?", REGEX])
-        }
-        SupportLang::Python => (
-            3,
-            &[
-                r"[(\[{}\])]|#.*|\\\n|\n[ \t]*",
-                LONG_QUOTES,
-                r"'''(?s:[^\\]|\\.)*?(?:'''|\z)",
-                QUOTES,
-            ],
-        ),
-        SupportLang::Rust => {
-            const RAW: &str = r###"r"[^"]*"?|r#"(?s:.*?)(?:"#|\z)|r##"(?s:.*?)(?:"##|\z)"###;
-            (4, &[BRACES, RAW, r#""(?s:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)'"#])
-        }
-        _ => return None,
+        counted = offset;
+        Point::new(row, offset - line_start)
     };
-    Some(COMPILED[slot].get_or_init(|| {
-        RegexBuilder::new(&parts.join("|")).unicode(false).build().expect("the pattern is fixed")
-    }))
+    for hole in holes {
+        let (start_byte, new_end_byte) = (hole.start + 1, hole.end - 1);
+        let start_position = point_at(start_byte);
+        tree.edit(&InputEdit {
+            start_byte,
+            old_end_byte: start_byte + 1,
+            new_end_byte,
+            start_position,
+            old_end_position: Point::new(start_position.row, start_position.column + 1),
+            new_end_position: point_at(new_end_byte),
+        });
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::check::layout::Layout;
 
     /// Outlines `code`, keeping the bodies that hold `KEEP`, and returns the names that are left.
     fn names_left(language: SupportLang, code: &str) -> Option<String> {
-        let text = format!("{code}{}", "\n".repeat(MIN_FILE_BYTES));
-        let tree = parse(&text, language, |body| text[body.clone()].contains("KEEP"))?;
+        let (text, needed) =
+            (format!("{code}\n"), |body: &Range<_>| code[body.clone()].contains("KEEP"));
+        let tree = parse(&text, language, &Layout::of(&text, language).bodies, needed)?;
         let root = tree.root();
         let names = root.dfs().filter(|node| node.kind() == "identifier");
         Some(names.map(|name| name.text()).collect::<Vec<_>>().join(" "))
@@ -193,9 +117,18 @@ mod tests {
 
     #[test]
     fn an_outline_that_the_parser_does_not_confirm_is_dropped() {
-        let nested_comment = "/* /* */ { a comment, and no body at all } */ fn a() {}";
-        assert_eq!(names_left(SupportLang::Rust, nested_comment), None);
+        let expression = "if (a) /{ a pattern, and no body at all }/.test(b);";
+        assert_eq!(names_left(SupportLang::JavaScript, expression), None);
         let broken = "fn a() { one(); two(); three(); four(); } fn ) {}";
         assert_eq!(names_left(SupportLang::Rust, broken), None);
+    }
+
+    #[test]
+    fn nodes_keep_their_lines_and_columns() {
+        let text = "function a() {\n  one(); two();\n  three(); four();\n} b({ c: 1, d: 2, e: 3, f: 4, g: 5 }, h);";
+        let language = SupportLang::JavaScript;
+        let tree = parse(text, language, &Layout::of(text, language).bodies, |_| false).unwrap();
+        let last = tree.root().dfs().filter(|node| node.kind() == "identifier").last().unwrap();
+        assert_eq!((&*last.text(), last.start_pos().byte_point()), ("h", (3, 38)));
     }
 }

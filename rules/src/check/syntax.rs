@@ -13,7 +13,7 @@ use ast_grep_language::SupportLang;
 use reflex_schema::SyntaxCheck;
 use serde_json::{Map, Value};
 
-use super::needs::{Literal, Needs};
+use super::needs::{Literal, Needs, Shape};
 use super::{CheckId, sight};
 use crate::error::with_causes;
 
@@ -102,6 +102,19 @@ impl SyntaxChecks {
             }
         }
         Occurrences(starts)
+    }
+
+    /// Forgets the names and operators that lie in `prose`, where they are no code.
+    pub fn leave_out(&self, prose: &[Range<usize>], occurrences: &mut Occurrences) {
+        let is_in_code = |&start: &usize| {
+            let next = prose.partition_point(|range| range.end <= start);
+            prose.get(next).is_none_or(|range| start < range.start)
+        };
+        for (literal, starts) in self.literals.iter().zip(&mut occurrences.0) {
+            if literal.shape != Shape::Text {
+                starts.retain(is_in_code);
+            }
+        }
     }
 }
 

@@ -32,9 +32,8 @@ impl Grammar {
             )
         });
         let frame = self.frame;
-        // Small files are always parsed whole.
         prop::collection::vec(nested, 1..6)
-            .prop_map(move |top| frame.replace('@', &top.join("\n")) + &"\n".repeat(1024))
+            .prop_map(move |top| frame.replace('@', &top.join("\n")) + "\n")
     }
 
     fn agrees_with_ast_grep(&self) {
@@ -88,6 +87,8 @@ fn python() {
             "note = '''\nif x:\n'''",
             "global some_name_of_some_length",
             "pass  # print(x)",
+            r#"note = f"{print(d['a']):{width}} print(x)" rb'\' print(x)'"#,
+            r#"note = f"{d["a"] + print(x)}""#,
             "return compute_the_total(prices) + \\\ncafé",
         ],
         blocks: &[
@@ -134,6 +135,10 @@ fn javascript() {
             "await somethingThatTakesAWhile(`a${`{`}`);",
             "x = <p>it's {count} of them</p>;",
             "debugger;",
+            "note = `var a; ${console.log(`${b == null}`)} debugger` + 'console.log(1)';",
+            "ratio = a[0] / console.log('/') / (b) / 2; // console.log(2)",
+            "if (a !== null) /'/.test(console.log(/'/));",
+            "x = <p>it's {console.log(a ==!b)} it's</p>;",
         ],
         blocks: &[
             "function f() {\n@\n}",
@@ -146,6 +151,9 @@ fn javascript() {
         rules: &[
             "console.log($$$A)",
             "$A.forEach($$$B)",
+            "$A == null",
+            "$A == $B",
+            "'console.log(1)'",
             "Object.assign({}, $$$A)",
             "function f() { $$$B }",
             "function f() { $ONLY }",
@@ -168,6 +176,7 @@ fn rust() {
         frame: "fn main() {\n@\n}",
         statements: &[
             "value.unwrap();",
+            "let pair: (&'a str, char) = (br\"\\\".unwrap(), '\"'.unwrap());",
             "let text: &'a str = r#\"\"} x.unwrap()\"#;",
             "println!(\"{}\", '}');",
             "let point = Point { x: first_coordinate, y: 2 };",
