@@ -110,7 +110,7 @@ fn read_line(repo: &Repo, place: &str) -> Result<(String, String)> {
         .and_then(|(file, line)| Some((Path::new(file), line.parse::<usize>().ok()?)));
     let (file, number) =
         parts.with_context(|| format!("`{place}` is not FILE:LINE, such as AGENTS.md:12"))?;
-    let text = read_input(file)?;
+    let text = read_input(file)?.replace("\r\n", "\n").replace('\r', "\n");
     let line =
         number.checked_sub(1).and_then(|index| text.lines().nth(index)).map(line_as_statement);
     let statement = line.filter(|line| !line.is_empty());

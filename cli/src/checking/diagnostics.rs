@@ -68,13 +68,12 @@ pub fn render(
 fn quoted_lines(text: &str, range: &Range<usize>) -> Option<Range<usize>> {
     text.get(range.clone()).filter(|matched| !matched.is_empty())?;
     let to_break = |bytes: &mut dyn Iterator<Item = u8>| {
-        Some(bytes.take(MAX_LINE_BYTES).take_while(|&byte| byte != b'\n').count())
+        Some(bytes.take(MAX_LINE_BYTES).take_while(|byte| !b"\r\n".contains(byte)).count())
             .filter(|&n| n < MAX_LINE_BYTES)
     };
     let start = range.start - to_break(&mut text[..range.start].bytes().rev())?;
-    let ends_its_line = text[..range.end].ends_with('\n');
+    let ends_its_line = text[..range.end].ends_with(['\r', '\n']);
     let end = range.end + if ends_its_line { 0 } else { to_break(&mut text[range.end..].bytes())? };
-    let end = text[..end].trim_end_matches('\r').len().max(range.end);
     let mark = if start == 0 && text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
     Some((start + mark).min(range.start)..end)
 }

@@ -50,3 +50,15 @@ fn rules_that_undo_each_other_come_to_an_end() {
     }
     project.write("a.py", "min(x)\n").reflex(&["check", "--fix"]).exits(1);
 }
+
+#[test]
+fn a_file_keeps_its_line_ends_and_only_the_offending_line_is_quoted() {
+    for line_end in ["\r\n", "\r"] {
+        let project = Project::with_no_print();
+        project.write("a.py", "import os\nprint(1)\nlast = 1\n".replace('\n', line_end));
+        project.reflex(&["check"]).exits(1).says("2 | print(1)\n").never_says("last");
+        project.reflex(&["check", "--fix"]).exits(0);
+        let fixed = "import os\nfrom shop import log\nlog.info(1)\nlast = 1\n";
+        assert_eq!(project.read("a.py"), fixed.replace('\n', line_end));
+    }
+}

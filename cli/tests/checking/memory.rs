@@ -157,3 +157,25 @@ fn two_branches_that_each_add_a_rule_merge_by_themselves() {
         project.reflex(&["rules", "sync", "--check"]).exits(0);
     }
 }
+
+#[test]
+fn memory_that_was_saved_with_other_line_ends_is_up_to_date_and_keeps_one_block() {
+    for line_end in ["\r\n", "\r"] {
+        let project = Project::new();
+        project.write("AGENTS.md", "# Shop\n\n- Two.\n");
+        add(&project, "One.").exits(0);
+        for path in
+            ["AGENTS.md", &format!("{SKILL}/SKILL.md"), &format!("{SKILL}/references/one.md")]
+        {
+            project.write(path, project.read(path).replace('\n', line_end));
+        }
+        project.reflex(&["rules", "sync", "--check"]).exits(0);
+        project.reflex(&["rules", "add", "--line", "AGENTS.md:3"]).exits(0).says("`two`");
+        add(&project, "Three.").exits(0);
+        let text = project.read("AGENTS.md");
+        for once in ["reflex:begin", "One.", "Two.", "Three."] {
+            assert_eq!(text.matches(once).count(), 1, "{text}");
+        }
+        assert!(!text.replace(line_end, "").contains(['\r', '\n']), "{text:?}");
+    }
+}

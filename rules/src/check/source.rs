@@ -19,7 +19,7 @@ impl<'a> Source<'a> {
         let shortened: Vec<_> = returns.enumerate().map(|(earlier, at)| at - earlier).collect();
         Self {
             mark_bytes: saved.len() - text.len(),
-            text: if !text.contains('\n') {
+            text: if line_break_of(text.as_bytes()) == "\r" {
                 text.replace('\r', "\n").into()
             } else if shortened.is_empty() {
                 text.into()
@@ -42,6 +42,15 @@ impl<'a> Source<'a> {
         let breaks = (self.line_breaks)
             .get_or_init(|| memchr::memchr_iter(b'\n', self.text.as_bytes()).collect());
         breaks.partition_point(|&at| at < offset) as u32 + 1
+    }
+}
+
+/// What ends the first line of `file`. A lone `\r` does only in a file that has no `\n`.
+pub(crate) fn line_break_of(file: &[u8]) -> &'static str {
+    match memchr::memchr(b'\n', file) {
+        Some(at) if file[..at].ends_with(b"\r") => "\r\n",
+        None if file.contains(&b'\r') => "\r",
+        _ => "\n",
     }
 }
 

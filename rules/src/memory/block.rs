@@ -2,19 +2,22 @@
 
 use std::ops::Range;
 
+use crate::check::source::line_break_of;
+
 const BEGIN: &str = "<!-- reflex:begin -->";
 const END: &str = "<!-- reflex:end -->";
 
 /// The managed blocks of a file, markers included. `None` if the markers do not pair up.
 pub(crate) fn locate(file: &[u8]) -> Option<Vec<Range<usize>>> {
     let (mut blocks, mut open, mut offset) = (Vec::new(), None, mark_bytes(file));
-    for line in file[offset..].split_inclusive(|&byte| byte == b'\n') {
+    for line in file[offset..].split_inclusive(|byte| b"\r\n".contains(byte)) {
         if line.trim_ascii() == BEGIN.as_bytes() && open.replace(offset).is_some() {
             return None;
         }
         offset += line.len();
         if line.trim_ascii() == END.as_bytes() {
-            blocks.push(open.take()?..offset);
+            let has_second_half = line.ends_with(b"\r") && file.get(offset) == Some(&b'\n');
+            blocks.push(open.take()?..offset + usize::from(has_second_half));
         }
     }
     open.is_none().then_some(blocks)
@@ -45,16 +48,15 @@ pub(super) fn with_block(file: &[u8], blocks: &[Range<usize>], body: &str) -> Ve
 /// `file`, a blank line, then `paragraph`.
 pub(super) fn with_paragraph(file: &[u8], paragraph: &str) -> Vec<u8> {
     let gap = match file {
-        [] | [.., b'\n', b'\n'] | [.., b'\n', b'\r', b'\n'] => "",
-        [.., b'\n'] => "\n",
+        [] | [.., b'\n', b'\n'] | [.., b'\r', b'\r'] | [.., b'\n', b'\r', b'\n'] => "",
+        [.., b'\n' | b'\r'] => "\n",
         _ => "\n\n",
     };
     [file, with_line_breaks_of(file, &format!("{gap}{paragraph}")).as_bytes()].concat()
 }
 
 pub(crate) fn with_line_breaks_of(file: &[u8], text: &str) -> String {
-    let first_line = file.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
-    if first_line.ends_with(b"\r\n") { text.replace('\n', "\r\n") } else { text.to_owned() }
+    text.replace('\n', line_break_of(file))
 }
 
 fn mark_bytes(file: &[u8]) -> usize {

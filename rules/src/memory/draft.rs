@@ -33,7 +33,7 @@ impl<'a> Draft<'a> {
     /// A merge leaves two branches' lines in either order, and such a file is not out of date.
     fn put_list(&mut self, path: &str, text: impl Into<Vec<u8>>) -> Result<()> {
         fn sorted_lines(text: &[u8]) -> Vec<&[u8]> {
-            let mut lines: Vec<_> = text.split(|&byte| byte == b'\n').collect();
+            let mut lines: Vec<_> = text.split(|byte| b"\r\n".contains(byte)).collect();
             lines.sort_unstable();
             lines
         }
@@ -159,7 +159,8 @@ impl<'a> Draft<'a> {
         let file = self.read(ATTRIBUTES_FILE)?.unwrap_or_default();
         let text = String::from_utf8_lossy(&file);
         let has_driver = |path: &str| {
-            text.lines()
+            text.trim_start_matches('\u{feff}')
+                .split(['\r', '\n'])
                 .any(|line| line.split_whitespace().next() == Some(path) && line.contains("merge"))
         };
         let mut paths = paths.to_vec();

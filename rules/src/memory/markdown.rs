@@ -20,7 +20,7 @@ const FRAME_BYTES: usize = 640;
 
 /// The body of the managed block, for an AGENTS.md in which people wrote `own_text`.
 pub(super) fn agents_block(rules: &[&Rule], own_text: &str) -> String {
-    let stated: Vec<_> = own_text.lines().map(line_as_statement).collect();
+    let stated: Vec<_> = own_text.split(['\r', '\n']).map(line_as_statement).collect();
     let unstated =
         rules.iter().copied().filter(|rule| !stated.contains(&one_line(&rule.statement)));
     let budget = BLOCK_BYTES.min(AGENT_LIMIT_BYTES.saturating_sub(own_text.len()));

@@ -1,5 +1,6 @@
 //! A set of changes to memory files, which is written wholly or not at all.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
@@ -12,6 +13,7 @@ use reflex_schema::FileDiff;
 use tempfile::TempPath;
 
 use super::files::{Content, Files};
+use crate::check::source::Source;
 use crate::{Error, Result, unified_diff};
 
 #[derive(Debug)]
@@ -36,7 +38,7 @@ impl Plan {
                 }
                 _ => {}
             }
-            if content != current {
+            if as_checks_see(&content) != as_checks_see(&current) {
                 plan.edits.push(TreeEdit { path, content });
                 plan.replaced.push(current);
             }
@@ -96,6 +98,13 @@ impl Plan {
         }
         Ok(())
     }
+}
+
+/// A file that git checked out with other line ends is not out of date.
+fn as_checks_see(content: &Option<Content>) -> Option<(EntryKind, Cow<'_, [u8]>)> {
+    let (kind, bytes) = content.as_ref()?;
+    let text = str::from_utf8(bytes).map(|text| Source::new(text).text.into_owned().into_bytes());
+    Some((*kind, text.map_or(Cow::Borrowed(bytes), Cow::Owned)))
 }
 
 /// Replaces one file's content in a single step.

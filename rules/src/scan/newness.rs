@@ -9,7 +9,7 @@ use similar::{Algorithm, DiffOp};
 use super::changes::Change;
 use crate::Checker;
 use crate::check::Finding;
-use crate::check::source::hash_without_spaces;
+use crate::check::source::{Source, hash_without_spaces};
 
 /// Past this, a diff is coarser, and findings pair up by their text instead.
 const DIFF_PATIENCE: Duration = Duration::from_secs(2);
@@ -26,8 +26,9 @@ pub(super) struct Version {
 
 impl Version {
     pub fn new(findings: Vec<Finding>, text: &str) -> Self {
-        let lines = text.trim_start_matches('\u{feff}').lines().filter(|_| !findings.is_empty());
-        Self { lines: lines.map(|line| hash_without_spaces(line.as_bytes())).collect(), findings }
+        let source = Source::new(if findings.is_empty() { "" } else { text });
+        let lines = source.text.lines().map(|line| hash_without_spaces(line.as_bytes()));
+        Self { lines: lines.collect(), findings }
     }
 }
 
