@@ -50,6 +50,11 @@ def run(command: list[str], folder: Path, allowed: tuple[int, ...] = (0,)) -> st
     return done.stdout
 
 
+def name_of(repository: Path) -> str:
+    """Its folder's name, or the one above where that says nothing."""
+    return repository.parent.name if repository.name in ("repo", ".git") else repository.name
+
+
 def copy_head(repository: Path, copy: Path) -> list[Path]:
     """A new repository that tracks the unignored files of HEAD, so both tools see the same."""
     copy.mkdir()
@@ -139,7 +144,7 @@ def benchmark(repository: Path, scratch: Path, options: argparse.Namespace) -> b
         # The short report is ast-grep's fastest.
         commands = [[*scan, "--report-style=short"], cold, warm]
         peer, uncached, cached = measure(commands, copy, options.runs)
-        cells = [repository.name, len(files), count, findings, f"{peer.seconds * 1000:.0f} ms"]
+        cells = [name_of(repository), len(files), count, findings, f"{peer.seconds * 1000:.0f} ms"]
         for cost in (uncached, cached):
             cells.append(f"{cost.seconds * 1000:.0f} ms ({peer.seconds / cost.seconds:.1f}x)")
         cells += [f"{cost.mebibytes:.0f} MiB" for cost in (peer, uncached)]

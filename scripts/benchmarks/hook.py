@@ -20,7 +20,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from check import LANGUAGES, copy_head, program, run, write_rules
+from check import LANGUAGES, copy_head, name_of, program, run, write_rules
 
 COLUMNS = ["Repository", "Files", "Rules", "Git", "Target", "Stop hook", "Prompt hook"]
 
@@ -88,7 +88,8 @@ def benchmark(repository: Path, scratch: Path, options: argparse.Namespace) -> N
             run(["git", "checkout", "--quiet", "."], copy)
         floor, stop, prompt = (statistics.median(row) * 1000 for row in zip(*samples, strict=True))
         times = [f"{figure:.0f} ms" for figure in (floor, 1.5 * floor + 20, stop, prompt)]
-        print(f"| {repository.name} | {len(files)} | {count} | {' | '.join(times)} |", flush=True)
+        cells = [name_of(repository), str(len(files)), str(count), *times]
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:

@@ -48,11 +48,15 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, repo: &Repo, out: &mut dyn Write) -> Result<ExitCode> {
-        let scan = self.scan(repo)?;
+        let mut scan = self.scan(repo)?;
         let RuleSet { checker, broken_in_base } =
             if self.since.is_some() { scan.own_and_base_rules()? } else { scan.own_rules()? };
         for error in broken_in_base {
             warn(&format!("a rule of the merge base is not enforced: {error}"));
+        }
+        // Asking git for HEAD is a good part of a cached `--all`, which seldom needs it.
+        if self.since.is_none() && (!self.all || checker.checks_changes()) {
+            scan.base = Scan::uncommitted(repo)?.base;
         }
         let mut report = scan.run(&checker)?;
         let mut fixed = 0;
@@ -96,7 +100,7 @@ impl Args {
     fn scan<'a>(&self, repo: &'a Repo) -> Result<Scan<'a>> {
         let mut scan = match &self.since {
             Some(revision) => Scan::since(repo, revision)?,
-            None => Scan::uncommitted(repo)?,
+            None => Scan::everything(repo, None),
         };
         scan.include_old = self.all;
         scan.use_cache = !self.no_cache;

@@ -55,7 +55,8 @@ impl Checker {
         due.collect()
     }
 
-    pub(crate) fn checks_changes(&self) -> bool {
+    /// Whether any check is about a change as a whole.
+    pub fn checks_changes(&self) -> bool {
         !self.change_checks.is_empty()
     }
 }

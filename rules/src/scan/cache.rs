@@ -1,24 +1,20 @@
 //! What spares a scan from repeating work. A cache that cannot be read or written is only slower.
 
 use std::collections::HashMap;
-use std::fs::{self, Metadata};
-use std::os::unix::fs::MetadataExt;
+use std::fs;
 use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use rayon::prelude::*;
 use reflex_git::Repo;
-use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Scan;
 use super::reading::{self, File, Reading};
+use super::stamp::Stamp;
 use crate::check::Finding;
 use crate::memory::plan::replace_file;
 use crate::{Checker, Result};
-
-/// Some file systems keep times to the second, so a younger file could change again unnoticed.
-const SETTLING: Duration = Duration::from_secs(2);
 
 /// One file of this worktree's cache, valid for one key and one build of Reflex.
 pub(super) struct Slot {
@@ -51,34 +47,6 @@ impl Slot {
     }
 }
 
-/// Changes whenever a file does. No program can set a file's change time.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Stamp {
-    inode: u64,
-    bytes: u64,
-    modified: (i64, i64),
-    changed: (i64, i64),
-}
-
-impl Stamp {
-    fn of(about: &Metadata) -> Self {
-        Self {
-            inode: about.ino(),
-            bytes: about.len(),
-            modified: (about.mtime(), about.mtime_nsec()),
-            changed: (about.ctime(), about.ctime_nsec()),
-        }
-    }
-
-    fn has_settled_by(&self, now: SystemTime) -> bool {
-        let (seconds, nanoseconds) = self.changed;
-        // A time with a fraction comes from a clock that ticks at least every few milliseconds.
-        let wait = if nanoseconds == 0 { SETTLING } else { SETTLING / 100 };
-        let changed = Duration::new(seconds.max(0) as u64, nanoseconds as u32);
-        SystemTime::UNIX_EPOCH + changed + wait < now
-    }
-}
-
 /// The findings of each file in the working tree, under one set of rules.
 pub(super) struct FindingsCache {
     slot: Slot,
@@ -104,8 +72,7 @@ impl FindingsCache {
     ) -> Result<Vec<Reading<Vec<Finding>>>> {
         let now = SystemTime::now();
         let stamp = |file: &File| {
-            let about = scan.repo.root().join(&file.path).symlink_metadata().ok()?;
-            Some(Stamp::of(&about)).filter(|stamp| stamp.has_settled_by(now))
+            Stamp::at(&scan.repo.root().join(&file.path)).filter(|stamp| stamp.has_settled_by(now))
         };
         let stamps: Vec<_> = files.par_iter().map(stamp).collect();
         let recall = |(file, stamp): (&File, &Option<Stamp>)| {

@@ -1,13 +1,12 @@
-//! Asks git which files there are, and which of them changed.
+//! Asks git which files changed.
 
-use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::collections::HashMap;
 
 use reflex_git::{Oid, Repo, TreeChange, parse_raw_diff};
 use reflex_schema::MessageKind;
 
-use super::Scan;
 use super::reading::File;
+use super::{Scan, listing};
 use crate::{Message, Result};
 
 /// A file that was added, removed, edited or renamed.
@@ -47,16 +46,6 @@ pub(super) fn commit_messages(repo: &Repo, base: &Oid, head: &Oid) -> Result<Vec
     Ok(messages.collect())
 }
 
-/// The files that the scan selects, in order.
-pub(super) fn every_file(scan: &Scan) -> Result<Vec<File>> {
-    let mut files: Vec<_> = match &scan.tree {
-        Some(tree) => scan.repo.entries(tree, &[])?.into_iter().map(File::stored).collect(),
-        None => on_disk(scan, &["--cached", "--others"])?.into_iter().map(File::on_disk).collect(),
-    };
-    files.retain(|file| scan.selects(&file.path));
-    Ok(files)
-}
-
 pub(super) fn list(scan: &Scan) -> Result<Vec<Change>> {
     let base = match &scan.base {
         Some(base) => base.clone(),
@@ -71,13 +60,13 @@ pub(super) fn list(scan: &Scan) -> Result<Vec<Change>> {
         return Ok(changes.map(change).collect());
     }
     let (changes, untracked) =
-        rayon::join(|| tracked_changes(scan.repo, &base), || on_disk(scan, &["--others"]));
+        rayon::join(|| tracked_changes(scan.repo, &base), || listing::untracked(scan.repo));
     let mut changes = changes?;
     let removed = changes.iter().enumerate().filter(|(_, change)| change.after.is_none());
     let removed: HashMap<_, _> = removed
         .filter_map(|(at, change)| Some((change.before.as_ref()?.path.clone(), at)))
         .collect();
-    for path in untracked? {
+    for path in [untracked?, listing::ignored(scan.repo, &scan.paths)?].concat() {
         // After `git rm --cached`, a file is both removed and untracked.
         match removed.get(&path) {
             Some(&at) => changes[at].after = Some(File::on_disk(path)),
@@ -98,29 +87,4 @@ fn tracked_changes(repo: &Repo, base: &Oid) -> Result<Vec<Change>> {
         after: change.after.map(|entry| File::on_disk(entry.path)),
     };
     Ok(changes.map(change).collect())
-}
-
-/// The unignored paths of the given kinds, and any ignored file that the scan names outright.
-fn on_disk(scan: &Scan, kinds: &[&str]) -> Result<Vec<String>> {
-    let listing = || scan.repo.git("ls-files").arg("-z");
-    let mut paths = listing().arg("--exclude-standard").args(kinds).fields()?;
-    let named: Vec<_> =
-        scan.paths.iter().filter(|path| scan.repo.root().join(path).is_file()).collect();
-    if !named.is_empty() {
-        paths.extend(listing().args(["--others", "--"]).args(named).fields()?);
-    }
-    paths.sort_unstable();
-    paths.dedup();
-    // The index still lists the files of a folder that was replaced by a link.
-    let folders = paths.iter().filter_map(|path| Path::new(path).parent());
-    let mut seen = HashSet::new();
-    let mut links = Vec::new();
-    for folder in folders {
-        let unseen = folder.ancestors().take_while(|&above| seen.insert(above.as_os_str()));
-        let linked = unseen.filter(|above| scan.repo.root().join(above).is_symlink());
-        links.extend(linked.map(Path::to_owned));
-    }
-    paths
-        .retain(|path| !links.iter().any(|link| Path::new(path).starts_with(link) && link != path));
-    Ok(paths)
 }

@@ -2,11 +2,11 @@
 
 mod cache;
 mod changes;
+mod listing;
 mod newness;
 mod reading;
 mod rule_set;
-
-use std::collections::HashSet;
+mod stamp;
 
 use rayon::prelude::*;
 use reflex_git::{Oid, Repo};
@@ -205,12 +205,38 @@ impl<'a> Scan<'a> {
     }
 
     fn find_all(&self, checker: &Checker, report: &mut Report) -> Result<()> {
-        let cached = self.use_cache && self.tree.is_none();
-        let (files, cache) = rayon::join(
-            || changes::every_file(self),
-            || cached.then(|| FindingsCache::open(self.repo, checker)),
-        );
-        let mut files = files?;
+        let repo = self.repo;
+        let on_disk = |paths: Vec<String>| paths.into_iter().map(File::on_disk).collect();
+        if let Some(tree) = &self.tree {
+            let files = repo.entries(tree, &[])?.into_iter().map(File::stored).collect();
+            return self.find_in(files, None, checker, report);
+        }
+        let named = listing::ignored(repo, &self.paths)?;
+        if self.use_cache {
+            let (paths, cache) = (listing::cached(repo)?, FindingsCache::open(repo, checker));
+            let files = paths.into_iter().chain(named).map(File::on_disk).collect();
+            return self.find_in(files, Some(cache), checker, report);
+        }
+        // Git names the tracked files at once, and takes long to find the others.
+        let untracked = std::thread::scope(|scope| -> Result<_> {
+            let untracked = scope.spawn(|| listing::untracked(repo));
+            let mut tracked = listing::tracked(repo)?;
+            tracked.retain(|path| self.selects(path));
+            listing::drop_those_behind_links(repo, &mut tracked);
+            self.find_in(on_disk(tracked), None, checker, report)?;
+            untracked.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })?;
+        self.find_in(on_disk([untracked, named].concat()), None, checker, report)
+    }
+
+    fn find_in(
+        &self,
+        mut files: Vec<File>,
+        cache: Option<FindingsCache>,
+        checker: &Checker,
+        report: &mut Report,
+    ) -> Result<()> {
+        files.retain(|file| self.selects(&file.path));
         report.add_commands(checker, files.iter().map(|file| file.path.as_str()));
         files.retain(|file| checker.looks_at(&file.path));
         let outcomes = match cache {
@@ -275,9 +301,11 @@ impl Report {
     }
 
     fn add_commands<'p>(&mut self, checker: &Checker, paths: impl Iterator<Item = &'p str>) {
-        let mut seen = HashSet::new();
         for (command, violation) in checker.commands_due(&paths.collect::<Vec<_>>()) {
-            if seen.insert((command, violation.rule.clone(), violation.level == Level::Warn)) {
+            let is_twin = |(known, due): &(String, Violation)| {
+                known == command && (&due.rule, due.level) == (&violation.rule, violation.level)
+            };
+            if !self.commands.iter().any(is_twin) {
                 self.commands.push((command.to_owned(), violation));
             }
         }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 use reflex_git::{Entry, Oid, Repo};
@@ -57,6 +58,14 @@ impl<T> Reading<T> {
     }
 }
 
+/// What is known of a file before its content is read.
+enum Look<T> {
+    Settled(Reading<T>),
+    /// Its size.
+    OnDisk(u64),
+    InGit(Oid),
+}
+
 /// What `keep` makes of each file's findings and text, in the order of `files`.
 pub(super) fn check<T: Send>(
     repo: &Repo,
@@ -82,41 +91,61 @@ pub(super) fn check<T: Send>(
             }
         }
     };
-    let first_look = |file: &File| match &file.place {
-        Place::Disk => {
-            match if_present(read_bytes(repo.root(), &file.path, checker.reads(&file.path))) {
-                Ok(Some(bytes)) => Some(judge(&file.path, bytes.as_deref())),
-                Ok(None) if file.path.contains(char::REPLACEMENT_CHARACTER) => {
-                    Some(if checker.reads(&file.path) {
-                        Reading::Unread("its name is not UTF-8".to_owned())
-                    } else {
-                        judge(&file.path, None)
-                    })
+    let look = |file: &File| {
+        let is_read = checker.reads(&file.path);
+        match &file.place {
+            Place::Disk => match if_present(repo.root().join(&file.path).symlink_metadata()) {
+                Ok(Some(about)) if is_read && about.is_file() => Look::OnDisk(about.len()),
+                Ok(None) if !file.path.contains(char::REPLACEMENT_CHARACTER) => {
+                    Look::Settled(Reading::Absent)
                 }
-                Ok(None) => Some(Reading::Absent),
-                Err(error) => Some(Reading::Unread(error.to_string())),
+                Ok(None) if is_read => {
+                    Look::Settled(Reading::Unread("its name is not UTF-8".to_owned()))
+                }
+                Ok(_) => Look::Settled(judge(&file.path, None)),
+                Err(error) => Look::Settled(Reading::Unread(error.to_string())),
+            },
+            Place::Blob(blob) if is_read => Look::InGit(blob.clone()),
+            Place::Blob(_) | Place::NoText => Look::Settled(judge(&file.path, None)),
+        }
+    };
+    let mut outcomes: Vec<_> = files.iter().map(|_| None).collect();
+    let (mut on_disk, mut positions, mut blobs) = (Vec::new(), Vec::new(), Vec::new());
+    for (at, look) in files.par_iter().map(look).collect::<Vec<_>>().into_iter().enumerate() {
+        match look {
+            Look::Settled(outcome) => outcomes[at] = Some(outcome),
+            Look::OnDisk(bytes) => on_disk.push((bytes, at)),
+            Look::InGit(blob) => {
+                positions.push(at);
+                blobs.push(blob);
             }
         }
-        Place::Blob(_) if checker.reads(&file.path) => None,
-        Place::Blob(_) | Place::NoText => Some(judge(&file.path, None)),
-    };
-    let mut outcomes: Vec<_> = files.par_iter().with_max_len(8).map(first_look).collect();
+    }
 
-    let waiting = files.iter().enumerate().filter_map(|(at, file)| match &file.place {
-        Place::Blob(blob) if outcomes[at].is_none() => Some((at, blob)),
-        _ => None,
-    });
-    let (positions, blobs): (Vec<_>, Vec<_>) = waiting.unzip();
+    on_disk.sort_unstable();
+    let read = |(bytes, at): (u64, usize)| {
+        let path = &files[at].path;
+        let outcome = match if_present(read_bytes(&repo.root().join(path), bytes)) {
+            Ok(Some(bytes)) => judge(path, Some(&bytes)),
+            Ok(None) => Reading::Absent,
+            Err(error) => Reading::Unread(error.to_string()),
+        };
+        (at, outcome)
+    };
+    for (at, outcome) in from_both_ends(on_disk, read) {
+        outcomes[at] = Some(outcome);
+    }
+
     let mut flush = |batch: &mut Vec<(usize, Vec<u8>)>| {
-        let judged =
-            batch.par_drain(..).map(|(at, bytes)| (at, judge(&files[at].path, Some(&bytes))));
-        for (at, outcome) in judged.collect::<Vec<_>>() {
+        batch.sort_unstable_by_key(|(_, bytes)| bytes.len());
+        let work = |(at, bytes): (usize, Vec<u8>)| (at, judge(&files[at].path, Some(&bytes)));
+        for (at, outcome) in from_both_ends(std::mem::take(batch), work) {
             outcomes[at] = Some(outcome);
         }
     };
     let (mut batch, mut held) = (Vec::new(), 0);
     // The limit is applied in `judge`, which must see that a large image is no text.
-    repo.read_blobs(blobs, 16 * MAX_FILE_BYTES, |number, bytes| {
+    repo.read_blobs(&blobs, 16 * MAX_FILE_BYTES, |number, bytes| {
         held += bytes.len();
         batch.push((positions[number], bytes));
         if held >= BATCH_BYTES {
@@ -129,21 +158,31 @@ pub(super) fn check<T: Send>(
     Ok(outcomes.into_iter().map(|outcome| outcome.unwrap_or_else(oversized)).collect())
 }
 
-/// The text of a regular file in the working tree.
-pub(crate) fn read_text(root: &Path, path: &str) -> Option<String> {
-    Some(String::from_utf8_lossy(&read_bytes(root, path, true).ok()??).into_owned())
+/// Half of the threads start with the smallest of `jobs`, and half with the largest. A tree takes
+/// some forty times its file's size, and so only half as many of the largest are alive at once.
+fn from_both_ends<J: Send, T: Send>(jobs: Vec<J>, work: impl Fn(J) -> T + Sync) -> Vec<T> {
+    let lanes = 0..rayon::current_num_threads().min(jobs.len());
+    let queue = Mutex::new(jobs.into_iter());
+    let next = |lane: usize| {
+        let mut queue = queue.lock().unwrap_or_else(PoisonError::into_inner);
+        if lane.is_multiple_of(2) { queue.next_back() } else { queue.next() }
+    };
+    let run = |lane| Vec::from_iter(std::iter::from_fn(|| next(lane)).map(&work));
+    lanes.into_par_iter().with_max_len(1).flat_map_iter(run).collect()
 }
 
-/// Up to one byte more than the limit, if the content is `wanted`. Links are not followed.
-fn read_bytes(root: &Path, path: &str, wanted: bool) -> io::Result<Option<Vec<u8>>> {
+/// The text of a regular file in the working tree. Links are not followed.
+pub(crate) fn read_text(root: &Path, path: &str) -> Option<String> {
     let path = root.join(path);
-    let about = path.symlink_metadata()?;
-    if !wanted || !about.is_file() {
-        return Ok(None);
-    }
-    let mut bytes = Vec::with_capacity(about.len().min(MAX_FILE_BYTES) as usize + 1);
+    let about = path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
+    Some(String::from_utf8_lossy(&read_bytes(&path, about.len()).ok()?).into_owned())
+}
+
+/// Up to one byte more than the limit.
+fn read_bytes(path: &Path, expected: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(expected.min(MAX_FILE_BYTES) as usize + 1);
     fs::File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    Ok(Some(bytes))
+    Ok(bytes)
 }
 
 fn is_binary(bytes: &[u8]) -> bool {
