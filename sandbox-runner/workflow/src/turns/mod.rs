@@ -4,9 +4,11 @@ mod commits;
 pub(crate) mod journal;
 mod review;
 mod rules;
+mod words;
 
 use anyhow::Result;
 use reflex_git::Repo;
+use reflex_sandbox::Secrets;
 
 pub use journal::forget;
 use journal::{State, Turn};
@@ -14,7 +16,6 @@ pub use review::{Review, RunCommand};
 
 /// How often an agent is sent back in one turn, if it keeps making progress.
 const MAX_ROUNDS: usize = 3;
-const MAX_WORDS_CHARS: usize = 400;
 
 pub struct Stop {
     pub review: Review,
@@ -42,7 +43,7 @@ pub fn start(repo: &Repo, session: &str, prompt: &str) -> Result<()> {
         }
         turns.push(Turn {
             session: session.to_owned(),
-            words: opening_words(prompt),
+            words: words::opening(prompt, &Secrets::from_environment()),
             start: Some(now),
             origin: Some(origin),
             ..Turn::default()
@@ -96,19 +97,4 @@ fn unprompted(session: &str, last: Option<Turn>) -> Turn {
 
 fn at_head(state: &State) -> Option<State> {
     Some(State { tree: state.head.clone()?, ..state.clone() })
-}
-
-/// The first paragraph, which says what is wanted. Logs and keys are pasted below it.
-fn opening_words(prompt: &str) -> Option<String> {
-    let lines = prompt.trim_start().lines().map(str::trim);
-    let paragraph = lines.take_while(|line| !line.is_empty() && !line.starts_with("```"));
-    let mut words = String::new();
-    for word in paragraph.flat_map(str::split_whitespace) {
-        words.extend((!words.is_empty()).then_some(' '));
-        words += word;
-        if let Some((cut, _)) = words.char_indices().nth(MAX_WORDS_CHARS) {
-            return Some(format!("{}…", &words[..cut]));
-        }
-    }
-    (!words.is_empty()).then_some(words)
 }
