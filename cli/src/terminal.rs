@@ -16,3 +16,14 @@ pub fn plain(text: &str) -> String {
     };
     text.replace(['\r', '\n'], " ").replace(commands, "\u{fffd}")
 }
+
+/// As many of `lines` as a person reads, and then the number of the rest.
+pub fn first_few(lines: impl IntoIterator<Item = String>) -> Vec<String> {
+    const SHOWN: usize = 10;
+    let mut lines = Vec::from_iter(lines);
+    if lines.len() > SHOWN + 1 {
+        let rest = lines.drain(SHOWN..).count();
+        lines.push(format!("…and {rest} more"));
+    }
+    lines
+}

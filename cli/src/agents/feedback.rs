@@ -8,11 +8,10 @@ use reflex_schema::Level;
 use reflex_workflow::turns::{Review, Stop};
 
 use crate::checking::diagnostics;
-use crate::terminal::plain;
+use crate::terminal::{first_few, plain};
 
 /// Agents cut a hook's answer at about 10,000 characters.
 const MAX_SHOWN_BYTES: usize = 7000;
-const MAX_NOTICES: usize = 12;
 
 pub fn for_agent(repo: &Repo, review: &Review) -> String {
     let mut parts = vec![
@@ -88,9 +87,4 @@ pub fn suppression(violation: &Violation) -> String {
 
 fn place(violation: &Violation) -> String {
     format!("{}:{} [{}]", violation.path, violation.start_line, violation.rule)
-}
-
-fn first_few(lines: impl ExactSizeIterator<Item = String>) -> impl Iterator<Item = String> {
-    let rest = lines.len().saturating_sub(MAX_NOTICES);
-    lines.take(MAX_NOTICES).chain((rest > 0).then(|| format!("…and {rest} more")))
 }

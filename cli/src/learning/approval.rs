@@ -13,15 +13,6 @@ pub(super) enum Answer {
     Drop,
 }
 
-impl Answer {
-    pub fn kept(self) -> Option<ApprovedLesson> {
-        match self {
-            Self::Keep(lesson) => Some(lesson),
-            Self::Drop => None,
-        }
-    }
-}
-
 /// `None` if the input ends before an answer.
 pub(super) fn ask(rule: &Rule) -> Result<Option<Answer>> {
     let keep = |statement| Some(Answer::Keep(ApprovedLesson { id: rule.id.clone(), statement }));

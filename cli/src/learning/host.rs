@@ -6,9 +6,11 @@ use anyhow::Result;
 use reflex_git::Repo;
 use reflex_rules::memory::{Plan, rule_path};
 use reflex_schema::{Decision, EventBody, Proposal};
+use reflex_workflow::learn::Declined;
 use reflex_workflow::{Host, Written};
 use serde_json::Value;
 
+use super::approval::Answer;
 use super::progress::Progress;
 use super::{approval, commit, lesson};
 
@@ -49,8 +51,11 @@ impl Host for Terminal<'_> {
             let revises = file.is_some_and(|file| !file.patch.starts_with("--- /dev/null"));
             lesson::show(proposed, revises, progress.existing_matches(&rule.id));
             if !self.approve_all {
-                let Some(answer) = approval::ask(rule)? else { return Ok(None) };
-                approved.extend(answer.kept());
+                match approval::ask(rule)? {
+                    Some(Answer::Keep(lesson)) => approved.push(lesson),
+                    Some(Answer::Drop) => Declined::add_rule(self.repo, rule)?,
+                    None => return Ok(None),
+                }
             }
         }
         crate::terminal::say("");

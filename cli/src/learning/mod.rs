@@ -16,7 +16,7 @@ use console::style;
 use reflex_agent::{Model, Settings};
 use reflex_git::Repo;
 use reflex_workflow::baseline::BaselineError;
-use reflex_workflow::learn::{self, Conclusion, Pair, Request, Side, Subject};
+use reflex_workflow::learn::{self, Conclusion, Declined, Pair, Request, Side, Subject};
 use reflex_workflow::{Workspace, Written};
 
 use crate::terminal::{plain, say};
@@ -60,6 +60,9 @@ pub struct Learn {
     /// How many of the history's best suggestions to prove; 0 only lists them
     #[arg(long, value_name = "N", default_value_t = 10, requires = "history")]
     top: usize,
+    /// Offer the lessons that you turned down before, too
+    #[arg(long)]
+    reconsider: bool,
     /// Use the structural learner alone
     #[arg(long)]
     no_model: bool,
@@ -114,7 +117,8 @@ impl Learn {
         }
         let terminal = Terminal::new(&workspace.repo, self.yes, self.commit);
         let request = Request { skip_baseline: self.skip_baseline, model, ..request };
-        learn::run(&terminal, workspace, &request).or_else(|error| {
+        let Pair { before, after, .. } = request.pair.clone();
+        let conclusion = learn::run(&terminal, workspace, &request).or_else(|error| {
             let Some(BaselineError::Sandbox(_)) = error.downcast_ref() else {
                 return Err(without_model(error));
             };
@@ -122,11 +126,19 @@ impl Learn {
                 bail!("{error:#}\nTo learn without running the tests, add `--skip-baseline`.");
             }
             learn::run(&terminal, workspace, &Request { skip_baseline: true, ..request })
-        })
+        })?;
+        if matches!(conclusion, Conclusion::Rejected { .. }) {
+            Declined::add_correction(&workspace.repo, &before.tree, &after.tree)?;
+        }
+        Ok(conclusion)
+    }
+
+    fn declined(&self, repo: &Repo) -> Declined {
+        if self.reconsider { Declined::default() } else { Declined::load(repo) }
     }
 
     fn prove_history(&self, workspace: &Workspace) -> Result<bool> {
-        let found = learn::history::search(workspace)?;
+        let found = learn::history::search(workspace, &self.declined(&workspace.repo))?;
         history::show(&found);
         let mut in_force = false;
         for suggestion in found.suggestions.into_iter().take(self.top) {
@@ -152,7 +164,7 @@ impl Learn {
             (None, rule) => {
                 let subject = rule.as_deref().map_or(Ok(Subject::Correction), written_rule)?;
                 let named = [&self.base, &self.before, &self.after].map(Option::as_deref);
-                Request::choose(workspace, named, subject)?
+                Request::choose(workspace, named, subject, self.declined(repo))?
             }
         };
         let words = self.why.clone().filter(|words| !words.trim().is_empty());

@@ -10,9 +10,7 @@ use reflex_schema::{
     TestComparison,
 };
 
-use crate::terminal::{plain, say};
-
-const SHOWN_DETAILS: usize = 10;
+use crate::terminal::{first_few, plain, say};
 
 #[derive(Default)]
 pub(super) struct Progress {
@@ -114,17 +112,5 @@ fn test_details(tests: &TestComparison) -> Vec<String> {
         _ => format!("rewritten: {}", test.name),
     });
     // Every changed test is listed: the approver is the only one who can vouch for them.
-    commands
-        .chain(first_few(broken.collect()))
-        .chain(first_few(flaky.collect()))
-        .chain(changed)
-        .collect()
-}
-
-fn first_few(mut lines: Vec<String>) -> Vec<String> {
-    if lines.len() > SHOWN_DETAILS + 1 {
-        let rest = lines.split_off(SHOWN_DETAILS);
-        lines.push(format!("…and {} more", rest.len()));
-    }
-    lines
+    commands.chain(first_few(broken)).chain(first_few(flaky)).chain(changed).collect()
 }

@@ -2,7 +2,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
-use crate::support::{Project, Run};
+use crate::support::{Project, Run, run};
 use crate::{Agent, CORRECTED, MISTAKE, assert_holds, started};
 
 const TYPED: &str = "No, use our logger instead of print";
@@ -224,4 +224,49 @@ fn the_history_reads_the_same_under_any_settings_of_git() {
     project.git(&["config", "i18n.logOutputEncoding", "UTF-16"]);
 
     project.reflex(&["learn", "--history", "--top", "0"]).exits(1).says("2 places");
+}
+
+#[test]
+fn a_secret_in_a_typed_correction_is_neither_stored_nor_committed() {
+    let project = started();
+    let agent = Agent::of(&project);
+    agent.turn("Add refunds", "refunds.py", MISTAKE);
+    let prompt = format!("{TYPED}, which leaked correcthorse and sk-example-abcdefghijklmnop");
+    let mut hook = project.reflex_command();
+    hook.args(["hook", "prompt"]).env("SHOP_TOKEN", "correcthorse");
+    run(&mut hook, &json!({ "session_id": "one", "prompt": prompt }).to_string()).exits(0);
+    project.write("refunds.py", CORRECTED);
+    agent.stop();
+
+    learn(&project).exits(0);
+    for stored in [rule_against_print(&project), project.read(".git/reflex/turns.json")] {
+        assert_holds(&stored, "which leaked [redacted] and [redacted]");
+    }
+}
+
+#[test]
+fn a_correction_that_was_turned_down_gives_way_to_the_one_before() {
+    let project = started();
+    let agent = Agent::of(&project);
+    agent.turn("Add refunds", "refunds.py", MISTAKE);
+    agent.turn(TYPED, "refunds.py", CORRECTED);
+    agent.turn("Add a clock", "clock.py", "def stamp(order):\n    order.at = datetime.now()\n");
+    let words = "Always use our clock, never datetime.now";
+    agent.turn(words, "clock.py", "def stamp(order):\n    order.at = clock.current()\n");
+    let refuse = || project.reflex_with_input(&["learn", "--skip-baseline"], "n\n").exits(1);
+
+    refuse().says(words);
+    refuse().says(TYPED);
+    refuse().says("1 that you turned down").never_says("Keep this rule?");
+    project.reflex(&["learn", "--yes", "--skip-baseline", "--reconsider"]).exits(0).says(words);
+}
+
+#[test]
+fn a_suggestion_that_was_turned_down_leaves_the_history() {
+    let project = started();
+    correct_twice_in_the_log(&project, "py", MISTAKE, CORRECTED);
+    let search = || project.reflex_with_input(&["learn", "--history", "--skip-baseline"], "n\n");
+
+    search().exits(1).says("Keep this rule?");
+    search().exits(1).says("No new correction");
 }

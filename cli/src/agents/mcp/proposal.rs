@@ -8,7 +8,7 @@ use reflex_git::Repo;
 use reflex_rules::memory::Plan;
 use reflex_rules::{parse_rule, rule_yaml};
 use reflex_schema::{Decision, EventBody, Evidence, Outcome, PhaseReport, Proposal, Rule};
-use reflex_workflow::learn::{self, Conclusion, Pair, Request, Side, Subject};
+use reflex_workflow::learn::{self, Conclusion, Declined, Pair, Request, Side, Subject};
 use reflex_workflow::{Host, Workspace, Written};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -40,7 +40,7 @@ pub fn prove(repo: &Repo, asked: Asked) -> Result<String> {
     let rule = asked.rule.as_deref().map(parse_rule).transpose().context("`rule` is not a rule")?;
     let subject = rule.map_or(Subject::Correction, |rule| Subject::Rule(Box::new(rule)));
     let named = [None, asked.before.as_deref(), asked.after.as_deref()];
-    let mut request = Request::choose(&workspace, named, subject)?;
+    let mut request = Request::choose(&workspace, named, subject, Declined::load(repo))?;
     request.words = asked.why.filter(|words| !words.trim().is_empty()).or(request.words);
     request.skip_baseline = asked.skip_baseline;
 

@@ -48,6 +48,10 @@ pub(super) fn run(
         _ => String::new(),
     };
 
+    let is_declined = |trial: &mut Trial| {
+        !matches!(trial.standing, Standing::Known(_)) && request.declined.has_rule(&trial.rule)
+    };
+    let declined = trials.extract_if(.., is_declined).count();
     // Those that are known go last, so that learning again reaches the rest.
     trials.sort_by_key(|trial| matches!(trial.standing, Standing::Known(_)));
     let left_over = trials.len().saturating_sub(MAX_LESSONS);
@@ -68,7 +72,7 @@ pub(super) fn run(
     };
     let evidence = trials.iter().map(statement).chain(skipped).collect();
     Ok((
-        Finding::passed(summary(&trials, left_over) + &consulted, evidence),
+        Finding::passed(summary(&trials, left_over, declined) + &consulted, evidence),
         Trials { alive: trials, ..Trials::default() },
     ))
 }
@@ -87,22 +91,25 @@ fn origin(sites: &[Site], message: Option<&str>) -> String {
     }
 }
 
-fn summary(trials: &[Trial], left_over: usize) -> String {
-    if trials.is_empty() {
-        return "Nothing to learn".to_owned();
-    }
+fn summary(trials: &[Trial], left_over: usize, declined: usize) -> String {
     let number =
         |wanted: fn(&Standing) -> bool| trials.iter().filter(|t| wanted(&t.standing)).count();
     let notes = [
         (number(|standing| matches!(standing, Standing::Known(_))), "already in force"),
         (number(|standing| matches!(standing, Standing::Revises(_))), "revising a rule"),
         (left_over, "more left for another run"),
+        (declined, "that you turned down, which `--reconsider` offers again"),
     ];
     let notes = notes
         .iter()
         .filter(|(number, _)| *number > 0)
         .map(|(number, what)| format!("; {number} {what}"));
-    count(trials.len(), "lesson") + &notes.collect::<String>()
+    let lessons = if trials.is_empty() {
+        "Nothing to learn".to_owned()
+    } else {
+        count(trials.len(), "lesson")
+    };
+    lessons + &notes.collect::<String>()
 }
 
 /// Makes each of the learner's candidates a new rule, a known one, or a wider form of an old one.

@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail};
 use reflex_git::{Oid, Repo, TreeChange};
-use reflex_rules::learn::{learn, states_convention};
+use reflex_rules::learn::{Candidate, learn, states_convention};
 use reflex_rules::memory::{Memory, RULES_DIR, is_memory_path};
 use reflex_schema::FileChange;
 
 use super::pair::tree_or_empty;
-use super::{Pair, Request, Side, Subject, capture};
+use super::{Declined, Pair, Request, Side, Subject, capture};
 use crate::turns::journal::{self, State, Turn};
 use crate::{Workspace, count};
 
@@ -17,26 +17,30 @@ use crate::{Workspace, count};
 const MAX_FILES: usize = 200;
 
 impl Request {
-    /// What a person means when they name some of the versions, or none.
+    /// What a person means when they name some of the versions, or none. Only what they
+    /// did not name or write gives way to `declined`.
     pub fn choose(
         workspace: &Workspace,
         [base, before, after]: [Option<&str>; 3],
         subject: Subject,
+        declined: Declined,
     ) -> Result<Self> {
         let repo = &workspace.repo;
         if before.or(after).is_some() {
             return Ok(Self { subject, ..Self::new(Pair::choose(repo, base, before, after)?) });
         }
-        let mut request = Self::latest(workspace, subject)?;
+        let declined =
+            if matches!(subject, Subject::Correction) { declined } else { Declined::default() };
+        let mut request = Self::latest(workspace, subject, &declined)?;
         if let Some(base) = base {
             request.pair.base = repo.tree(base)?;
         }
-        Ok(request)
+        Ok(Self { declined, ..request })
     }
 
     /// The latest correction of an agent's recorded turns. Failing that, the last snapshot of
     /// this branch, or HEAD, against the working tree.
-    fn latest(workspace: &Workspace, subject: Subject) -> Result<Self> {
+    fn latest(workspace: &Workspace, subject: Subject, declined: &Declined) -> Result<Self> {
         let repo = &workspace.repo;
         let now = State::of(&repo.capture()?);
         let snapshot = repo.snapshots(1)?.pop().filter(|last| last.branch == now.branch);
@@ -61,7 +65,7 @@ impl Request {
         if taken_by_hook && !turns.is_empty() {
             let steps = steps(repo, &turns, &now)?;
             let memory = matches!(subject, Subject::Correction).then(|| workspace.memory());
-            if let Some(step) = choose(repo, &steps, memory.transpose()?.as_ref())? {
+            if let Some(step) = choose(repo, &steps, memory.transpose()?.as_ref(), declined)? {
                 return step.request(repo, &now, subject);
             }
         }
@@ -152,12 +156,17 @@ fn choose<'s, 'a>(
     repo: &Repo,
     steps: &'s [Step<'a>],
     memory: Option<&Memory>,
+    declined: &Declined,
 ) -> Result<Option<&'s Step<'a>>> {
     let (mut possible, mut known, mut barren, mut any) = (None, None, None, None);
-    let mut learned_since = false;
+    let (mut learned_since, mut turned_down) = (false, None);
     for step in steps.iter().rev() {
         learned_since |= step.changes_rules;
         if step.changes.is_empty() || step.changes.len() > MAX_FILES {
+            continue;
+        }
+        if declined.has_correction(&step.before.tree, &step.after.tree) {
+            turned_down.get_or_insert(step);
             continue;
         }
         let (files, _) = capture::read(repo, &step.changes)?;
@@ -168,10 +177,15 @@ fn choose<'s, 'a>(
             continue;
         }
         let Some(memory) = memory else { return Ok(Some(step)) };
-        let lessons = learn(&files, step.words()).candidates;
-        if lessons.is_empty() {
+        let mut lessons = learn(&files, step.words()).candidates;
+        let is_known = |lesson: &Candidate| memory.same_as(&lesson.rule).is_some();
+        let found = lessons.len();
+        lessons.retain(|lesson| is_known(lesson) || !declined.has_rule(&lesson.rule));
+        if lessons.is_empty() && found > 0 {
+            turned_down.get_or_insert(step);
+        } else if lessons.is_empty() {
             barren.get_or_insert(step);
-        } else if lessons.iter().all(|lesson| memory.same_as(&lesson.rule).is_some()) {
+        } else if lessons.iter().all(is_known) {
             known.get_or_insert(step);
         } else if is_clear {
             return Ok(Some(step));
@@ -179,7 +193,7 @@ fn choose<'s, 'a>(
             possible.get_or_insert(step);
         }
     }
-    Ok(possible.or(known).or(barren).or(any))
+    Ok(possible.or(known).or(barren).or(turned_down).or(any))
 }
 
 /// Whether it replaces lines, and brings in little else.

@@ -3,6 +3,7 @@
 mod baseline;
 mod capture;
 mod corrected;
+mod declined;
 mod elsewhere;
 mod eval;
 mod generalize;
@@ -21,6 +22,7 @@ use reflex_rules::learn::Candidate;
 use reflex_schema::{Ending, Lesson, Phase, Proposal, Rule, SessionKind};
 use serde::{Deserialize, Serialize};
 
+pub use declined::Declined;
 pub use pair::{Pair, Side};
 use trial::Trials;
 
@@ -35,6 +37,8 @@ pub struct Request {
     pub skip_baseline: bool,
     /// It proposes lessons beside the learner, if the subject is the correction.
     pub model: Option<Model>,
+    /// The lessons that are not offered.
+    pub declined: Declined,
 }
 
 /// What is to be proved.
@@ -51,7 +55,8 @@ pub enum Subject {
 
 impl Request {
     pub fn new(pair: Pair) -> Self {
-        Self { pair, words: None, subject: Subject::Correction, skip_baseline: false, model: None }
+        let (subject, declined) = (Subject::Correction, Declined::default());
+        Self { pair, words: None, subject, skip_baseline: false, model: None, declined }
     }
 }
 

@@ -16,7 +16,7 @@ use reflex_rules::memory::is_memory_path;
 use reflex_schema::{Check, FileChange, Rule};
 
 use self::log::{Commit, Log};
-use super::{Pair, Request, Subject, capture};
+use super::{Declined, Pair, Request, Subject, capture};
 use crate::Workspace;
 
 const MAX_FOLLOW_UPS: usize = 1_000;
@@ -56,7 +56,7 @@ struct Sighting {
     places: Vec<(String, String)>,
 }
 
-pub fn search(workspace: &Workspace) -> Result<History> {
+pub fn search(workspace: &Workspace, declined: &Declined) -> Result<History> {
     let repo = &workspace.repo;
     let memory = workspace.memory()?;
     repo.commit("HEAD")?;
@@ -73,7 +73,7 @@ pub fn search(workspace: &Workspace) -> Result<History> {
     // A retired rule counts too: its convention was turned down.
     let settled = |Candidate { rule, .. }: &Candidate| {
         let is_same = |held: &Rule| mistake(held) == mistake(rule) || held.checks == rule.checks;
-        memory.rules().iter().any(is_same)
+        memory.rules().iter().any(is_same) || declined.has_rule(rule)
     };
     suggestions.retain(|found| (found.places >= 2 || found.stated) && !settled(&found.candidate));
     suggestions.sort_by_key(|found| {
