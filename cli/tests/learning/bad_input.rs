@@ -105,5 +105,7 @@ fn no_sandbox() {
     at_a_terminal("n\n").exits(2).says("Go on, with the baseline marked as not run?");
     at_a_terminal("y\nn\n").exits(1).says("Not run").says("Keep this rule?");
 
-    learn(&["--yes", "--skip-baseline"]).exits(0).says("– 7 Baseline kept    Not run");
+    learn(&["--yes", "--skip-baseline", "--reconsider"])
+        .exits(0)
+        .says("– 7 Baseline kept    Not run");
 }
