@@ -7,6 +7,7 @@
 
 mod backend;
 mod error;
+mod halt;
 mod limits;
 mod link;
 mod mount;
@@ -24,6 +25,7 @@ mod workspace;
 
 pub use backend::Image;
 pub use error::{Error, Result};
+pub use halt::Halt;
 pub use limits::{Enforcement, Limits};
 pub use link::Connection;
 pub use link::message::Limit;
@@ -33,6 +35,6 @@ pub use secrets::Secrets;
 pub use session::{Forward, RunningService, Service, Session};
 pub use settings::{Engine, Isolation, Settings};
 pub use setup::{SetUp, Step};
-pub use task::{CACHE_DIR, Exit, Outcome, REPORTS_DIR, Task};
+pub use task::{CACHE_DIR, Exit, KEPT_OUTPUT_BYTES, Outcome, REPORTS_DIR, Task};
 pub use toolchain::{Place, Toolchains};
 pub use workspace::{Patch, Workspace};

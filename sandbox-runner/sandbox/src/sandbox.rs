@@ -7,8 +7,8 @@ use reflex_git::{Oid, Repo};
 use crate::backend::Backend;
 use crate::secrets::password_in;
 use crate::{
-    Enforcement, HostPattern, Image, Limit, Place, Registry, Result, Secrets, Session, Settings,
-    Toolchains, Workspace,
+    Enforcement, Halt, HostPattern, Image, Limit, Place, Registry, Result, Secrets, Session,
+    Settings, Toolchains, Workspace,
 };
 
 #[derive(Clone, Debug)]
@@ -16,6 +16,7 @@ pub struct Sandbox {
     pub(crate) backend: Backend,
     settings: Settings,
     secrets: Secrets,
+    halt: Halt,
 }
 
 /// What one session has besides its workspace. It never widens the settings.
@@ -45,7 +46,7 @@ impl Sandbox {
         let own =
             settings.env.values().chain(&settings.network.proxy).filter_map(|v| password_in(v));
         let secrets = own.fold(Secrets::from_environment(), |known, value| known.and(&value));
-        Ok(Self { backend: Backend::choose(&settings)?, settings, secrets })
+        Ok(Self { backend: Backend::choose(&settings)?, settings, secrets, halt: Halt::new() })
     }
 
     /// The tier, such as "bubblewrap" or "Podman with gVisor".
@@ -59,6 +60,10 @@ impl Sandbox {
 
     pub fn secrets(&self) -> &Secrets {
         &self.secrets
+    }
+
+    pub fn halt(&self) -> &Halt {
+        &self.halt
     }
 
     /// Also redacts `value` from what sessions hand back.

@@ -10,6 +10,8 @@ use crate::Limit;
 pub const REPORTS_DIR: &str = "/run/reflex/reports";
 /// Where a task finds [`Access::cache`](crate::Access::cache). Compilers keep their builds here.
 pub const CACHE_DIR: &str = "/run/reflex/cache";
+/// How much of the end of a command's output is kept.
+pub const KEPT_OUTPUT_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Debug)]
 pub struct Task {

@@ -7,6 +7,8 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU16;
 use std::time::Duration;
 
+use globset::{Glob, GlobSet};
+use reflex_git::{Oid, Repo};
 use reflex_sandbox::HostPattern;
 use serde::Deserialize;
 
@@ -23,12 +25,15 @@ pub struct ConfigError(String);
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Config {
-    /// The time limit for one run of one test or set-up command.
+    /// The time limit for one run of one test, check or set-up command.
     #[serde(default)]
     pub timeout_seconds: Timeout,
     /// The test commands. With none, they are detected.
     #[serde(default, rename = "test")]
     pub tests: Vec<TestCommand>,
+    /// The lint and type checks. Unless given, they are detected.
+    #[serde(rename = "check")]
+    pub checks: Option<Vec<CheckCommand>>,
     /// The commands that install dependencies. With none, they are detected.
     #[serde(default)]
     pub setup: Vec<SetUpCommand>,
@@ -55,6 +60,32 @@ pub struct TestCommand {
     /// Files and folders outside `path`, from the top, whose changes also call for these tests.
     #[serde(default)]
     pub watch: Vec<InnerPath>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CheckCommand {
+    pub name: String,
+    #[serde(default)]
+    pub kind: Kind,
+    /// The folder to run in.
+    #[serde(default)]
+    pub path: InnerPath,
+    /// A command for `sh`, which passes by exiting with 0.
+    pub command: String,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    /// The files, folders and globs, from the top, whose changes call for it. With none, `path`.
+    #[serde(default)]
+    pub paths: Vec<InnerPath>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    #[default]
+    Lint,
+    Types,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -101,18 +132,25 @@ pub enum Preset {
 }
 
 impl Config {
+    /// The config that `tree` has, or else the default.
+    pub fn in_tree(repo: &Repo, tree: &Oid) -> anyhow::Result<Self> {
+        let bytes = repo.read_file(tree, PATH)?.unwrap_or_default();
+        Ok(Self::parse(&String::from_utf8_lossy(&bytes))?)
+    }
+
     pub fn parse(text: &str) -> Result<Self, ConfigError> {
         if text.len() > MAX_BYTES {
             return Err(ConfigError(format!("it is larger than {} KiB", MAX_BYTES >> 10)));
         }
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let is_single = |table: &&str| text.lines().any(|line| line.trim() == format!("[{table}]"));
-        if let Some(table) = ["test", "setup", "service"].into_iter().find(is_single) {
+        if let Some(table) = ["test", "check", "setup", "service"].into_iter().find(is_single) {
             return Err(ConfigError(format!("write [[{table}]], as there can be several")));
         }
         let config: Self = toml::from_str(&text)
             .map_err(|error| ConfigError(error.to_string().trim_end().to_owned()))?;
         check_each("test", &config.tests, TestCommand::check)?;
+        check_each("check", config.checks.as_deref().unwrap_or_default(), CheckCommand::check)?;
         check_each("setup", &config.setup, SetUpCommand::check)?;
         check_each("service", &config.services, Service::check)?;
         if config.image.is_some() && config.dockerfile.is_some() {
@@ -127,6 +165,27 @@ impl TestCommand {
         if self.report.0.is_empty() || self.report.0.contains('*') {
             return Err("`report` must name one JUnit file or a folder of them".to_owned());
         }
+        check_command(&self.command, &self.env)
+    }
+}
+
+impl CheckCommand {
+    /// Matches the paths whose changes call for this check.
+    pub fn scope(&self) -> Result<GlobSet, globset::Error> {
+        let own = [InnerPath(globset::escape(&self.path.0))];
+        let mut scope = GlobSet::builder();
+        for InnerPath(path) in if self.paths.is_empty() { &own[..] } else { &self.paths } {
+            scope.add(Glob::new(path)?);
+            scope.add(Glob::new(format!("{path}/**").trim_start_matches('/'))?);
+        }
+        scope.build()
+    }
+
+    fn check(&self) -> Result<(), String> {
+        if self.name.trim().is_empty() || self.name.contains(char::is_control) {
+            return Err("`name` must be one line, such as \"lint\"".to_owned());
+        }
+        self.scope().map_err(|error| format!("`paths` has a bad glob ({error})"))?;
         check_command(&self.command, &self.env)
     }
 }

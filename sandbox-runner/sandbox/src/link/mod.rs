@@ -111,6 +111,11 @@ impl Link {
         inboxes.iter().flatten().for_each(|(_, inbox)| inbox.update(|state| state.closed = true));
     }
 
+    #[allow(dead_code, reason = "the host uses it")]
+    pub fn is_open(&self) -> bool {
+        lock(&self.0.inboxes).is_some()
+    }
+
     fn register(&self, id: u32) -> io::Result<Stream> {
         let mut inboxes = lock(&self.0.inboxes);
         let inboxes = inboxes.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;

@@ -11,9 +11,8 @@ use std::time::{Duration, Instant};
 use super::{Session, setting};
 use crate::link::message::{Launch, Reply, Request, Streams};
 use crate::link::{Connection, Link, Stream, lock};
-use crate::{Error, Exit, Limit, Outcome, Result, Task};
+use crate::{Error, Exit, KEPT_OUTPUT_BYTES, Limit, Outcome, Result, Task};
 
-const KEPT_OUTPUT_BYTES: usize = 64 << 10;
 /// How long the guest has to report a job that it was told to kill.
 const KILL_PATIENCE: Duration = Duration::from_secs(10);
 

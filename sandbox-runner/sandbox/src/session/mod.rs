@@ -9,6 +9,7 @@ mod service;
 
 use std::collections::HashMap;
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, mpsc};
 
 use self::guest::Guest;
@@ -51,6 +52,7 @@ impl Session {
             Ok(Some(guest)) => (guest, true),
             Ok(None) | Err(_) => (launch(false)?.expect("copies always serve"), false),
         };
+        sandbox.halt().watch(&guest.link);
         workspace.let_stamps_age()?;
 
         let watched = [Some(workspace.scratch.path().to_owned()), access.cache.clone()];
@@ -86,6 +88,15 @@ impl Session {
     /// Sets variables for every later command.
     pub fn export(&self, variables: impl IntoIterator<Item = (String, String)>) {
         lock(&self.env).extend(variables);
+    }
+
+    /// The path of the first repository inside the sandbox.
+    pub fn root(&self) -> PathBuf {
+        self.workspace.locate(Path::new(""), &[]).0
+    }
+
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
     }
 
     /// The connections that the proxy refused since the last call.

@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 
 use reflex_git::Oid;
 use reflex_sandbox::{Sandbox, Toolchains};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use tempfile::{NamedTempFile, TempDir};
 
-use super::runner::Run;
 use super::suite::Suite;
 use super::{Baseline, BaselineError, Result};
 
@@ -53,11 +54,11 @@ impl Cache {
     }
 
     /// An entry that cannot be read is a miss.
-    pub fn load(&self, tree: &Oid, toolchains: &Toolchains) -> Option<Run> {
+    pub fn load<T: DeserializeOwned>(&self, tree: &Oid, toolchains: &Toolchains) -> Option<T> {
         serde_json::from_slice(&fs::read(self.entry(tree, toolchains)).ok()?).ok()
     }
 
-    pub fn store(&self, tree: &Oid, toolchains: &Toolchains, run: &Run) -> Result<()> {
+    pub fn store(&self, tree: &Oid, toolchains: &Toolchains, run: &impl Serialize) -> Result<()> {
         writing(&self.results, || {
             let mut file = NamedTempFile::new_in(&self.results)?;
             file.write_all(&serde_json::to_vec(run)?)?;

@@ -1,30 +1,36 @@
-//! Whether a change keeps the repository's own tests passing.
+//! Whether a change keeps the repository's own tests and checks passing.
 
 mod cache;
+mod comparison;
 mod definitions;
 mod edits;
+mod gate;
 mod judge;
+mod live;
 mod report;
 mod runner;
 mod suite;
+mod verify;
 
 use std::io;
 use std::path::Path;
 
 use reflex_git::{Oid, Repo, TreeEdit};
 use reflex_sandbox::Settings;
-use reflex_schema::{BrokenTest, ChangedTest, TestComparison, TestCounts};
+use reflex_schema::TestComparison;
 
+use self::comparison::Comparison;
 use self::edits::Edits;
-use self::judge::{Fate, judge};
-use self::report::Status;
-use self::runner::{Run, Runner};
+pub use self::gate::GateEdit;
+pub use self::live::run_tests;
+use self::runner::Runner;
 use self::suite::Suite;
+pub use self::verify::{Verified, Verify};
 use crate::config::{self, Config};
 use crate::environment::{Environment, Progress};
 
-/// How often a suite is run again before a test that stopped passing counts as broken.
-const RETRIES: u32 = 2;
+const NO_SUITES: &str =
+    "No pytest, node:test, Jest, Vitest, Mocha, cargo, go, Maven or Gradle tests were found";
 
 pub struct Baseline<'a> {
     pub repo: &'a Repo,
@@ -90,8 +96,7 @@ impl Baseline<'_> {
     ) -> Result<Verdict> {
         if suites.is_empty() {
             return Ok(Verdict::NotRun(format!(
-                "No pytest, node:test, Jest, Vitest, Mocha, cargo, go, Maven or Gradle tests were \
-                 found. Name a test command in {}.",
+                "{NO_SUITES}. Name a test command in {}.",
                 config::PATH
             )));
         }
@@ -109,8 +114,12 @@ impl Baseline<'_> {
             }
             progress(&format!("Running {} on both versions, in {isolation}", suite.label));
             let runner = Runner::new(self, &environment, suite, progress)?;
-            match self.compare_suite(&runner, edits, progress, &mut total)? {
-                None => total.commands.push(suite.label.clone()),
+            let compared = Comparison::make(self, &runner, edits, progress)?;
+            match compared.before.unusable() {
+                None => {
+                    compared.add_to(&mut total);
+                    total.commands.push(suite.label.clone());
+                }
                 Some(reason) => {
                     total.commands.push(format!("{} (not run)", suite.label));
                     not_run.push((suite, reason));
@@ -131,71 +140,4 @@ impl Baseline<'_> {
             None => Verdict::Kept(total),
         })
     }
-
-    /// Adds one suite's results to `total`, or says why it has nothing to compare.
-    fn compare_suite(
-        &self,
-        runner: &Runner,
-        edits: &Edits,
-        progress: Progress,
-        total: &mut TestComparison,
-    ) -> Result<Option<String>> {
-        let (mut before, after) = match runner.run_both(self.before, self.after)? {
-            Ok(runs) => runs,
-            Err(reason) => return Ok(Some(reason)),
-        };
-        let mut fates = judge(&before.report, &after.report, edits);
-        if before.cached && fates.iter().any(Fate::is_broken) {
-            // The date or the machine may have broken them since.
-            progress("Running the earlier version again");
-            before = runner.run(self.before)?;
-            if let Some(reason) = before.unusable() {
-                return Ok(Some(reason));
-            }
-            fates = judge(&before.report, &after.report, edits);
-        }
-
-        let mut timed_out = after.timed_out;
-        for retry in 1..=RETRIES {
-            let suspects = fates.iter().filter(|fate| fate.is_broken()).count();
-            if suspects == 0 || timed_out {
-                break;
-            }
-            progress(&format!("{suspects} stopped passing; retry {retry} of {RETRIES}"));
-            // The whole suite: a test that another one now disturbs would pass on its own.
-            let again = runner.run(self.after)?;
-            timed_out = again.timed_out;
-            let second_fates = judge(&before.report, &again.report, edits);
-            for ((test, fate), second) in before.report.passed().zip(&mut fates).zip(second_fates) {
-                if fate.is_broken() && !second.is_broken() {
-                    total.flaky.push(test.id.clone());
-                    *fate = second;
-                }
-            }
-        }
-
-        add_counts(&mut total.before, &before);
-        add_counts(&mut total.after, &after);
-        for (test, fate) in before.report.passed().zip(fates) {
-            let name = test.id.clone();
-            match fate {
-                Fate::Kept => total.kept += 1,
-                Fate::Changed { change, renamed_to, passes } => {
-                    total.kept += u32::from(passes);
-                    total.changed.push(ChangedTest { name, change, renamed_to });
-                }
-                Fate::Broken(detail) => total.broken.push(BrokenTest { name, detail }),
-            }
-        }
-        Ok(None)
-    }
-}
-
-fn add_counts(total: &mut TestCounts, run: &Run) {
-    let is_first = *total == TestCounts::default();
-    total.cached = run.cached && (is_first || total.cached);
-    total.passed += run.report.count(Status::Passed);
-    total.failed += run.report.count(Status::Failed) + run.report.faults.len() as u32;
-    total.skipped += run.report.count(Status::Skipped);
-    total.duration_ms += run.duration_ms;
 }

@@ -4,7 +4,8 @@ use std::thread;
 use std::time::Duration;
 
 use reflex_git::{Oid, Repo};
-use reflex_sandbox::{Access, Error, Exit, Outcome, Session, Task, Workspace};
+use reflex_sandbox::{Access, Error, Exit, Outcome, Session, Workspace};
+use reflex_schema::CheckKind;
 use serde::{Deserialize, Serialize};
 
 use super::cache::Cache;
@@ -27,6 +28,29 @@ pub struct Run {
 }
 
 impl Run {
+    /// What `suite` reported in `session`, where it ended with `outcome`.
+    pub fn read(suite: &Suite, session: &Session, outcome: &Outcome) -> Result<Self> {
+        let files = session.reports()?;
+        let mut report = Report::read(suite, &session.root(), &files);
+        let seconds = outcome.duration.as_secs();
+        let ending = match outcome.exit {
+            Exit::TimedOut => Some(format!("ran out of time after {seconds} s")),
+            Exit::Code(_) if outcome.limit.is_some() => Some(outcome.ending().to_owned()),
+            Exit::Code(code) if files.is_empty() => {
+                Some(format!("exited with {code} and no report"))
+            }
+            Exit::Code(code) => {
+                (code != 0 && report.is_clean()).then(|| format!("exited with {code}"))
+            }
+        };
+        if let Some(ending) = ending {
+            let detail = format!("The test command {ending}.\n{}", excerpt(&outcome.output));
+            report.fault("the test command", detail.trim_end());
+        }
+        let duration_ms = outcome.duration.as_millis() as u32;
+        Ok(Self { report, duration_ms, timed_out: outcome.exit == Exit::TimedOut, cached: false })
+    }
+
     /// Why this run cannot be what a change is compared with.
     pub fn unusable(&self) -> Option<String> {
         let Report { tests, faults } = &self.report;
@@ -58,10 +82,10 @@ impl Run {
 pub struct Runner<'a> {
     repo: &'a Repo,
     environment: &'a Environment<'a>,
-    suite: &'a Suite,
+    pub suite: &'a Suite,
     progress: Progress<'a>,
     time_limit: Duration,
-    cache: Cache,
+    pub cache: Cache,
 }
 
 impl<'a> Runner<'a> {
@@ -76,40 +100,44 @@ impl<'a> Runner<'a> {
         Ok(Self { repo: baseline.repo, environment, suite, progress, time_limit, cache })
     }
 
-    /// The results for both trees, or why `before` gives nothing to compare with.
-    pub fn run_both(
-        &self,
-        before: &Oid,
-        after: &Oid,
-    ) -> Result<std::result::Result<(Run, Run), String>> {
+    /// The results for both trees. The later one is missing if it was not worth waiting for,
+    /// because `before` gives nothing to compare with.
+    pub fn run_both(&self, before: &Oid, after: &Oid) -> Result<(Run, Option<Run>)> {
         thread::scope(|scope| {
             // A compiler already uses every core, and the second build reuses the first.
             let beside = (!self.suite.compiles).then(|| scope.spawn(|| self.recall_or_run(after)));
             let before = self.recall_or_run(before)?;
-            if let Some(reason) = before.unusable() {
-                return Ok(Err(reason));
-            }
             let after = match beside {
-                Some(thread) => thread.join().expect("a run does not panic"),
-                None => self.recall_or_run(after),
+                Some(thread) => Some(thread.join().expect("a run does not panic")),
+                None => before.unusable().is_none().then(|| self.recall_or_run(after)),
             };
-            Ok(Ok((before, after?)))
+            Ok((before, after.transpose()?))
         })
     }
 
     pub fn run(&self, tree: &Oid) -> Result<Run> {
-        self.run_planned(tree, &self.environment.plan(tree, self.focus())?)
+        self.run_planned(tree, &self.plan(tree)?)
     }
 
-    fn recall_or_run(&self, tree: &Oid) -> Result<Run> {
-        let plan = self.environment.plan(tree, self.focus())?;
+    pub fn recall_or_run(&self, tree: &Oid) -> Result<Run> {
+        let plan = self.plan(tree)?;
         match self.cache.load(tree, &plan.toolchains) {
             Some(run) => Ok(Run { cached: true, ..run }),
             None => self.run_planned(tree, &plan),
         }
     }
 
-    fn run_planned(&self, tree: &Oid, plan: &Plan) -> Result<Run> {
+    pub fn plan(&self, tree: &Oid) -> Result<Plan> {
+        Ok(self.environment.plan(tree, self.focus())?)
+    }
+
+    /// Runs the suite's script in a fresh sandbox. The inner error is a set-up or a service that
+    /// failed, which a change can cause as it can any test's failure.
+    pub fn execute(
+        &self,
+        tree: &Oid,
+        plan: &Plan,
+    ) -> Result<std::result::Result<(Session, Outcome), String>> {
         // Locked before the files are written: cargo rebuilds only what is newer than its last
         // build, which may have been of another version.
         let builds = self.suite.compiles.then(|| self.cache.lock_builds()).transpose()?;
@@ -118,28 +146,28 @@ impl<'a> Runner<'a> {
             ..self.environment.access()
         };
         let session = match self.prepare(tree, plan, &access) {
-            // A change can break its set-up or its migrations, as it can any test.
             Err(failure @ (Error::SetUp { .. } | Error::Service { .. })) => {
                 let failure = failure.to_string();
                 let (summary, output) = failure.split_once('\n').unwrap_or((&failure, ""));
-                let mut report = Report::default();
-                report.fault(PREPARATION, format!("{summary}\n{}", excerpt(output)).trim_end());
-                return Ok(Run { report, duration_ms: 0, timed_out: false, cached: false });
+                return Ok(Err(format!("{summary}\n{}", excerpt(output)).trim_end().to_owned()));
             }
             session => session?,
         };
-        let outcome = session.run(&Task {
-            dir: self.suite.dir.clone().into(),
-            env: self.suite.env.clone(),
-            time_limit: self.time_limit,
-            ..Task::shell(&self.suite.script)
-        })?;
+        let outcome = session.run(&self.suite.task(self.time_limit))?;
         report_refusals(&session, self.progress);
-        let run = Run {
-            report: self.read_report(&session, plan, &outcome)?,
-            duration_ms: outcome.duration.as_millis() as u32,
-            timed_out: outcome.exit == Exit::TimedOut,
-            cached: false,
+        // No process may write the builds once they are unlocked.
+        session.stop();
+        Ok(Ok((session, outcome)))
+    }
+
+    fn run_planned(&self, tree: &Oid, plan: &Plan) -> Result<Run> {
+        let run = match self.execute(tree, plan)? {
+            Ok((session, outcome)) => Run::read(self.suite, &session, &outcome)?,
+            Err(failure) => {
+                let mut report = Report::default();
+                report.fault(PREPARATION, &failure);
+                Run { report, duration_ms: 0, timed_out: false, cached: false }
+            }
         };
         // A fault is often a missing dependency, which the user is about to install.
         if run.report.faults.is_empty() && run.unusable().is_none() {
@@ -152,26 +180,13 @@ impl<'a> Runner<'a> {
         let toolchains = self.environment.install(plan, self.progress)?;
         let workspace = Workspace::new()?.with_tree(self.repo, tree, &toolchains)?;
         let session = self.environment.sandbox.start(workspace, access)?;
-        self.environment.start_services(&session, &toolchains, self.focus(), self.progress)?;
+        if self.suite.kind == CheckKind::Tests {
+            self.environment.start_services(&session, &toolchains, self.focus(), self.progress)?;
+        }
         Ok(session)
     }
 
     fn focus(&self) -> Focus<'_> {
         Focus { dir: &self.suite.dir, registry: self.suite.registry }
-    }
-
-    fn read_report(&self, session: &Session, plan: &Plan, outcome: &Outcome) -> Result<Report> {
-        let files = session.reports()?;
-        let mut report = Report::read(self.suite, plan.toolchains.root(), &files);
-        let ending = match outcome.exit {
-            Exit::TimedOut => format!("ran out of time after {} s", self.time_limit.as_secs()),
-            Exit::Code(_) if outcome.limit.is_some() => outcome.ending().to_owned(),
-            Exit::Code(code) if files.is_empty() => format!("exited with {code} and no report"),
-            Exit::Code(code) if code != 0 && report.is_clean() => format!("exited with {code}"),
-            Exit::Code(_) => return Ok(report),
-        };
-        let detail = format!("The test command {ending}.\n{}", excerpt(&outcome.output));
-        report.fault("the test command", detail.trim_end());
-        Ok(report)
     }
 }

@@ -14,6 +14,8 @@ use serde::{Deserialize, Serialize};
 use super::suite::Suite;
 
 const EXCERPT_BYTES: usize = 2000;
+const EXPLAINED_FAILURES: usize = 5;
+const NAMED_FAILURES: usize = 30;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Report {
@@ -116,6 +118,13 @@ impl Report {
         self.tests.iter().filter(|test| test.status == Status::Passed)
     }
 
+    /// Each fault's place and each failed test's name, with what was said about it.
+    pub fn failures(&self) -> impl Iterator<Item = (&str, &str)> {
+        let faults = self.faults.iter().map(|fault| (&*fault.place, &*fault.detail));
+        let failed = self.tests.iter().filter(|test| test.status == Status::Failed);
+        faults.chain(failed.map(|test| (&*test.id, &*test.detail)))
+    }
+
     pub fn count(&self, status: Status) -> u32 {
         self.tests.iter().filter(|test| test.status == status).count() as u32
     }
@@ -147,6 +156,21 @@ impl Places<'_> {
         let parts = path.strip_prefix(self.root).unwrap_or(&path).components();
         let parts = parts.filter(|part| *part != std::path::Component::CurDir);
         parts.collect::<std::path::PathBuf>().to_string_lossy().into_owned()
+    }
+}
+
+/// The first failures in full, then some more by name, then a count.
+pub fn failures_in_words<'a>(failures: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+    let (mut failures, mut text) = (failures.fuse(), String::new());
+    for (name, detail) in failures.by_ref().take(EXPLAINED_FAILURES) {
+        text += &format!("\nFAILED {name}\n{detail}\n");
+    }
+    for (name, _) in failures.by_ref().take(NAMED_FAILURES) {
+        text += &format!("FAILED {name}\n");
+    }
+    match failures.count() {
+        0 => text,
+        more => format!("{text}and {more} more\n"),
     }
 }
 

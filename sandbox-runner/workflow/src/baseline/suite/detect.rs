@@ -1,12 +1,12 @@
 //! Telling a repository's test commands from its files.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use reflex_git::{Entry, Repo};
 use reflex_sandbox::{REPORTS_DIR, Registry};
 
-use super::{Result, Suite, npm};
+use super::{FILTER, Result, Suite, filter_after, npm};
 use crate::environment::projects::{
     Files, GRADLE, GRADLE_MANIFESTS, NODE_LOCKFILES, PYTHON_MANIFESTS, outermost, split,
 };
@@ -15,7 +15,7 @@ const PYTEST_FOUND_NO_TESTS: u8 = 5;
 /// A project with one of these in its folder gets its dependencies by itself,
 const OWN_DEPENDENCIES: [&str; 4] = ["requirements.txt", "uv.lock", "Cargo.lock", "go.mod"];
 /// unless one of these leads out of the folder.
-const MANIFESTS: [&str; 5] =
+pub const MANIFESTS: [&str; 5] =
     ["requirements.txt", "pyproject.toml", "package.json", "Cargo.toml", "go.mod"];
 
 pub fn suites(repo: &Repo, entries: &[Entry]) -> Result<Vec<Suite>> {
@@ -46,9 +46,19 @@ pub fn suites(repo: &Repo, entries: &[Entry]) -> Result<Vec<Suite>> {
     let outer: Vec<_> = outer.into_iter().map(str::to_owned).collect();
     suites.extend(packages.into_iter().filter(|suite| outer.contains(&suite.dir)));
 
+    watch_dependencies(&mut suites, &files, &manifests);
+    Ok(suites)
+}
+
+/// Makes each suite that may depend on the rest of the repository watch all of it.
+pub fn watch_dependencies(
+    suites: &mut [Suite],
+    files: &Files,
+    manifests: &BTreeMap<(&str, &str), String>,
+) {
     let self_served = files.dirs_with(&[OWN_DEPENDENCIES, NODE_LOCKFILES].concat());
     let has_go_workspace = files.named(&["go.work"]).next().is_some();
-    for suite in &mut suites {
+    for suite in suites {
         let leads_out = manifests
             .iter()
             .any(|((dir, _), text)| Path::new(dir).starts_with(&suite.dir) && text.contains("../"));
@@ -56,7 +66,6 @@ pub fn suites(repo: &Repo, entries: &[Entry]) -> Result<Vec<Suite>> {
             suite.watch.push(String::new());
         }
     }
-    Ok(suites)
 }
 
 fn pytest(dir: &str, files: &[&Entry]) -> Suite {
@@ -68,7 +77,9 @@ fn pytest(dir: &str, files: &[&Entry]) -> Suite {
     // Otherwise a copy that `pip install .` once made would be tested in place of this version.
     let import_path = if has_src_layout { r#"PYTHONPATH="$PWD/src" "# } else { "" };
     let script = format!(
-        "{import_path}python3 -m pytest --rootdir=. --maxfail=0 --continue-on-collection-errors \
+        "case ${FILTER} in '') ;; */* | *::*) set -- \"${{{FILTER}#\"$REFLEX_DIR/\"}}\" ;;
+           *) set -- -k \"${FILTER}\" ;; esac
+         {import_path}python3 -m pytest \"$@\" --rootdir=. --maxfail=0 --continue-on-collection-errors \
          -o junit_family=xunit1 -o junit_logging=no --junitxml={REPORTS_DIR}/report.pytest
          status=$?; [ $status = {PYTEST_FOUND_NO_TESTS} ] || exit $status"
     );
@@ -79,14 +90,16 @@ fn pytest(dir: &str, files: &[&Entry]) -> Suite {
         ..Suite::new("pytest", dir, script)
     }
     .with_env("PYTHONHASHSEED", "0")
+    .with_env("REFLEX_DIR", dir)
 }
 
 fn cargo(dir: &str) -> Suite {
     // A lone test thread prints each name and result apart, and a child's output lands between.
     let script = format!(
         "[ \"$(nproc)\" -gt 1 ] || export RUST_TEST_THREADS=\"${{RUST_TEST_THREADS:-2}}\"
-        cargo test --workspace --no-fail-fast >{REPORTS_DIR}/report.cargo 2>&1
-        status=$?; tail -n 40 {REPORTS_DIR}/report.cargo; exit $status"
+        cargo test --workspace --no-fail-fast {filter} >{REPORTS_DIR}/report.cargo 2>&1
+        status=$?; tail -n 40 {REPORTS_DIR}/report.cargo; exit $status",
+        filter = filter_after("-- ")
     );
     Suite {
         compiles: true,
@@ -103,7 +116,8 @@ fn cargo(dir: &str) -> Suite {
 fn go(dir: &str, manifest: &str) -> Suite {
     let module = manifest.lines().find_map(|line| line.trim().strip_prefix("module"));
     let module = module.and_then(|rest| rest.split_whitespace().next());
-    let script = format!("go test -json -count=1 ./... >{REPORTS_DIR}/report.go");
+    let filter = filter_after("-run=");
+    let script = format!("go test -json -count=1 {filter} ./... >{REPORTS_DIR}/report.go");
     Suite {
         compiles: true,
         extensions: &["go"],
@@ -114,15 +128,17 @@ fn go(dir: &str, manifest: &str) -> Suite {
 }
 
 fn maven(dir: &str) -> Suite {
-    let command = "mvn --batch-mode --offline test -Dmaven.test.failure.ignore=true";
-    on_the_jvm("mvn test", dir, command, "surefire-reports", Registry::Maven)
+    let filter = filter_after("-Dsurefire.failIfNoSpecifiedTests=false -Dtest=");
+    let command =
+        format!("mvn --batch-mode --offline test -Dmaven.test.failure.ignore=true {filter}");
+    on_the_jvm("mvn test", dir, &command, "surefire-reports", Registry::Maven)
 }
 
 fn gradle(dir: &str) -> Suite {
     on_the_jvm(
         "gradle test",
         dir,
-        &format!("{GRADLE} --offline test --continue"),
+        &format!("{GRADLE} --offline test --continue {}", filter_after("--tests=")),
         "test-results",
         Registry::Gradle,
     )

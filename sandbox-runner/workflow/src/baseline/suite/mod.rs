@@ -1,16 +1,23 @@
-//! The test commands of a repository: configured, or else detected.
+//! The test and check commands of a repository: configured, or else detected.
 
+mod checks;
 mod detect;
 mod npm;
 
 use std::path::Path;
+use std::time::Duration;
 
 use reflex_git::{Entry, Repo};
-use reflex_sandbox::{REPORTS_DIR, Registry};
+use reflex_sandbox::{REPORTS_DIR, Registry, Task};
+use reflex_schema::CheckKind;
 
+pub use self::checks::{Check, touched_checks};
 use super::Result;
 use crate::config::{Config, TestCommand};
 use crate::environment::projects::label;
+
+/// The variable that narrows a detected suite to the tests that have its text in their name.
+pub const FILTER: &str = "REFLEX_TEST_FILTER";
 
 #[derive(Debug)]
 pub struct Suite {
@@ -21,6 +28,10 @@ pub struct Suite {
     /// A shell script that leaves reports in [`REPORTS_DIR`], each named for its format.
     pub script: String,
     pub env: Vec<(String, String)>,
+    /// Only tests write reports and have services beside them. The others pass by exiting with 0.
+    pub kind: CheckKind,
+    /// The command of the repository's own that `script` runs, if there is one.
+    pub own_command: Option<String>,
     /// Whether runs share a build cache, and so take turns.
     pub compiles: bool,
     /// The extensions of the files that it tests. With none, it tests all of `dir`.
@@ -38,6 +49,25 @@ pub fn find(repo: &Repo, files: &[Entry], config: &Config) -> Result<Vec<Suite>>
         return detect::suites(repo, files);
     }
     Ok(config.tests.iter().map(configured).collect())
+}
+
+/// The suites of `base`, and those that are detected only in `changed`, that the change touches.
+pub fn touched_suites(
+    repo: &Repo,
+    [base, changed]: [&[Entry]; 2],
+    config: &Config,
+    paths: &[&str],
+) -> Result<Vec<Suite>> {
+    let (suites, later) = rayon::join(|| find(repo, base, config), || find(repo, changed, config));
+    let (mut suites, mut later) = (suites?, later?);
+    later.retain(|new| suites.iter().all(|suite| suite.label != new.label));
+    suites.extend(later);
+    Ok(only_touched(suites, |suite, all| is_touched(suite, all, paths)))
+}
+
+fn only_touched(suites: Vec<Suite>, is_wanted: impl Fn(&Suite, &[Suite]) -> bool) -> Vec<Suite> {
+    let wanted: Vec<_> = suites.iter().map(|suite| is_wanted(suite, &suites)).collect();
+    suites.into_iter().zip(wanted).filter_map(|(suite, wanted)| wanted.then_some(suite)).collect()
 }
 
 /// Whether a change to these paths calls for `suite`. A file that lies in no suite's folder may
@@ -61,6 +91,8 @@ impl Suite {
             dir: dir.to_owned(),
             script,
             env: vec![("CI".into(), "true".into()), ("NO_COLOR".into(), "1".into())],
+            kind: CheckKind::Tests,
+            own_command: None,
             compiles: false,
             extensions: &[],
             go_module: None,
@@ -74,12 +106,22 @@ impl Suite {
         self
     }
 
+    pub fn task(&self, time_limit: Duration) -> Task {
+        let (dir, env) = (self.dir.clone().into(), self.env.clone());
+        Task { dir, env, time_limit, ..Task::shell(&self.script) }
+    }
+
     /// Whether the file at `path` is code of the kind that this suite tests.
     pub fn covers(&self, path: &str) -> bool {
         let extension = path.rsplit('.').next().unwrap_or_default();
         Path::new(path).starts_with(&self.dir)
             && (self.extensions.is_empty() || self.extensions.contains(&extension))
     }
+}
+
+/// Shell words: `flag` and the filter, or nothing if there is no filter.
+fn filter_after(flag: &str) -> String {
+    format!(r#"${{{FILTER}:+{flag}"${FILTER}"}}"#)
 }
 
 fn configured(test: &TestCommand) -> Suite {
@@ -96,6 +138,7 @@ fn configured(test: &TestCommand) -> Suite {
     let mut suite = Suite::new(test.command.trim(), test.path.as_str(), script)
         .with_env("REFLEX_COMMAND", &test.command)
         .with_env("REFLEX_REPORT", test.report.as_str());
+    suite.own_command = Some(test.command.clone());
     suite.env.extend(test.env.clone());
     suite.watch.extend(test.watch.iter().map(|path| path.as_str().to_owned()));
     suite

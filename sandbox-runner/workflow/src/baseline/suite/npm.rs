@@ -10,8 +10,10 @@ use reflex_sandbox::{REPORTS_DIR, Registry};
 use regex::Regex;
 use serde::Deserialize;
 
-use super::Suite;
+use super::{Suite, filter_after};
 
+pub const EXTENSIONS: [&str; 10] =
+    ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte"];
 const NODE_REPORTER: &str = include_str!("node-reporter.mjs");
 const NODE_REPORTER_PATH: &str = "/tmp/reflex-reporter.mjs";
 /// Scripts may call each other in a circle.
@@ -39,9 +41,7 @@ struct Package {
 }
 
 pub fn suite(dir: &str, manifest: &str) -> Option<Suite> {
-    let package: Package = serde_json::from_str(manifest).ok()?;
-    let mut steps = Vec::new();
-    package.expand("test", "", &mut { MAX_CALLS }, &mut steps);
+    let steps = steps(manifest, "test")?;
     let last = steps.iter().rposition(|step| RUNNER.is_match(step))?;
     let mut script = format!("printf %s \"$REFLEX_NODE_REPORTER\" >{NODE_REPORTER_PATH}\n");
     for (number, step) in steps[..=last].iter().enumerate() {
@@ -50,10 +50,20 @@ pub fn suite(dir: &str, manifest: &str) -> Option<Suite> {
             script.push('\n');
         }
     }
-    let extensions = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte"];
-    let suite =
-        Suite { extensions, registry: Some(Registry::Npm), ..Suite::new("npm test", dir, script) };
+    let suite = Suite {
+        extensions: &EXTENSIONS,
+        registry: Some(Registry::Npm),
+        own_command: Some(steps.join("\n")),
+        ..Suite::new("npm test", dir, script)
+    };
     Some(suite.with_env("REFLEX_NODE_REPORTER", NODE_REPORTER))
+}
+
+/// The steps of the script `name`, if the package has it.
+pub fn steps(manifest: &str, name: &str) -> Option<Vec<String>> {
+    let (package, mut steps): (Package, _) = (serde_json::from_str(manifest).ok()?, Vec::new());
+    package.expand(name, "", &mut { MAX_CALLS }, &mut steps);
+    Some(steps).filter(|steps| !steps.is_empty())
 }
 
 impl Package {
@@ -81,8 +91,9 @@ fn with_report(step: &str, report: &str) -> String {
             // Node takes what follows the first file name for more file names.
             let (head, tail) = step.split_at(runner.end());
             let [head, tail] = [head, tail].map(|part| NODE_REPORTERS.replace_all(part, ""));
+            let filter = filter_after("--test-name-pattern=");
             return format!(
-                "{head} --test-reporter={NODE_REPORTER_PATH} \
+                "{head} {filter} --test-reporter={NODE_REPORTER_PATH} \
                  --test-reporter-destination={report}.node{tail}"
             );
         }
@@ -90,6 +101,8 @@ fn with_report(step: &str, report: &str) -> String {
         "jest" | "react-scripts test" => format!("--json --outputFile={report}.jest"),
         _ => format!("--no-bail --reporter json --reporter-option output={report}.mocha"),
     };
+    let is_mocha = runner.as_str().ends_with("mocha");
+    let filter = filter_after(if is_mocha { "--fgrep=" } else { "--testNamePattern=" });
     let (command, pipe) = step.split_at(step.find(" |").unwrap_or(step.len()));
-    format!("{command} {flags}{pipe}")
+    format!("{command} {flags} {filter}{pipe}")
 }
