@@ -4,6 +4,11 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 
+import * as messagesApi from "../models/protocols/messages.mjs";
+import * as responsesApi from "../models/protocols/responses.mjs";
+
+const usage = { input: 1, cacheRead: 0, cacheWrite: 0, output: 1 };
+
 /**
  * Answers each request to `protocol.path` with the next step of `model.script`:
  * `{ say }`, `{ shell }` or `{ tool, input }`.
@@ -20,7 +25,8 @@ export async function startModel(t, protocol) {
     const step = model.script.shift();
     if (!step) return response.writeHead(400).end("The script has ended.");
     response.writeHead(200, { "content-type": "text/event-stream" });
-    for (const event of protocol.events(step, `step_${model.requests.length}`, body)) {
+    const reply = { say: step.say ?? "", calls: step.say ? [] : [protocol.call(step)], usage };
+    for (const event of protocol.events(reply, `${model.requests.length}`, body, new Map())) {
       response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
     }
     response.end();
@@ -34,48 +40,23 @@ export async function startModel(t, protocol) {
   return Object.assign(model, { url: `http://127.0.0.1:${server.address().port}` });
 }
 
-/** OpenAI's Responses API. */
+/** How Codex calls its tools. */
 export const responses = {
-  path: "/v1/responses",
-  events({ say, shell, tool, input }, id) {
-    const call = shell
-      ? { name: "exec_command", arguments: JSON.stringify({ cmd: shell, login: false }) }
-      : { namespace: "mcp__reflex", name: tool, arguments: JSON.stringify(input) };
-    const item = say
-      ? { type: "message", id, role: "assistant", content: [{ type: "output_text", text: say }] }
-      : { type: "function_call", id, call_id: id, ...call };
-    const usage = { input_tokens: 1, output_tokens: 1, total_tokens: 2 };
-    return [
-      { type: "response.created", response: { id } },
-      { type: "response.output_item.done", output_index: 0, item },
-      { type: "response.completed", response: { id, usage } },
-    ];
+  ...responsesApi,
+  call: ({ shell, tool, input }) =>
+    shell ? { name: "exec_command", input: { cmd: shell, login: false } } : { name: tool, input },
+  events(...given) {
+    const events = responsesApi.events(...given);
+    for (const { item } of events) {
+      if (item?.name && item.name !== "exec_command") item.namespace = "mcp__reflex";
+    }
+    return events;
   },
 };
 
-/** Anthropic's Messages API. */
+/** How Claude Code calls its tools. */
 export const messages = {
-  path: "/v1/messages",
-  events({ say, shell, tool, input }, id, { model }) {
-    const partial_json = JSON.stringify(shell ? { command: shell } : input);
-    const [content_block, delta] = say
-      ? [
-          { type: "text", text: "" },
-          { type: "text_delta", text: say },
-        ]
-      : [
-          { type: "tool_use", id, name: shell ? "Bash" : `mcp__reflex__${tool}`, input: {} },
-          { type: "input_json_delta", partial_json },
-        ];
-    const usage = { input_tokens: 1, output_tokens: 1 };
-    const message = { id, type: "message", role: "assistant", model, content: [], usage };
-    return [
-      { type: "message_start", message },
-      { type: "content_block_start", index: 0, content_block },
-      { type: "content_block_delta", index: 0, delta },
-      { type: "content_block_stop", index: 0 },
-      { type: "message_delta", delta: { stop_reason: say ? "end_turn" : "tool_use" }, usage },
-      { type: "message_stop" },
-    ];
-  },
+  ...messagesApi,
+  call: ({ shell, tool, input }) =>
+    shell ? { name: "Bash", input: { command: shell } } : { name: `mcp__reflex__${tool}`, input },
 };
