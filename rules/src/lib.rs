@@ -7,6 +7,7 @@ mod error;
 mod format;
 mod interchange;
 pub mod learn;
+pub mod markdown;
 pub mod memory;
 mod replay;
 mod scan;

@@ -110,11 +110,22 @@ pub struct Budget {
     pub tokens: u64,
     pub seconds: u32,
     pub usd: f64,
+    /// For all the runs of a Build's checks together.
+    pub verify_seconds: u32,
+    /// How often failed checks go back to the agent.
+    pub repairs: u32,
 }
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { turns: 200, tokens: 5_000_000, seconds: 30 * 60, usd: 20.0 }
+        Self {
+            turns: 200,
+            tokens: 5_000_000,
+            seconds: 30 * 60,
+            usd: 20.0,
+            verify_seconds: 10 * 60,
+            repairs: 3,
+        }
     }
 }
 

@@ -108,6 +108,10 @@ impl Settings {
         })
     }
 
+    pub fn budget(&self) -> Budget {
+        self.file.budget
+    }
+
     fn variable(&self, name: &str) -> Option<String> {
         (self.variables)(name).map(|value| value.trim().to_owned()).filter(|it| !it.is_empty())
     }
@@ -205,8 +209,8 @@ impl File {
                 ));
             }
         }
-        let Budget { turns, tokens, seconds, usd } = self.budget;
-        let is_positive = turns > 0 && tokens > 0 && seconds > 0 && usd > 0.0;
+        let Budget { turns, tokens, seconds, usd, verify_seconds, repairs: _ } = self.budget;
+        let is_positive = turns > 0 && tokens > 0 && seconds > 0 && usd > 0.0 && verify_seconds > 0;
         if is_positive { Ok(()) } else { Err("every [budget] must be more than 0".to_owned()) }
     }
 

@@ -2,6 +2,7 @@
 
 pub mod baseline;
 pub mod build;
+mod changes;
 pub mod config;
 pub mod environment;
 mod host;

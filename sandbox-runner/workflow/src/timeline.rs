@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use reflex_agent::Error::Cancelled;
 use reflex_schema::{EventBody, Evidence, Outcome, Phase, PhaseReport, SessionKind};
 
 use crate::Host;
@@ -38,12 +39,17 @@ impl Timeline<'_> {
     pub fn run<T>(&self, phase: Phase, work: impl FnOnce() -> Result<(Finding, T)>) -> Result<T> {
         self.host.emit(EventBody::PhaseStarted { phase });
         let started = Instant::now();
-        let result = work();
+        let result = if self.host.is_cancelled() { Err(Cancelled.into()) } else { work() };
         let duration_ms = milliseconds(started.elapsed());
         match result {
             Ok((finding, value)) => {
                 self.report(phase, finding, duration_ms);
                 Ok(value)
+            }
+            Err(error) if self.host.is_cancelled() => {
+                self.report(phase, Finding::not_run("Cancelled"), duration_ms);
+                self.skip_after(phase, "Cancelled");
+                Err(error)
             }
             Err(error) => {
                 self.report(phase, Finding::failed("Stopped by an error", Vec::new()), duration_ms);
@@ -57,10 +63,14 @@ impl Timeline<'_> {
         self.host.emit(EventBody::PhaseProgress { phase, message: message.to_owned() });
     }
 
+    pub fn skip(&self, phase: Phase, reason: &str) {
+        self.report(phase, Finding::not_run(reason), 0);
+    }
+
     /// Reports every phase after `last` as not run.
     pub fn skip_after(&self, last: Phase, reason: &str) {
         for &phase in self.kind.phases().iter().skip_while(|&&phase| phase != last).skip(1) {
-            self.report(phase, Finding::not_run(reason), 0);
+            self.skip(phase, reason);
         }
     }
 

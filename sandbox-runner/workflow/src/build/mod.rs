@@ -1,5 +1,116 @@
-//! The Build session: from a request to a verified branch.
-#![allow(dead_code)]
+//! The Build session: from a request to a verified branch. The host fixes the order of its phases.
 
 pub(crate) mod bench;
+mod branch;
+mod description;
+mod implement;
+mod plan;
+mod prepare;
 pub(crate) mod reporter;
+mod review;
+mod rules;
+mod session;
+mod state;
+mod verify;
+
+use anyhow::{Context, Result};
+use reflex_agent::{Model, Settings, Work};
+use reflex_git::Oid;
+use reflex_schema::{Ending, Message, Phase, PlanApproval, SessionKind};
+use serde_json::Value;
+
+use self::bench::Bench;
+use self::reporter::Keeper;
+use self::session::Session;
+use self::state::{Stage, State};
+use crate::timeline::Timeline;
+use crate::{Host, Workspace};
+
+pub struct Request<'a> {
+    pub session_id: &'a str,
+    pub message: &'a Message,
+    pub approve_plan: PlanApproval,
+    pub targets: &'a [Target],
+    pub models: &'a Settings,
+}
+
+/// A repository to work on.
+pub struct Target {
+    pub name: String,
+    pub workspace: Workspace,
+    /// The tip of the branch that the work is meant for.
+    pub trunk: Oid,
+}
+
+/// Takes a turn at the session: from the start, or from its last checkpoint.
+pub fn run(host: &dyn Host, request: &Request, checkpoint: Option<Value>) -> Result<Ending> {
+    let timeline = Timeline { host, kind: SessionKind::Build };
+    let (mut state, mut work) = State::restore(checkpoint)?;
+    let implementer = request.model(Phase::Implement)?.context(
+        "no model is configured for Build. Set OPENAI_API_KEY and REFLEX_MODEL=openai, or choose \
+         one under [use] in ~/.config/reflex/models.toml",
+    )?;
+
+    let lines = timeline.run(Phase::Branch, || branch::run(request, &mut state, &mut work))?;
+    let phase = if state.stage == Stage::Working { Phase::Implement } else { Phase::Plan };
+    let starts: Vec<_> = lines.iter().map(branch::Line::start).collect();
+    let bench = timeline.before(phase, |progress| Bench::open(&starts, progress))?;
+    let session = Session::new(&timeline, request, &lines, &bench, state)?;
+
+    session.take_up(&mut work);
+    let ending = work_through(&session, &implementer, &mut work);
+    // Whatever stopped it, a follow-up can carry on from here.
+    let saved = session.save(&work);
+    ending.and_then(|ending| saved.map(|()| ending))
+}
+
+fn work_through(session: &Session, implementer: &Model, work: &mut Work) -> Result<Ending> {
+    let timeline = session.timeline;
+    if session.state().stage == Stage::Planning {
+        if let Some(ending) = plan::run(session, work)? {
+            return Ok(ending);
+        }
+        session.save(work)?;
+    }
+    loop {
+        let attempt = timeline.run(Phase::Implement, || implement::run(session, implementer, work))?;
+        if session.changed().is_empty() {
+            timeline.skip_after(Phase::Implement, "Nothing was changed");
+            session.state().stage = Stage::Answered;
+            return Ok(Ending::Completed { summary: "Nothing was changed".into(), published: None });
+        }
+        session.save(work)?;
+
+        let verdicts = timeline.run(Phase::Verify, || verify::run(session, &attempt))?;
+        if attempt.stopped.is_none()
+            && let Some(failures) = verify::to_repair(session, &verdicts)
+        {
+            work.conversation.say(failures);
+            continue;
+        }
+
+        let review = timeline.run(Phase::Review, || review::run(session, &attempt, &verdicts, work))?;
+        if let Some(objections) = review::to_revise(session, &review) {
+            work.conversation.say(objections);
+            continue;
+        }
+
+        let follow_ups = if attempt.stopped.is_none() { session.follow_ups() } else { Vec::new() };
+        if !follow_ups.is_empty() {
+            follow_ups.into_iter().for_each(|message| work.conversation.say(message));
+            continue;
+        }
+
+        let found = prepare::Found { attempt: &attempt, verdicts: &verdicts, review: &review };
+        let summary = timeline.run(Phase::Prepare, || prepare::run(session, &found, work))?;
+        timeline.skip(Phase::Monitor, "No forge is connected, so there is no pull request to watch");
+        session.state().stage = Stage::Answered;
+        return Ok(Ending::Completed { summary, published: None });
+    }
+}
+
+impl Request<'_> {
+    fn model(&self, phase: Phase) -> Result<Option<Model>> {
+        Ok(self.models.model(SessionKind::Build, phase)?)
+    }
+}

@@ -3,20 +3,18 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use reflex_git::{Entry, Repo, TreeChange};
+use reflex_git::Repo;
+use reflex_rules::MAX_FILE_BYTES;
 use reflex_rules::learn::Site;
 use reflex_rules::memory::is_memory_path;
-use reflex_rules::{MAX_FILE_BYTES, unified_diff};
-use reflex_schema::{Evidence, FileChange, FileDiff};
+use reflex_schema::{Evidence, FileChange};
 use similar::DiffTag;
 
 use super::{Request, Subject};
+use crate::changes::{as_text, read, shown_diffs};
 use crate::timeline::{Finding, count};
 
 const MAX_FILES: usize = 2_000;
-const MAX_TEXT_BYTES: usize = 64 << 20;
-/// How much of the diff is shown as evidence.
-const SHOWN_DIFF_BYTES: usize = 256 << 10;
 
 pub(super) struct Captured {
     /// The text files that the human changed, by path.
@@ -83,57 +81,6 @@ pub(super) fn run(repo: &Repo, request: &Request) -> Result<(Finding, Captured)>
     Ok((Finding::passed(summary, vec![evidence]), Captured { files, edits }))
 }
 
-/// The changes that are text, and the number that are not.
-pub(super) fn read(repo: &Repo, changes: &[TreeChange]) -> Result<(Vec<FileChange>, usize)> {
-    let sides: Vec<&Entry> = (changes.iter())
-        .flat_map(|change| change.before.iter().chain(&change.after))
-        .filter(|entry| entry.kind.is_file())
-        .collect();
-    let mut texts = std::collections::HashMap::new();
-    let mut bytes = 0;
-    repo.read_blobs(sides.iter().map(|entry| &entry.oid), MAX_FILE_BYTES, |position, content| {
-        if let Some(text) = as_text(content) {
-            bytes += text.len();
-            if bytes <= MAX_TEXT_BYTES {
-                texts.insert(&sides[position].oid, text);
-            }
-        }
-    })?;
-    ensure!(
-        bytes <= MAX_TEXT_BYTES,
-        "the correction's files hold over {} MB of text. Learn from a part of it",
-        MAX_TEXT_BYTES >> 20
-    );
-
-    let text = |side: &Option<Entry>| match side {
-        Some(entry) => texts.get(&entry.oid).cloned().map(Some),
-        None => Some(None),
-    };
-    let (mut files, mut unread) = (Vec::new(), 0);
-    for change in changes {
-        let path = change.path().to_owned();
-        let (Some(before), Some(after)) = (text(&change.before), text(&change.after)) else {
-            unread += 1;
-            continue;
-        };
-        match &change.before {
-            // Only the name changed, so the name is the correction.
-            Some(old) if before == after && old.path != path => files.extend([
-                FileChange { path: old.path.clone(), before, after: None },
-                FileChange { path, before: None, after },
-            ]),
-            _ if before == after => {}
-            _ => files.push(FileChange { path, before, after }),
-        }
-    }
-    files.sort_by(|one, other| one.path.cmp(&other.path));
-    Ok((files, unread))
-}
-
-pub(super) fn as_text(content: Vec<u8>) -> Option<String> {
-    (!content.contains(&0)).then(|| String::from_utf8_lossy(&content).into_owned())
-}
-
 fn edits(file: &FileChange) -> Vec<Site> {
     let lines = |text: &'_ Option<String>| -> Vec<String> {
         let text = text.as_deref().unwrap_or_default().trim_start_matches('\u{feff}');
@@ -151,14 +98,4 @@ fn edits(file: &FileChange) -> Vec<Site> {
             after: from_one(op.new_range()),
         })
         .collect()
-}
-
-fn shown_diffs(files: &[FileChange]) -> Vec<FileDiff> {
-    let mut room = SHOWN_DIFF_BYTES;
-    let diff = |file: &FileChange| {
-        let diff = unified_diff(&file.path, file.before.as_deref(), file.after.as_deref());
-        room = room.checked_sub(diff.patch.len())?;
-        Some(diff)
-    };
-    files.iter().take(200).filter_map(diff).collect()
 }

@@ -8,10 +8,10 @@ use reflex_git::{Oid, Repo};
 use reflex_rules::{Checker, MAX_FILE_BYTES, Scan, Violation, replay};
 use reflex_schema::{Check, Evidence, Expectation, Match};
 
-use super::capture::as_text;
 use super::trial::{SHOWN_MATCHES, Trial, Trials, Verdict, as_match};
 use super::{Request, Subject};
 use crate::Workspace;
+use crate::changes::as_text;
 use crate::timeline::{Finding, count};
 
 pub(super) fn run(

@@ -9,7 +9,7 @@ use reflex_rules::memory::{Memory, RULES_DIR, is_memory_path};
 use reflex_schema::FileChange;
 
 use super::pair::tree_or_empty;
-use super::{Declined, Pair, Request, Side, Subject, capture};
+use super::{Declined, Pair, Request, Side, Subject};
 use crate::turns::journal::{self, State, Turn};
 use crate::{Workspace, count};
 
@@ -169,7 +169,7 @@ fn choose<'s, 'a>(
             turned_down.get_or_insert(step);
             continue;
         }
-        let (files, _) = capture::read(repo, &step.changes)?;
+        let (files, _) = crate::changes::read(repo, &step.changes)?;
         let stated = step.words().is_some_and(states_convention);
         let is_clear = step.turn.is_none() || (stated && step.touches_earlier_work);
         if !is_clear && !(mostly_rewrites(&files) && (stated || step.touches_earlier_work)) {

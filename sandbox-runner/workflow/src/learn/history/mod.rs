@@ -16,7 +16,7 @@ use reflex_rules::memory::is_memory_path;
 use reflex_schema::{Check, FileChange, Rule};
 
 use self::log::{Commit, Log};
-use super::{Declined, Pair, Request, Subject, capture};
+use super::{Declined, Pair, Request, Subject};
 use crate::Workspace;
 
 const MAX_FOLLOW_UPS: usize = 1_000;
@@ -100,7 +100,7 @@ fn lessons(
         let in_place = change.before.as_ref().is_some_and(|old| old.path == change.path());
         in_place && paths.contains(change.path()) && !is_memory_path(change.path())
     });
-    let Ok((files, _)) = capture::read(repo, &changes) else { return Ok(Vec::new()) };
+    let Ok((files, _)) = crate::changes::read(repo, &changes) else { return Ok(Vec::new()) };
     let subject = commit.message.lines().next().unwrap_or_default();
     let stated = learn::states_convention(subject);
 
