@@ -1,9 +1,11 @@
 //! The `reflex` command: arguments and terminal output.
 
 mod agents;
+mod building;
 mod checking;
 mod doctor;
 mod learning;
+mod progress;
 mod sandbox;
 mod server;
 mod terminal;
@@ -30,6 +32,8 @@ enum Command {
     #[command(flatten)]
     Agents(agents::Command),
     #[command(flatten)]
+    Building(building::Command),
+    #[command(flatten)]
     Sandbox(sandbox::Command),
     #[command(flatten)]
     Server(server::Command),
@@ -43,6 +47,7 @@ fn main() -> ExitCode {
         Command::Learning(command) => command.run(),
         Command::Checking(command) => command.run(),
         Command::Agents(command) => command.run(),
+        Command::Building(command) => command.run(),
         Command::Sandbox(command) => command.run(),
         Command::Server(command) => command.run(),
     };

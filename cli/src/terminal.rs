@@ -1,7 +1,7 @@
-//! Writing to the person at the terminal.
+//! Talking with the person at the terminal.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 /// Prints a line. A reader that has gone away, such as `head`, does not stop the command.
 pub fn say(line: impl Display) {
@@ -26,4 +26,18 @@ pub fn first_few(lines: impl IntoIterator<Item = String>) -> Vec<String> {
         lines.push(format!("…and {rest} more"));
     }
     lines
+}
+
+/// `None` if the input has ended.
+pub fn read_line(prompt: &str) -> io::Result<Option<String>> {
+    let mut out = io::stdout();
+    if write!(out, "{prompt}").and_then(|()| out.flush()).is_err() {
+        // Nobody can see the question.
+        return Ok(None);
+    }
+    let line = io::stdin().lines().next().transpose()?;
+    if line.is_none() || !io::stdin().is_terminal() {
+        say("");
+    }
+    Ok(line.map(|line| line.trim().to_owned()))
 }

@@ -5,6 +5,7 @@
 
 mod command;
 mod error;
+mod patch;
 mod repo;
 mod serialize;
 mod snapshot;

@@ -210,7 +210,7 @@ pub(crate) struct ScratchIndex<'a> {
 }
 
 impl<'a> ScratchIndex<'a> {
-    fn new(repo: &'a Repo) -> Result<Self> {
+    pub fn new(repo: &'a Repo) -> Result<Self> {
         let dir = TempDir::with_prefix("reflex-index-")?;
         Ok(Self { repo, file: dir.path().join("index"), dir })
     }

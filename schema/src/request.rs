@@ -41,3 +41,9 @@ impl From<&str> for Message {
         Self { text: text.to_owned(), images: Vec::new() }
     }
 }
+
+impl From<String> for Message {
+    fn from(text: String) -> Self {
+        Self { text, images: Vec::new() }
+    }
+}

@@ -1,12 +1,12 @@
 //! Asking whether to keep a rule.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 
 use anyhow::Result;
 use console::style;
 use reflex_schema::{ApprovedLesson, MAX_STATEMENT_CHARS, Rule};
 
-use crate::terminal::{plain, say};
+use crate::terminal::{plain, read_line, say};
 
 pub(super) enum Answer {
     Keep(ApprovedLesson),
@@ -47,21 +47,8 @@ pub(super) fn goes_on_without_tests(no_sandbox: &anyhow::Error) -> Result<bool> 
 
 fn edit(statement: &str) -> Result<Option<String>> {
     if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
-        return read_line("Statement: ");
+        return Ok(read_line("Statement: ")?);
     }
     let input = dialoguer::Input::<String>::new().with_prompt("Statement");
     Ok(Some(input.with_initial_text(plain(statement)).interact_text()?.trim().to_owned()))
-}
-
-fn read_line(prompt: &str) -> Result<Option<String>> {
-    let mut out = io::stdout();
-    if write!(out, "{prompt}").and_then(|()| out.flush()).is_err() {
-        // Nobody can see the question.
-        return Ok(None);
-    }
-    let line = io::stdin().lines().next().transpose()?;
-    if line.is_none() || !io::stdin().is_terminal() {
-        say("");
-    }
-    Ok(line.map(|line| line.trim().to_owned()))
 }

@@ -5,14 +5,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::Result;
 use reflex_git::Repo;
 use reflex_rules::memory::{Plan, rule_path};
-use reflex_schema::{Decision, EventBody, Proposal};
+use reflex_schema::{Decision, EventBody, Proposal, SessionKind};
 use reflex_workflow::learn::Declined;
 use reflex_workflow::{Host, Written};
 use serde_json::Value;
 
 use super::approval::Answer;
-use super::progress::Progress;
 use super::{approval, commit, lesson};
+use crate::progress::Progress;
 
 pub(super) struct Terminal<'a> {
     repo: &'a Repo,
@@ -23,7 +23,7 @@ pub(super) struct Terminal<'a> {
 
 impl<'a> Terminal<'a> {
     pub fn new(repo: &'a Repo, approve_all: bool, commit: bool) -> Self {
-        Self { repo, approve_all, commit, progress: Mutex::default() }
+        Self { repo, approve_all, commit, progress: Mutex::new(Progress::new(SessionKind::Learn)) }
     }
 
     fn progress(&self) -> MutexGuard<'_, Progress> {

@@ -5,7 +5,6 @@ mod commit;
 mod history;
 mod host;
 mod lesson;
-mod progress;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;

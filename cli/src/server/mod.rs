@@ -61,7 +61,7 @@ impl Folders {
 }
 
 /// Starts listening for Ctrl-C and SIGTERM. The future ends at the first of them.
-fn termination() -> Result<impl Future<Output = ()>> {
+pub fn termination() -> Result<impl Future<Output = ()>> {
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
     Ok(async move {

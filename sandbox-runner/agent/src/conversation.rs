@@ -1,15 +1,11 @@
 //! What was said, in a form that belongs to no provider.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD as BASE64;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::text::one_line;
-use crate::{Error, Result, ToolOutput};
+use crate::{Message, ToolOutput};
 
-/// Once encoded, this is the 5 MiB that every provider takes.
-const MAX_IMAGE_BYTES: usize = (5 << 20) / 4 * 3;
 /// The length of text that fills about as much of a context as one image.
 const IMAGE_AS_TEXT_BYTES: usize = 6_000;
 const SHORTENED: &str = include_str!("../prompts/shortened.md");
@@ -28,19 +24,6 @@ pub enum Entry {
     Model(Turn),
     /// A line for each step in the turns that made way for newer ones.
     Digest(Vec<String>),
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Message {
-    pub text: String,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub images: Vec<Image>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Image {
-    pub(crate) media_type: String,
-    pub(crate) base64: String,
 }
 
 /// A reply with the output of each of its calls, so that no checkpoint holds an unanswered call.
@@ -144,9 +127,9 @@ impl Conversation {
 impl Entry {
     fn text_bytes(&self) -> usize {
         match self {
-            Self::User(message) => message.text_bytes(),
+            Self::User(message) => text_bytes(message),
             Self::Model(Turn { reply, outputs }) => {
-                let outputs = outputs.iter().map(|output| output.content.text_bytes());
+                let outputs = outputs.iter().map(|output| text_bytes(&output.content));
                 reply.text_bytes() + outputs.sum::<usize>()
             }
             Self::Digest(lines) => lines.iter().map(String::len).sum(),
@@ -173,40 +156,10 @@ impl Reply {
     }
 }
 
-impl Message {
-    pub(crate) fn of_digest(lines: &[String]) -> Self {
-        format!("{SHORTENED}\n{}", lines.join("\n")).into()
-    }
-
-    fn text_bytes(&self) -> usize {
-        self.text.len() + self.images.len() * IMAGE_AS_TEXT_BYTES
-    }
+pub(crate) fn digest_as_message(lines: &[String]) -> Message {
+    format!("{SHORTENED}\n{}", lines.join("\n")).into()
 }
 
-impl From<String> for Message {
-    fn from(text: String) -> Self {
-        Self { text, images: Vec::new() }
-    }
-}
-
-impl From<&str> for Message {
-    fn from(text: &str) -> Self {
-        text.to_owned().into()
-    }
-}
-
-impl Image {
-    pub fn new(media_type: &str, bytes: &[u8]) -> Result<Self> {
-        if !matches!(media_type, "image/png" | "image/jpeg" | "image/gif" | "image/webp") {
-            return Err(Error::Image("save it as PNG, JPEG, GIF or WebP".to_owned()));
-        }
-        if bytes.len() > MAX_IMAGE_BYTES {
-            return Err(Error::Image(format!("scale it down to {} KiB", MAX_IMAGE_BYTES >> 10)));
-        }
-        Ok(Self { media_type: media_type.to_owned(), base64: BASE64.encode(bytes) })
-    }
-
-    pub(crate) fn data_url(&self) -> String {
-        format!("data:{};base64,{}", self.media_type, self.base64)
-    }
+fn text_bytes(message: &Message) -> usize {
+    message.text.len() + message.images.len() * IMAGE_AS_TEXT_BYTES
 }

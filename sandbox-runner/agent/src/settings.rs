@@ -19,6 +19,7 @@ const MAX_BYTES: usize = 1 << 20;
 const DEFAULT: &str = "default";
 const NONE: &str = "none";
 const OPENAI_DEFAULT: &str = "openai/gpt-5.6-sol";
+const OPENAI_CHEAP: &str = "openai/gpt-5.6-luna";
 
 type Variables = Box<dyn Fn(&str) -> Option<String> + Send + Sync>;
 type Checked<T> = std::result::Result<T, String>;
@@ -100,6 +101,7 @@ impl Settings {
         let overriding = self.variable("REFLEX_MODEL");
         let name = match overriding.as_deref().or(self.file.choice(kind, phase)) {
             None | Some(NONE) => return Ok(None),
+            Some("openai") if kind == SessionKind::Route => OPENAI_CHEAP,
             Some(name) => name,
         };
         self.named(name).map(Some).map_err(|fault| {

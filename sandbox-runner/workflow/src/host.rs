@@ -1,8 +1,9 @@
 //! How a workflow sees the outside. A runner serves it over HTTP, the CLI in its own process.
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
+use reflex_git::Oid;
 use reflex_rules::memory::Plan;
-use reflex_schema::{Decision, EventBody, Proposal, Published};
+use reflex_schema::{Decision, EventBody, Message, Proposal, Published};
 use serde_json::Value;
 
 pub trait Host: Sync {
@@ -21,6 +22,38 @@ pub trait Host: Sync {
     /// Whether a human has stopped the session. It is asked many times a second.
     fn is_cancelled(&self) -> bool {
         false
+    }
+
+    /// What people have said since this was last asked. The next checkpoint must take it in.
+    fn messages(&self) -> Vec<Message> {
+        Vec::new()
+    }
+
+    /// Moves one of Reflex's branches, and no other.
+    fn publish(&self, push: &Push) -> Result<()> {
+        bail!("{} cannot be written from here", push.branch)
+    }
+}
+
+pub struct Push<'a> {
+    pub repository: &'a str,
+    pub branch: &'a str,
+    pub commit: &'a Oid,
+    /// Where the branch must be now. `None` means that it must not exist.
+    pub expected: Option<&'a Oid>,
+}
+
+impl Push<'_> {
+    /// The branch's full name, if it is one that Reflex may write.
+    pub fn reference(&self) -> Result<String> {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
+        let name = self.branch.strip_prefix("reflex/").unwrap_or_default();
+        ensure!(
+            !name.is_empty() && name.chars().all(is_plain),
+            "Reflex never writes {}",
+            self.branch
+        );
+        Ok(format!("refs/heads/{}", self.branch))
     }
 }
 

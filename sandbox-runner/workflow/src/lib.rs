@@ -5,6 +5,7 @@ pub mod build;
 mod changes;
 pub mod config;
 pub mod environment;
+mod halting;
 mod host;
 pub mod learn;
 pub mod runner;
@@ -12,6 +13,6 @@ mod timeline;
 pub mod turns;
 mod workspace;
 
-pub use host::{Host, Written};
+pub use host::{Host, Push, Written};
 pub use timeline::count;
 pub use workspace::{Authority, Workspace};

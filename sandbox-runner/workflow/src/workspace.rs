@@ -11,6 +11,7 @@ use reflex_sandbox::{Outcome, Settings, Task};
 use crate::config::{self, Config};
 use crate::environment::Environment;
 
+#[derive(Clone)]
 pub struct Workspace {
     pub repo: Repo,
     /// A working tree on this machine, with the project's dependencies installed.
@@ -21,6 +22,7 @@ pub struct Workspace {
 }
 
 /// Whose rules and configuration count. It is never the patch under test.
+#[derive(Clone)]
 pub enum Authority {
     /// The files of the person who runs the command.
     WorkingTree,

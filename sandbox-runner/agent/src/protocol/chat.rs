@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Reader, Received, Request, Said, Stop, call, inclusive_usage, list, refused, text};
+use crate::image::data_url;
 use crate::transport::Fault;
 use crate::{Image, ToolCall, Usage};
 
@@ -80,7 +81,7 @@ impl UserMessage {
     fn add(&mut self, words: &str, images: &[Image]) {
         self.texts.push(words.to_owned());
         let part =
-            |it: &Image| json!({ "type": "image_url", "image_url": { "url": it.data_url() } });
+            |it: &Image| json!({ "type": "image_url", "image_url": { "url": data_url(it) } });
         self.images.extend(images.iter().map(part));
     }
 

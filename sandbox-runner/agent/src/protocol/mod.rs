@@ -125,7 +125,9 @@ impl Request<'_> {
     fn history(&self) -> impl Iterator<Item = Said<'_>> {
         self.conversation.entries().iter().enumerate().map(|(position, entry)| match entry {
             Entry::User(message) => Said::User(Cow::Borrowed(message)),
-            Entry::Digest(lines) => Said::User(Cow::Owned(Message::of_digest(lines))),
+            Entry::Digest(lines) => {
+                Said::User(Cow::Owned(crate::conversation::digest_as_message(lines)))
+            }
             Entry::Model(turn) => {
                 let native = turn.reply.native.as_ref().filter(|it| it.binding == self.binding);
                 let calls = turn.reply.calls.iter().zip(&turn.outputs).enumerate();

@@ -6,6 +6,7 @@ use super::{
     MAX_OUTPUT_TOKENS, Reader, Received, Request, Said, Stop, call, inclusive_usage, list, refused,
     text,
 };
+use crate::image::data_url;
 use crate::transport::Fault;
 use crate::{Image, Usage};
 
@@ -72,7 +73,7 @@ fn content(words: &str, images: &[Image]) -> Value {
     if images.is_empty() {
         return words.into();
     }
-    let image = |image: &Image| json!({ "type": "input_image", "image_url": image.data_url(), "detail": "auto" });
+    let image = |image: &Image| json!({ "type": "input_image", "image_url": data_url(image), "detail": "auto" });
     images.iter().map(image).chain([json!({ "type": "input_text", "text": words })]).collect()
 }
 

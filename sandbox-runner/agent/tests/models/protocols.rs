@@ -1,4 +1,4 @@
-use reflex_agent::{Image, Message, Usage};
+use reflex_agent::{Message, Usage, image};
 
 use super::*;
 use crate::scripted::MODELS;
@@ -72,7 +72,7 @@ fn work_carries_on_with_any_other_model_or_instructions() {
 fn images_come_from_the_user_and_from_tools() {
     let with_image = |bytes: &[u8]| Message {
         text: String::new(),
-        images: vec![Image::new("image/png", bytes).unwrap()],
+        images: vec![image(&[b"GIF89a", bytes].concat()).unwrap().unwrap()],
     };
     let camera = tool("echo", "", |_: Echo, _| Ok(ToolOutput::success(with_image(b"screen"))));
     for name in MODELS {
@@ -82,8 +82,8 @@ fn images_come_from_the_user_and_from_tools() {
         let last = script.requests().pop().unwrap();
         assert!(mentions(&last, "ZGVzaWdu") && mentions(&last, "c2NyZWVu"), "{name}");
     }
-    assert!(Image::new("image/svg+xml", b"<svg/>").is_err());
-    assert!(Image::new("image/png", &vec![0; 4 << 20]).is_err());
+    assert!(image(b"<svg/>").unwrap().is_none());
+    assert!(image(&b"GIF89a".repeat(1 << 20)).is_err());
 }
 
 #[test]

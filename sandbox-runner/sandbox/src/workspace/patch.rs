@@ -40,13 +40,7 @@ pub struct Patch {
 impl Patch {
     /// For `git apply`: binary files, modes, renames and deletions included.
     pub fn diff(&self) -> Result<Vec<u8>> {
-        let options = ["-r", "--binary", "--full-index", "-M", "--no-ext-diff", "--no-textconv"];
-        Ok(self
-            .repo
-            .git("diff-tree")
-            .args(options)
-            .args([self.base.as_str(), self.tree.as_str()])
-            .bytes()?)
+        Ok(self.repo.patch(&self.base, &self.tree, u64::MAX)?.unwrap_or_default())
     }
 }
 

@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use reflex_git::Oid;
 use reflex_sandbox::{Access, Patch, RunningService, Secrets, Session};
+use reflex_schema::{EventBody, Phase};
 
-use crate::Workspace;
 use crate::config::Config;
-use crate::environment::{Environment, Focus, Progress};
+use crate::environment::{Environment, Focus};
+use crate::halting::halt_when;
+use crate::{Host, Workspace};
 
 /// One repository, as an agent is to find it.
 pub(crate) struct Start<'a> {
@@ -40,7 +42,11 @@ pub(crate) struct Bench<'a> {
 
 impl<'a> Bench<'a> {
     /// Installs each repository's dependencies and starts its services. The first one's image is used.
-    pub fn open(starts: &[Start<'a>], progress: Progress) -> Result<Self> {
+    pub fn open(starts: &[Start<'a>], host: &dyn Host, phase: Phase) -> Result<Self> {
+        let is_cancelled = &|| host.is_cancelled();
+        let progress = &|message: &str| {
+            host.emit(EventBody::PhaseProgress { phase, message: message.to_owned() })
+        };
         let configs = starts.iter().map(|start| start.workspace.config());
         let configs = configs.collect::<Result<Vec<_>>>()?;
         let mut files = reflex_sandbox::Workspace::new()?;
@@ -53,7 +59,9 @@ impl<'a> Bench<'a> {
                 environment = environment.named(start.name);
             }
             let plan = environment.plan(start.tree, Focus::default())?;
-            let toolchains = environment.install(&plan, progress)?;
+            let toolchains = halt_when(is_cancelled, &environment.sandbox, || {
+                environment.install(&plan, progress)
+            })?;
             files = files.with_tree(repo, start.tree, &toolchains)?;
             parts.push((environment, toolchains));
         }
@@ -67,12 +75,9 @@ impl<'a> Bench<'a> {
         let session = sandbox.start(files, &Access { only_hosts, ..Access::default() })?;
         let mut services = Vec::new();
         for (environment, toolchains) in &parts {
-            services.extend(environment.start_services(
-                &session,
-                toolchains,
-                Focus::default(),
-                progress,
-            )?);
+            let start =
+                || environment.start_services(&session, toolchains, Focus::default(), progress);
+            services.extend(halt_when(is_cancelled, sandbox, start)?);
         }
 
         let (secrets, isolation) = (sandbox.secrets().clone(), sandbox.name().to_owned());

@@ -3,18 +3,20 @@
 pub(crate) mod bench;
 mod branch;
 mod description;
+pub(crate) mod guidance;
 mod implement;
 mod plan;
 mod prepare;
-pub(crate) mod guidance;
 pub(crate) mod reporter;
-pub(crate) mod tools;
-mod watch;
 mod review;
-mod rules;
+pub(crate) mod rules;
 mod session;
 mod state;
+pub(crate) mod tools;
 mod verify;
+mod watch;
+
+use std::cell::OnceCell;
 
 use anyhow::{Context, Result};
 use reflex_agent::{Model, Settings, Work};
@@ -54,11 +56,14 @@ pub fn run(host: &dyn Host, request: &Request, checkpoint: Option<Value>) -> Res
          one under [use] in ~/.config/reflex/models.toml",
     )?;
 
-    let lines = timeline.run(Phase::Branch, || branch::run(request, &mut state, &mut work))?;
-    let phase = if state.stage == Stage::Working { Phase::Implement } else { Phase::Plan };
-    let starts: Vec<_> = lines.iter().map(branch::Line::start).collect();
-    let bench = timeline.before(phase, |progress| Bench::open(&starts, progress))?;
-    let session = Session::new(&timeline, request, &lines, &bench, state)?;
+    let found = OnceCell::new();
+    let (lines, bench) = timeline.run(Phase::Branch, || {
+        let (finding, lines) = branch::run(request, &mut state, &mut work)?;
+        let lines = found.get_or_init(|| lines);
+        let starts: Vec<_> = lines.iter().map(branch::Line::start).collect();
+        Ok((finding, (lines, Bench::open(&starts, host, Phase::Branch)?)))
+    })?;
+    let session = Session::new(&timeline, request, lines, &bench, state)?;
 
     session.take_up(&mut work);
     let ending = work_through(&session, &implementer, &mut work);
@@ -76,11 +81,15 @@ fn work_through(session: &Session, implementer: &Model, work: &mut Work) -> Resu
         session.save(work)?;
     }
     loop {
-        let attempt = timeline.run(Phase::Implement, || implement::run(session, implementer, work))?;
+        let attempt =
+            timeline.run(Phase::Implement, || implement::run(session, implementer, work))?;
         if session.changed().is_empty() {
             timeline.skip_after(Phase::Implement, "Nothing was changed");
             session.state().stage = Stage::Answered;
-            return Ok(Ending::Completed { summary: "Nothing was changed".into(), published: None });
+            return Ok(Ending::Completed {
+                summary: "Nothing was changed".into(),
+                published: None,
+            });
         }
         session.save(work)?;
 
@@ -92,7 +101,8 @@ fn work_through(session: &Session, implementer: &Model, work: &mut Work) -> Resu
             continue;
         }
 
-        let review = timeline.run(Phase::Review, || review::run(session, &attempt, &verdicts, work))?;
+        let review =
+            timeline.run(Phase::Review, || review::run(session, &attempt, &verdicts, work))?;
         if let Some(objections) = review::to_revise(session, &review) {
             work.conversation.say(objections);
             continue;
@@ -106,7 +116,8 @@ fn work_through(session: &Session, implementer: &Model, work: &mut Work) -> Resu
 
         let found = prepare::Found { attempt: &attempt, verdicts: &verdicts, review: &review };
         let summary = timeline.run(Phase::Prepare, || prepare::run(session, &found, work))?;
-        timeline.skip(Phase::Monitor, "No forge is connected, so there is no pull request to watch");
+        timeline
+            .skip(Phase::Monitor, "No forge is connected, so there is no pull request to watch");
         session.state().stage = Stage::Answered;
         return Ok(Ending::Completed { summary, published: None });
     }

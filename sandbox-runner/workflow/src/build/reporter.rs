@@ -57,11 +57,7 @@ impl<'a> Reporter<'a> {
     }
 
     pub fn say(&self, text: &str) {
-        let text = text.trim();
-        if !text.is_empty() {
-            let text = text[..text.floor_char_boundary(SAID_BYTES)].to_owned();
-            self.host.emit(EventBody::AgentSaid { phase: self.phase, text });
-        }
+        say(self.host, self.phase, text);
     }
 
     /// Runs one call of a tool. `run` is given a console, and returns the output with a line about it.
@@ -138,5 +134,13 @@ impl Supervisor for Reporter<'_> {
         self.words.take();
         self.report_cost(work.spent);
         self.keeper.after_turn(work)
+    }
+}
+
+pub(crate) fn say(host: &dyn Host, phase: Phase, text: &str) {
+    let text = text.trim();
+    if !text.is_empty() {
+        let text = text[..text.floor_char_boundary(SAID_BYTES)].to_owned();
+        host.emit(EventBody::AgentSaid { phase, text });
     }
 }

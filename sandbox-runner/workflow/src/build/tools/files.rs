@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use anyhow::Result;
-use reflex_agent::{Image, Message};
+use reflex_agent::{Message, image};
 use reflex_sandbox::Error;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -38,9 +38,7 @@ impl Call for ReadFile {
 
     fn run(&self, Scene { bench, .. }: &Scene) -> Result<Done> {
         let bytes = bench.session.read(&Location::of(bench, &self.path)?.inside())?;
-        if let Some(media_type) = image_type(&bytes) {
-            let image =
-                Image::new(media_type, &bytes).or_else(|fault| refuse(fault.to_string()))?;
+        if let Some(image) = image(&bytes).or_else(|fault| refuse(fault.to_string()))? {
             return Done::well(
                 Message { text: self.path.clone(), images: vec![image] },
                 "An image",
@@ -80,16 +78,6 @@ fn page(text: &str, start: Option<usize>, wanted: Option<usize>) -> Result<Done>
         true => Done::well(page, count(total, "line")),
         false => Done::well(page, format!("Lines {start} to {last} of {total}")),
     }
-}
-
-fn image_type(bytes: &[u8]) -> Option<&'static str> {
-    Some(match bytes {
-        [0x89, b'P', b'N', b'G', ..] => "image/png",
-        [0xff, 0xd8, 0xff, ..] => "image/jpeg",
-        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => "image/gif",
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
-        _ => return None,
-    })
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -1,27 +1,34 @@
 //! A session's timeline, a line for each phase.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 use std::time::Duration;
 
 use console::style;
 use indicatif::{ProgressBar, ProgressStyle};
 use reflex_schema::{
-    EventBody, Evidence, Match, Outcome, Phase, PhaseReport, SessionKind, TestChange,
+    CheckResult, EventBody, Evidence, Match, Outcome, Phase, PhaseReport, SessionKind, TestChange,
     TestComparison,
 };
 
 use crate::terminal::{first_few, plain, say};
 
-#[derive(Default)]
-pub(super) struct Progress {
+const FAILURE_LINES: usize = 12;
+
+pub struct Progress {
+    kind: SessionKind,
     spinner: Option<ProgressBar>,
     existing: HashMap<String, (Vec<Match>, u32)>,
 }
 
 impl Progress {
+    pub fn new(kind: SessionKind) -> Self {
+        Self { kind, spinner: None, existing: HashMap::new() }
+    }
+
     pub fn show(&mut self, event: EventBody) {
         match event {
-            EventBody::PhaseStarted { phase } => self.spinner = Some(spinner(phase)),
+            EventBody::PhaseStarted { phase } => self.spinner = Some(spinner(self.heading(phase))),
             EventBody::PhaseProgress { message, .. } => {
                 self.spinner.iter().for_each(|spinner| spinner.set_message(plain(&message)));
             }
@@ -29,8 +36,30 @@ impl Progress {
                 self.spinner.take().iter().for_each(ProgressBar::finish_and_clear);
                 self.finish(report);
             }
+            EventBody::AgentSaid { text, .. } => {
+                text.lines().for_each(|line| self.aside(style(plain(line))));
+            }
+            EventBody::ToolStarted { tool, subject, .. } => {
+                self.aside(style(plain(&format!("{tool} {subject}"))).dim());
+            }
+            EventBody::ToolFinished { failed: true, summary, .. } => {
+                self.aside(style(format!("  {}", plain(&summary))).red().dim());
+            }
             _ => {}
         }
+    }
+
+    /// Prints a line while a phase is under way.
+    fn aside(&self, line: impl Display) {
+        let print = || say(format!("      {line}").trim_end());
+        self.spinner.as_ref().map_or_else(print, |spinner| spinner.suspend(print));
+    }
+
+    fn heading(&self, phase: Phase) -> String {
+        let phases = self.kind.phases();
+        let position = phases.iter().position(|&known| known == phase);
+        let width = phases.iter().map(|phase| phase.title().len()).max().unwrap_or_default() + 2;
+        format!("{} {:<width$}", position.map_or(0, |position| position + 1), phase.title())
     }
 
     /// The first of a lesson's matches in existing code, and their number.
@@ -49,7 +78,7 @@ impl Progress {
             0..100 => String::new(),
             ms => format!("  {:.1} s", f64::from(ms) / 1000.0),
         };
-        say(format!("{mark} {}{summary}{}", heading(report.phase), style(took).dim()));
+        say(format!("{mark} {}{summary}{}", self.heading(report.phase), style(took).dim()));
         for line in details(&report).iter().flat_map(|detail| detail.lines()) {
             say(format!("      {}", style(plain(line)).dim()));
         }
@@ -63,14 +92,9 @@ impl Progress {
     }
 }
 
-fn heading(phase: Phase) -> String {
-    let position = SessionKind::Learn.phases().iter().position(|&known| known == phase);
-    format!("{} {:<17}", position.map_or(0, |position| position + 1), phase.title())
-}
-
-fn spinner(phase: Phase) -> ProgressBar {
+fn spinner(heading: String) -> ProgressBar {
     let look = ProgressStyle::with_template("{spinner:.cyan} {prefix}{wide_msg:.dim}");
-    let spinner = ProgressBar::new_spinner().with_prefix(heading(phase));
+    let spinner = ProgressBar::new_spinner().with_prefix(heading);
     spinner.set_style(look.expect("the template is valid"));
     if !spinner.is_hidden() {
         spinner.enable_steady_tick(Duration::from_millis(80));
@@ -90,12 +114,21 @@ fn details(report: &PhaseReport) -> Vec<String> {
                 lines.push(format!("{path}:{line}  {reason}"))
             }
             Evidence::Refusal { lesson, reason } => lines.push(format!("{lesson}: {reason}")),
-            Evidence::Tests(tests) => return test_details(tests),
+            Evidence::Checks { checks, .. } => lines.extend(checks.iter().map(check_details)),
+            Evidence::Findings { findings } => {
+                lines.extend(findings.iter().map(|it| format!("{}: {}", it.path, it.problem)));
+            }
+            Evidence::Tests(tests) if report.phase != Phase::Verify => return test_details(tests),
             Evidence::Memory { paths, .. } => return paths.clone(),
             _ => {}
         }
     }
     first_few(lines)
+}
+
+fn check_details(check: &CheckResult) -> String {
+    let output = check.output.lines().take(FAILURE_LINES).map(|line| format!("\n  {line}"));
+    format!("{}: {}{}", check.name, check.summary, output.collect::<String>())
 }
 
 fn test_details(tests: &TestComparison) -> Vec<String> {

@@ -1,0 +1,102 @@
+//! The terminal as a Build's host. Its branches stay in this clone.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Context, Result, bail};
+use reflex_rules::memory::Plan;
+use reflex_schema::{Decision, Delivery, EventBody, Evidence, Message, Proposal, SessionKind};
+use reflex_workflow::build::Target;
+use reflex_workflow::{Host, Push, Written};
+use serde_json::Value;
+
+use super::store::{Record, Store};
+use super::{answers, interrupt};
+use crate::progress::Progress;
+
+pub(super) struct Terminal<'a> {
+    store: &'a Store,
+    targets: &'a [Target],
+    inner: Mutex<Inner>,
+}
+
+pub(super) struct Inner {
+    pub record: Record,
+    /// What the workflow has not taken yet.
+    pub messages: Vec<Message>,
+    pub decided: Option<(Proposal, Decision)>,
+    pub deliveries: Vec<Delivery>,
+    progress: Progress,
+}
+
+impl<'a> Terminal<'a> {
+    pub fn new(store: &'a Store, record: Record, targets: &'a [Target]) -> Self {
+        let progress = Progress::new(SessionKind::Build);
+        let inner =
+            Inner { record, messages: Vec::new(), decided: None, deliveries: Vec::new(), progress };
+        Self { store, targets, inner: Mutex::new(inner) }
+    }
+
+    pub fn inner(&self) -> MutexGuard<'_, Inner> {
+        self.inner.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Host for Terminal<'_> {
+    fn emit(&self, event: EventBody) {
+        let mut inner = self.inner();
+        if let EventBody::PhaseFinished(report) = &event {
+            for evidence in &report.evidence {
+                if let Evidence::Delivery(delivery) = evidence {
+                    inner.deliveries.push(delivery.clone());
+                }
+            }
+        }
+        inner.progress.show(event);
+    }
+
+    fn checkpoint(&self, state: Value) -> Result<()> {
+        let record = &mut self.inner().record;
+        record.checkpoint = Some(state);
+        self.store.write(record)
+    }
+
+    fn ask(&self, proposal: &Proposal) -> Result<Option<Decision>> {
+        let decided = self.inner().decided.take();
+        Ok(decided.filter(|(answered, _)| answered == proposal).map(|(_, decision)| decision))
+    }
+
+    fn write(&self, _: &Plan, _: &str) -> Result<Written> {
+        bail!("a Build writes no memory")
+    }
+
+    fn is_cancelled(&self) -> bool {
+        interrupt::is_cancelled()
+    }
+
+    fn messages(&self) -> Vec<Message> {
+        let mut messages = std::mem::take(&mut self.inner().messages);
+        messages.extend(answers::typed_meanwhile());
+        messages
+    }
+
+    fn publish(&self, push: &Push) -> Result<()> {
+        let target = self.targets.iter().find(|target| target.name == push.repository);
+        let repo = &target.context("it is not this session's repository")?.workspace.repo;
+        let (reference, commit) = (push.reference()?, push.commit.as_str());
+        let git = match push.expected {
+            None => repo.git("update-ref").args([&reference, commit, ""]),
+            Some(_) if repo.branch()?.as_ref() == Some(&reference) => {
+                repo.git("merge").args(["--quiet", "--ff-only", commit])
+            }
+            // Unlike `update-ref`, it refuses a branch that another worktree has checked out.
+            Some(_) => repo.git("fetch").args([
+                "--quiet",
+                "--no-tags",
+                ".",
+                &format!("{commit}:{reference}"),
+            ]),
+        };
+        git.bytes().with_context(|| format!("cannot move {}", push.branch))?;
+        Ok(())
+    }
+}

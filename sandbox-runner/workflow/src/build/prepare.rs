@@ -1,0 +1,180 @@
+//! Prepare: commit, describe and push. What is red or unfinished goes out as a draft that says so.
+
+use anyhow::Result;
+use reflex_agent::{Work, one_line};
+use reflex_rules::markdown::{as_text, code_span};
+use reflex_rules::memory::is_memory_path;
+use reflex_schema::{CheckKind, Delivery, Evidence, Outcome, Severity, TestChange};
+
+use super::description::Description;
+use super::implement::Attempt;
+use super::review::{self, Review};
+use super::session::{Change, Session};
+use super::verify::Verdict;
+use crate::Push;
+use crate::timeline::{Finding, count};
+
+/// Where the usual CI services look for their jobs.
+const CI_PATHS: [&str; 6] =
+    [".github/", ".gitea/", ".gitlab-ci.yml", ".circleci/", ".buildkite/", "Jenkinsfile"];
+const REASON_CHARS: usize = 1000;
+const MAX_CONCERNS: usize = 100;
+
+pub(super) struct Found<'a> {
+    pub attempt: &'a Attempt,
+    pub verdicts: &'a [Verdict],
+    pub review: &'a Review,
+}
+
+/// Returns a line about what was delivered.
+pub(super) fn run(session: &Session, found: &Found, work: &Work) -> Result<(Finding, String)> {
+    let (changed, account) = (session.changed(), &found.attempt.account);
+    // Repositories that change together are ready together.
+    let draft_reasons = draft_reasons(found);
+    let trailers: String =
+        draft_reasons.iter().map(|why| format!("\nReflex-Draft: {why}")).collect();
+    let message =
+        format!("{account}\n{trailers}\nReflex-Session: {}\n", session.request.session_id);
+
+    let mut accounts = session.state().accounts.clone();
+    let is_new = changed.iter().any(|(line, change)| change.tree != line.parent_tree);
+    if is_new || accounts.is_empty() {
+        accounts.push(account.clone());
+    }
+    let mut evidence = Vec::new();
+    for ((line, change), verdict) in changed.iter().zip(found.verdicts) {
+        let mut commit = line.parent.clone();
+        if change.tree != line.parent_tree {
+            commit = line.workspace.repo.commit_tree(&change.tree, Some(&line.parent), &message)?;
+            session.timeline.host.publish(&Push {
+                repository: &line.repository,
+                branch: &line.branch,
+                commit: &commit,
+                expected: line.tip.as_ref(),
+            })?;
+            session.note_pushed(line, &commit);
+        }
+
+        let concerns = concerns(session, change, verdict, found.review);
+        let others = changed.iter().map(|(other, _)| &*other.repository);
+        let state = session.state();
+        let mut spent = state.spent_earlier;
+        spent += work.spent;
+        let description = Description {
+            state: &state,
+            accounts: &accounts,
+            draft_reasons: &draft_reasons,
+            concerns: &concerns,
+            checks: &verdict.checks,
+            changes: &change.diffs.changes,
+            siblings: others.filter(|name| *name != line.repository).collect(),
+            isolation: session.bench.isolation(),
+            spent,
+        };
+        evidence.push(Evidence::Delivery(Delivery {
+            repository: line.repository.clone(),
+            branch: line.branch.clone(),
+            commit: commit.to_string(),
+            base: line.base.to_string(),
+            title: accounts[0].lines().next().unwrap_or_default().to_owned(),
+            description: description.to_string(),
+            draft_reasons: draft_reasons.clone(),
+            concerns,
+        }));
+    }
+    session.state().accounts = accounts;
+
+    let branch = &changed[0].0.branch;
+    let summary = match draft_reasons.first() {
+        None => format!("{branch} is ready for review"),
+        Some(reason) => format!("{branch} is a draft: {reason}"),
+    };
+    Ok((Finding::passed(&summary, evidence), summary))
+}
+
+fn draft_reasons(Found { attempt, verdicts, review }: &Found) -> Vec<String> {
+    let unfinished = attempt.stopped.iter().map(|why| format!("The agent did not finish: {why}"));
+    let red = verdicts.iter().flat_map(|verdict| {
+        let place =
+            if verdicts.len() > 1 { format!(" in {}", verdict.repository) } else { String::new() };
+        verdict.with(Outcome::Failed).map(move |check| {
+            let old = if check.failed_on_base { ", as it does without this change" } else { "" };
+            format!("{}{place} fails{old} ({})", check.name, check.summary)
+        })
+    });
+    let critical = review.findings.iter().filter(|it| it.severity == Severity::Critical);
+    let critical =
+        critical.map(|it| format!("The review has a critical finding at {}", review::place(it)));
+    unfinished.chain(red).chain(critical).map(|reason| one_line(&reason, REASON_CHARS)).collect()
+}
+
+/// What no check can settle, each as a line of Markdown.
+fn concerns(session: &Session, change: &Change, verdict: &Verdict, review: &Review) -> Vec<String> {
+    let mut concerns = Vec::new();
+    if !verdict.checks.iter().any(|check| check.kind == CheckKind::Tests) {
+        concerns.push("No tests cover the changed files.".to_owned());
+    }
+    for check in verdict.with(Outcome::NotRun) {
+        concerns.push(as_text(&format!("{} did not run: {}", check.name, check.summary)));
+    }
+    for edit in &verdict.gate_edits {
+        let effect =
+            if edit.overruled { "The base's version was used" } else { "The results depend on it" };
+        concerns.push(format!(
+            "{} steers the checks, and was changed. {effect}.",
+            code_span(&edit.path)
+        ));
+    }
+    let sides = change.diffs.changes.iter().flat_map(|it| it.before.as_ref().or(it.after.as_ref()));
+    for path in sides.map(|entry| &entry.path) {
+        if verdict.gate_edits.iter().any(|edit| edit.path == *path) {
+            continue;
+        } else if is_memory_path(path) {
+            concerns.push(format!(
+                "{} steers agents, and was changed. The base's version was used.",
+                code_span(path)
+            ));
+        } else if CI_PATHS.iter().any(|prefix| path.starts_with(prefix)) {
+            concerns.push(format!("{} steers CI, and was changed.", code_span(path)));
+        }
+    }
+    for (path, why) in &change.left_out {
+        concerns.push(format!(
+            "{} was left out of the branch: {why}.",
+            code_span(&path.to_string_lossy())
+        ));
+    }
+    let suppressed = verdict.suppressed.iter().map(|breach| (breach, "is suppressed"));
+    for (breach, what) in suppressed.chain(verdict.breaches.iter().map(|it| (it, "is broken"))) {
+        let place = code_span(&format!("{}:{}", breach.path, breach.line));
+        concerns.push(format!("Rule {} {what} at {place}.", code_span(&breach.rule)));
+    }
+    concerns
+        .extend(review.gap.iter().map(|gap| as_text(&format!("The review is incomplete. {gap}."))));
+    for finding in &review.findings {
+        let place = code_span(&review::place(finding));
+        let problem = session.bench.secrets().redact(&one_line(&finding.problem, REASON_CHARS));
+        concerns.push(format!("{:?} finding at {place}: {}", finding.severity, as_text(&problem)));
+    }
+    if let Some(tests) = &verdict.tests {
+        let skipped = tests.after.skipped.saturating_sub(tests.before.skipped) as usize;
+        if skipped > 0 {
+            concerns.push(format!("{} skipped than before.", count(skipped, "more test")));
+        }
+        for test in &tests.changed {
+            let what = match (test.change, &test.renamed_to) {
+                (_, Some(name)) => format!("renamed to {}", code_span(name)),
+                (TestChange::Removed, _) => "removed".to_owned(),
+                _ => "edited".to_owned(),
+            };
+            concerns.push(format!("Test {} was {what}.", code_span(&test.name)));
+        }
+        concerns
+            .extend(tests.flaky.iter().map(|name| format!("Test {} is flaky.", code_span(name))));
+    }
+    if concerns.len() > MAX_CONCERNS {
+        let rest = concerns.split_off(MAX_CONCERNS - 1);
+        concerns.push(format!("And {} more.", rest.len()));
+    }
+    concerns
+}

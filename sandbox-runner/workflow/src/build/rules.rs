@@ -1,0 +1,118 @@
+//! The base commit's learned rules, as one of Verify's checks.
+
+use std::time::Instant;
+
+use anyhow::Result;
+use reflex_git::Oid;
+use reflex_rules::{Message, Scan, Violation};
+use reflex_sandbox::Task;
+use reflex_schema::{Breach, CheckKind, CheckResult, Level, MessageKind, Outcome};
+
+use crate::Workspace;
+use crate::environment::Environment;
+use crate::halting::halt_when;
+use crate::timeline::{count, milliseconds};
+
+const MAX_BREACHES: usize = 200;
+const TOLD_BREACHES: usize = 30;
+
+pub(crate) struct Ruling {
+    /// Absent if the base has no rules.
+    pub check: Option<CheckResult>,
+    pub breaches: Vec<Breach>,
+    /// What would be a breach but for a comment that the change adds.
+    pub suppressed: Vec<Breach>,
+}
+
+/// What `changed` breaks that `base` did not. `message` is its commit message and description.
+pub(crate) fn check(
+    workspace: &Workspace,
+    (base, changed): (&Oid, &Oid),
+    message: Option<&str>,
+    must_stop: &(dyn Fn() -> bool + Sync),
+) -> Result<Ruling> {
+    let started = Instant::now();
+    let kinds =
+        [(MessageKind::Commit, "your commit message"), (MessageKind::PullRequest, "your answer")];
+    let messages = message.into_iter().flat_map(|text| {
+        kinds.map(|(kind, label)| Message { kind, label: label.to_owned(), text: text.to_owned() })
+    });
+    let scan =
+        Scan { messages: messages.collect(), ..Scan::between(&workspace.repo, base, changed) };
+    let mut gaps = Vec::new();
+    let (rules, report) = scan.gate(|command| {
+        let failure = failure_of(workspace, changed, command, must_stop);
+        if !must_stop() {
+            return failure;
+        }
+        gaps.push(format!("`{command}` was stopped"));
+        Ok(None)
+    })?;
+    gaps.extend(rules.broken_in_base.iter().map(ToString::to_string));
+    gaps.extend(report.unread.iter().map(|it| format!("{} was not read: {}", it.path, it.reason)));
+
+    let rule_of =
+        |violation: &Violation| rules.checker.rules().iter().find(|it| it.id == violation.rule);
+    let breach = |violation: &Violation| Breach {
+        rule: violation.rule.clone(),
+        statement: violation.message.clone(),
+        level: violation.level,
+        path: violation.path.clone(),
+        line: violation.start_line,
+        fingerprint: format!("{:016x}", violation.fingerprint),
+    };
+    let blocking: Vec<_> = report.violations.iter().filter(|it| it.level == Level::Block).collect();
+    let told = blocking.iter().take(TOLD_BREACHES).map(|violation| {
+        let Violation { path, start_line, rule, message, output, .. } = violation;
+        let good = rule_of(violation).and_then(|rule| rule.examples.good.first());
+        let good = good.map(|example| format!("Good:\n{}\n", example.code.trim_end()));
+        let more = output.clone().or(good).unwrap_or_default();
+        format!("{path}:{start_line} breaks {rule}: {message}\n{more}")
+    });
+
+    let held = count(rules.checker.rules().len(), "rule");
+    let (outcome, summary) = match gaps.first() {
+        _ if !blocking.is_empty() => {
+            let mut ids: Vec<_> = blocking.iter().map(|violation| &*violation.rule).collect();
+            ids.sort_unstable();
+            ids.dedup();
+            (
+                Outcome::Failed,
+                format!("{} of {}", count(blocking.len(), "violation"), ids.join(", ")),
+            )
+        }
+        Some(gap) => (Outcome::NotRun, gap.clone()),
+        None if report.violations.is_empty() => (Outcome::Passed, format!("{held} kept")),
+        None => (Outcome::Passed, format!("{held}, {}", count(report.violations.len(), "warning"))),
+    };
+    let check = CheckResult {
+        name: "learned rules".to_owned(),
+        kind: CheckKind::Rules,
+        command: None,
+        outcome,
+        summary,
+        output: told.collect::<Vec<_>>().join("\n"),
+        failed_on_base: false,
+        duration_ms: milliseconds(started.elapsed()),
+    };
+    Ok(Ruling {
+        check: (!rules.checker.rules().is_empty() || !gaps.is_empty()).then_some(check),
+        breaches: report.violations.iter().take(MAX_BREACHES).map(breach).collect(),
+        suppressed: report.suppressed.iter().take(MAX_BREACHES).map(breach).collect(),
+    })
+}
+
+/// What a rule's command printed, if it fails.
+fn failure_of(
+    workspace: &Workspace,
+    tree: &Oid,
+    command: &str,
+    must_stop: &(dyn Fn() -> bool + Sync),
+) -> Result<Option<String>> {
+    let (Workspace { repo, checkout, .. }, config) = (workspace, workspace.config()?);
+    let environment =
+        Environment::new(workspace.sandbox_settings()?, repo, checkout.as_deref(), &config)?;
+    let run = || environment.run(Some(tree), &Task::shell(command), &|_| {});
+    let (outcome, _) = halt_when(must_stop, &environment.sandbox, run)?;
+    Ok((!outcome.succeeded()).then_some(outcome.output))
+}

@@ -1,0 +1,247 @@
+//! What a Build's phases share: the bench, the state, and the change as it stands.
+
+use std::cell::{Cell, RefCell, RefMut};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use reflex_agent::{Agent, Message, Model, Work};
+use reflex_git::Oid;
+use reflex_schema::{EventBody, Phase, SavedWork};
+
+use super::bench::Bench;
+use super::branch::Line;
+use super::reporter::{Keeper, Reporter};
+use super::state::{Stage, State, Tries};
+use super::tools::{self, Rights};
+use super::{Request, guidance};
+use crate::changes::{self, Diffs};
+use crate::timeline::Timeline;
+
+/// How often an agent's diff is shown and its work saved.
+const SAVE_EVERY: Duration = Duration::from_secs(3);
+const MAX_PATCH_BYTES: u64 = 12 << 20;
+const MAX_TRAIL: usize = 500;
+
+pub(super) struct Session<'a> {
+    pub timeline: &'a Timeline<'a>,
+    pub request: &'a Request<'a>,
+    pub bench: &'a Bench<'a>,
+    lines: &'a [Line],
+    guidance: String,
+    state: RefCell<State>,
+    changes: RefCell<Vec<Change>>,
+    /// Whether the files may differ from `changes`.
+    is_stale: Cell<bool>,
+    saved_at: Cell<Instant>,
+}
+
+/// One repository's files against its base.
+#[derive(Clone)]
+pub(super) struct Change {
+    pub tree: Oid,
+    pub diffs: Diffs,
+    /// Changed files that a branch must not carry, each with the reason.
+    pub left_out: Vec<(PathBuf, &'static str)>,
+    /// Its form in a checkpoint, unless it is too large for one.
+    saved: Option<SavedWork>,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(
+        timeline: &'a Timeline,
+        request: &'a Request,
+        lines: &'a [Line],
+        bench: &'a Bench,
+        state: State,
+    ) -> Result<Self> {
+        let changes = lines.iter().map(|line| Change::of(line, line.tree.clone()));
+        let changes = changes.collect::<Result<Vec<_>>>()?;
+        for (line, change) in lines.iter().zip(&changes) {
+            let files = change.diffs.shown.clone();
+            let gone = |path: &&String| !files.iter().any(|file| file.path == **path);
+            let shown = state.shown.get(&line.repository).into_iter().flatten();
+            let reverted = shown.filter(gone).cloned().collect();
+            show(timeline, line, files, reverted);
+        }
+        Ok(Self {
+            timeline,
+            request,
+            bench,
+            lines,
+            guidance: guidance::of(bench)?,
+            state: RefCell::new(state),
+            changes: RefCell::new(changes),
+            is_stale: Cell::new(false),
+            saved_at: Cell::new(Instant::now()),
+        })
+    }
+
+    pub fn state(&self) -> RefMut<'_, State> {
+        self.state.borrow_mut()
+    }
+
+    /// Gives the agent what the person has said since the last turn.
+    pub fn take_up(&self, work: &mut Work) {
+        if self.state().requests.is_empty() {
+            work.conversation.say(self.hear(self.request.message));
+        }
+        let news = self.follow_ups();
+        let mut state = self.state();
+        if !news.is_empty() {
+            state.spent_earlier += std::mem::take(&mut work.spent);
+            state.tries = Tries::default();
+        }
+        if state.stage == Stage::Answered {
+            // With no news, the last turn ended without the server hearing of it.
+            state.stage = if news.is_empty() { Stage::Working } else { Stage::Planning };
+        }
+        news.into_iter().for_each(|message| work.conversation.say(message));
+    }
+
+    /// Has `model` work on the bench in the `role` of one phase.
+    pub fn with_agent<T>(
+        &self,
+        (phase, role): (Phase, &str),
+        model: &Model,
+        work: &mut Work,
+        act: impl FnOnce(&Agent, &mut Work) -> T,
+    ) -> T {
+        // The reviewer's conversation is not the session's, so it is neither saved nor steered.
+        let keeper: &dyn Keeper = if phase == Phase::Review { &() } else { self };
+        let rights = if phase == Phase::Implement { Rights::Write } else { Rights::Read };
+        let reporter = Reporter::new(self.timeline.host, phase, model.name(), work, keeper);
+        let tools = tools::of(self.bench, &reporter, rights);
+        let tools: Vec<_> = tools.iter().map(AsRef::as_ref).collect();
+        let instructions = format!("{role}\n{}", self.guidance);
+        act(
+            &Agent { tools: &tools, supervisor: &reporter, ..Agent::new(model, &instructions) },
+            work,
+        )
+    }
+
+    pub fn say(&self, phase: Phase, text: &str) {
+        super::reporter::say(self.timeline.host, phase, text);
+    }
+
+    /// The repositories whose files differ from their base.
+    pub fn changed(&self) -> Vec<(&'a Line, Change)> {
+        let changes = self.lines.iter().zip(self.changes.borrow().clone());
+        changes.filter(|(line, change)| change.tree != line.base_tree).collect()
+    }
+
+    pub fn left_out(&self) -> Vec<(PathBuf, &'static str)> {
+        self.changes.borrow().iter().flat_map(|change| change.left_out.clone()).collect()
+    }
+
+    /// Takes the agent's files out of the sandbox, and shows how the diff has moved.
+    pub fn look(&self) -> Result<()> {
+        let mut changes = self.changes.borrow_mut();
+        for ((line, change), patch) in
+            self.lines.iter().zip(&mut *changes).zip(self.bench.patches()?)
+        {
+            if patch.tree != change.tree {
+                let before = std::mem::replace(change, Change::of(line, patch.tree)?).diffs.shown;
+                let now = &change.diffs.shown;
+                let files = now.iter().filter(|file| !before.contains(file)).cloned().collect();
+                let paths = before.into_iter().map(|file| file.path);
+                let reverted = paths.filter(|path| !now.iter().any(|file| file.path == *path));
+                show(self.timeline, line, files, reverted.collect());
+            }
+            change.left_out = patch.left_out;
+        }
+        self.is_stale.set(false);
+        Ok(())
+    }
+
+    pub fn note_pushed(&self, line: &Line, commit: &Oid) {
+        let position = self.lines.iter().position(|other| std::ptr::eq(other, line));
+        self.changes.borrow_mut()[position.expect("it is this session's")].saved =
+            Some(SavedWork { pushed: true, commit: commit.to_string(), ..saved(line, &[]) });
+    }
+
+    pub fn save(&self, work: &Work) -> Result<()> {
+        if self.is_stale.get() {
+            self.look()?;
+        }
+        self.saved_at.set(Instant::now());
+        let (changes, mut state) = (self.changes.borrow(), self.state());
+        let Some(saved) = changes.iter().map(|change| change.saved.clone()).collect() else {
+            let message = format!("Not saved: the change is over {} MiB", MAX_PATCH_BYTES >> 20);
+            self.timeline.progress(Phase::Implement, &message);
+            return Ok(());
+        };
+        state.work = saved;
+        let paths = |change: &Change| change.diffs.shown.iter().map(|it| it.path.clone()).collect();
+        let names = self.lines.iter().map(|line| line.repository.clone());
+        state.shown = names.zip(changes.iter().map(paths)).collect();
+        self.timeline.host.checkpoint(state.checkpoint(work)?)
+    }
+
+    fn hear(&self, message: &Message) -> Message {
+        let text = self.bench.secrets().redact(&message.text);
+        self.state().requests.push(text.clone());
+        Message { text, images: message.images.clone() }
+    }
+}
+
+impl Keeper for Session<'_> {
+    fn follow_ups(&self) -> Vec<Message> {
+        self.timeline.host.messages().iter().map(|message| self.hear(message)).collect()
+    }
+
+    fn after_call(&self, tool: &str, subject: &str, failed: bool) {
+        let mut state = self.state();
+        self.is_stale.set(self.is_stale.get() || state.stage == Stage::Working);
+        match tool {
+            "read_file" if !failed && state.read.len() < MAX_TRAIL => {
+                state.read.insert(subject.to_owned());
+            }
+            "shell" | "run_tests" if state.ran.len() < MAX_TRAIL => {
+                let command = if tool == "shell" { subject } else { &format!("{tool} {subject}") };
+                state.ran.push(command.trim().to_owned());
+            }
+            _ => {}
+        }
+    }
+
+    fn after_turn(&self, work: &Work) -> Result<()> {
+        if self.saved_at.get().elapsed() < SAVE_EVERY { Ok(()) } else { self.save(work) }
+    }
+}
+
+impl Change {
+    fn of(line: &Line, tree: Oid) -> Result<Self> {
+        let repo = &line.workspace.repo;
+        let (diffs, patch) = rayon::join(
+            || changes::diffs(repo, &line.base_tree, &tree),
+            || repo.patch(&line.parent_tree, &tree, MAX_PATCH_BYTES),
+        );
+        let saved = patch?.map(|patch| saved(line, &patch));
+        Ok(Self { tree, diffs: diffs?, left_out: Vec::new(), saved })
+    }
+}
+
+fn saved(line: &Line, patch: &[u8]) -> SavedWork {
+    SavedWork {
+        repository: line.repository.clone(),
+        branch: line.branch.clone(),
+        pushed: line.tip.as_ref() == Some(&line.parent),
+        commit: line.parent.to_string(),
+        patch: BASE64.encode(patch),
+    }
+}
+
+fn show(
+    timeline: &Timeline,
+    line: &Line,
+    files: Vec<reflex_schema::FileDiff>,
+    reverted: Vec<String>,
+) {
+    if !(files.is_empty() && reverted.is_empty()) {
+        let repository = line.repository.clone();
+        timeline.host.emit(EventBody::DiffChanged { repository, files, reverted });
+    }
+}

@@ -1,0 +1,69 @@
+//! A Build's checkpoint: all that another runner needs in order to carry on, days later if need be.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use reflex_agent::{Spent, Work};
+use reflex_schema::{Breach, SavedWork};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+const CONVERSATION: &str = "agent";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Stage {
+    #[default]
+    Planning,
+    /// Verify, Review and Prepare save no stage: they are safe to run again.
+    Working,
+    /// The person's last request has been dealt with.
+    Answered,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct State {
+    pub stage: Stage,
+    /// All that the person has said, in order.
+    pub requests: Vec<String>,
+    pub plan: String,
+    pub work: Vec<SavedWork>,
+    /// By repository, the paths whose diff the timeline shows.
+    pub shown: BTreeMap<String, Vec<String>>,
+    /// The agent's account of each commit on the branch.
+    pub accounts: Vec<String>,
+    pub read: BTreeSet<String>,
+    pub ran: Vec<String>,
+    /// By repository, the violations that Verify last found.
+    pub caught: BTreeMap<String, Vec<Breach>>,
+    /// What earlier requests cost. Each request has a budget of its own.
+    pub spent_earlier: Spent,
+    pub tries: Tries,
+}
+
+/// What the current request has used up.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Tries {
+    pub repairs: u32,
+    pub revised: bool,
+    pub verifying: Duration,
+}
+
+impl State {
+    pub fn restore(checkpoint: Option<Value>) -> Result<(Self, Work)> {
+        let Some(mut checkpoint) = checkpoint else { return Ok(Default::default()) };
+        let conversation = checkpoint.get_mut(CONVERSATION).map(Value::take).unwrap_or_default();
+        let read =
+            || anyhow::Ok((Self::deserialize(checkpoint)?, Work::deserialize(conversation)?));
+        read().context("cannot read the session's checkpoint")
+    }
+
+    pub fn checkpoint(&self, work: &Work) -> Result<Value> {
+        let mut checkpoint = serde_json::to_value(self)?;
+        checkpoint[CONVERSATION] = serde_json::to_value(work)?;
+        Ok(checkpoint)
+    }
+}
