@@ -8,6 +8,7 @@ use super::session::Session;
 use crate::timeline::{Finding, count};
 
 const ROLE: (Phase, &str) = (Phase::Implement, include_str!("prompts/implement.md"));
+pub(super) const UNFINISHED: &str = "Unfinished: ";
 const SUBJECT_CHARS: usize = 100;
 const SHOWN_LEFT_OUT: usize = 20;
 const BODY_BYTES: usize = 8 << 10;
@@ -38,7 +39,7 @@ pub(super) fn run(session: &Session, model: &Model, work: &mut Work) -> Result<(
             if files > 0 =>
         {
             let request = session.state().requests.last().cloned().unwrap_or_default();
-            let account = one_line(&format!("Unfinished: {request}"), 72);
+            let account = one_line(&format!("{UNFINISHED}{request}"), 72);
             let finding = Finding::failed(format!("{changed}, and then {stop}"), Vec::new());
             Ok((finding, Attempt { account, stopped: Some(stop.to_string()) }))
         }

@@ -6,8 +6,9 @@ use reflex_rules::markdown::{as_text, code_span};
 use reflex_rules::memory::is_memory_path;
 use reflex_schema::{CheckKind, Delivery, Evidence, Outcome, Severity, TestChange};
 
+use super::branch::Line;
 use super::description::Description;
-use super::implement::Attempt;
+use super::implement::{Attempt, UNFINISHED};
 use super::review::{self, Review};
 use super::session::{Change, Session};
 use super::verify::Verdict;
@@ -17,6 +18,7 @@ use crate::timeline::{Finding, count};
 /// Where the usual CI services look for their jobs.
 const CI_PATHS: [&str; 6] =
     [".github/", ".gitea/", ".gitlab-ci.yml", ".circleci/", ".buildkite/", "Jenkinsfile"];
+const DRAFT_TRAILER: &str = "\nReflex-Draft: ";
 const REASON_CHARS: usize = 1000;
 const MAX_CONCERNS: usize = 100;
 
@@ -32,19 +34,21 @@ pub(super) fn run(session: &Session, found: &Found, work: &Work) -> Result<(Find
     // Repositories that change together are ready together.
     let draft_reasons = draft_reasons(found);
     let trailers: String =
-        draft_reasons.iter().map(|why| format!("\nReflex-Draft: {why}")).collect();
+        draft_reasons.iter().map(|why| format!("{DRAFT_TRAILER}{why}")).collect();
     let message =
         format!("{account}\n{trailers}\nReflex-Session: {}\n", session.request.session_id);
 
     let mut accounts = session.state().accounts.clone();
     let is_new = changed.iter().any(|(line, change)| change.tree != line.parent_tree);
-    if is_new || accounts.is_empty() {
+    if is_new || accounts.last().is_none_or(|last| last.starts_with(UNFINISHED)) {
+        accounts.retain(|earlier| !earlier.starts_with(UNFINISHED));
         accounts.push(account.clone());
     }
     let mut evidence = Vec::new();
     for ((line, change), verdict) in changed.iter().zip(found.verdicts) {
         let mut commit = line.parent.clone();
-        if change.tree != line.parent_tree {
+        // The tip's trailers say whether the branch is a draft, so a change in that is a commit too.
+        if change.tree != line.parent_tree || is_draft(line)? == draft_reasons.is_empty() {
             commit = line.workspace.repo.commit_tree(&change.tree, Some(&line.parent), &message)?;
             session.timeline.host.publish(&Push {
                 repository: &line.repository,
@@ -92,14 +96,24 @@ pub(super) fn run(session: &Session, found: &Found, work: &Work) -> Result<(Find
     Ok((Finding::passed(&summary, evidence), summary))
 }
 
+fn is_draft(line: &Line) -> Result<bool> {
+    Ok(line.workspace.repo.message(&line.parent)?.contains(DRAFT_TRAILER))
+}
+
 fn draft_reasons(Found { attempt, verdicts, review }: &Found) -> Vec<String> {
     let unfinished = attempt.stopped.iter().map(|why| format!("The agent did not finish: {why}"));
     let red = verdicts.iter().flat_map(|verdict| {
         let place =
             if verdicts.len() > 1 { format!(" in {}", verdict.repository) } else { String::new() };
-        verdict.with(Outcome::Failed).map(move |check| {
-            let old = if check.failed_on_base { ", as it does without this change" } else { "" };
-            format!("{}{place} fails{old} ({})", check.name, check.summary)
+        verdict.checks.iter().filter_map(move |check| {
+            let fault = match check.outcome {
+                Outcome::Failed if check.failed_on_base => "fails, as it does without this change",
+                Outcome::Failed => "fails",
+                // A change that hangs its tests must not look better than one that fails them.
+                Outcome::NotRun if verdict.is_out_of_time => "did not finish",
+                Outcome::NotRun | Outcome::Passed => return None,
+            };
+            Some(format!("{}{place} {fault} ({})", check.name, check.summary))
         })
     });
     let critical = review.findings.iter().filter(|it| it.severity == Severity::Critical);

@@ -23,6 +23,7 @@ pub(super) struct Verdict {
     pub breaches: Vec<Breach>,
     /// The violations that the change itself suppresses.
     pub suppressed: Vec<Breach>,
+    pub is_out_of_time: bool,
     took: Duration,
 }
 
@@ -99,6 +100,7 @@ fn verify(
         gate_edits,
         breaches: ruled.breaches,
         suppressed: ruled.suppressed,
+        is_out_of_time: Instant::now() >= deadline,
         took: started.elapsed(),
     })
 }
