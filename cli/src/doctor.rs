@@ -98,7 +98,8 @@ fn describe(sandbox: &Sandbox) -> Result<()> {
             .run(&Task::new(["ls", "/"]))?
             .succeeded()
     {
-        say("  `ls` fails, as it does under Debian 12's runsc. Install a current gVisor");
+        say("  `ls -l` and `stat` fail, as under Debian 12's runsc. Put a newer runsc first on \
+             PATH: Debian 13's, or one from https://gvisor.dev/docs/user_guide/install/");
     }
     let list =
         |hosts: Vec<String>| if hosts.is_empty() { "nothing".into() } else { hosts.join(", ") };

@@ -58,6 +58,46 @@ fn the_view_has_unignored_files_and_is_thrown_away() {
 }
 
 #[test]
+fn a_remembered_view_follows_every_change_to_what_is_ignored() {
+    let project = Project::new();
+    project.write(".gitignore", "*.log\n").write("src/a", "").write("logs/old/a.log", "");
+    project.write("inner/a", "").commit("Start");
+    let on_host = |script: &str| {
+        let setting = "export TMPDIR=$PWD/../tmp XDG_CONFIG_HOME=$PWD/../xdg; mkdir -p $TMPDIR";
+        on_host(&project, &format!("{setting}; {script}")).exits(0).stdout
+    };
+    let surveys = || on_host("ls ../tmp/*/surveys/*/*/survey 2>/dev/null; true");
+    let look = || on_host("$REFLEX sandbox run -- find . -type f -printf '%P\\n' | LC_ALL=C sort");
+    let list = "git ls-files --cached --others --exclude-standard | LC_ALL=C sort";
+    for change in [
+        "touch src/b.log",
+        "touch src/b src/c src/d src/e src/f src/g",
+        "echo b >>.gitignore",
+        "echo c >src/.gitignore",
+        "mkdir -p .git/info; echo d >>.git/info/exclude",
+        "mkdir -p ../xdg/git; echo e >../xdg/git/ignore",
+        "git config core.excludesFile $PWD/../rules; git config include.path ../../more",
+        "echo f >../rules",
+        "echo g >../other; git config --file ../more core.excludesFile $PWD/../other",
+        "git add --force src/b.log",
+        "git rm --quiet --cached src/b.log",
+        "touch logs/old/new",
+        "git mv src source",
+        "find ../tmp -type c -delete",
+    ] {
+        assert!((0..100).any(|_| !look().is_empty() && !surveys().is_empty()));
+        on_host(change);
+        assert_eq!(look(), on_host(list), "after {change}");
+    }
+    // Saving a file through a temporary one changes no name, so nothing is listed again.
+    assert!((0..100).any(|_| !look().is_empty() && !surveys().is_empty()));
+    let earlier = surveys();
+    on_host("echo saved >inner/a~ && mv inner/a~ inner/a");
+    assert_eq!(on_host("$REFLEX sandbox run -- cat inner/a"), "saved\n");
+    assert_eq!(surveys(), earlier);
+}
+
+#[test]
 fn host_files_variables_and_descriptors_stay_outside() {
     let project = Project::new();
     let canary = project.outside("canary");
@@ -158,7 +198,7 @@ fn any_tier_no_process_outlives_its_time_limit_or_reflex() {
 
     // The next run clears up after the killed one.
     on_host(&project, "TMPDIR=../tmp $REFLEX sandbox run -- true").exits(0);
-    let left = on_host(&project, "find ../tmp -mindepth 3").exits(0);
+    let left = on_host(&project, "find ../tmp/*/tasks -mindepth 1").exits(0);
     assert_eq!(left.stdout, "");
 }
 
@@ -182,7 +222,7 @@ fn it_is_unprivileged_for_root_and_works_for_an_ordinary_user() {
         command.uid(NOBODY).gid(NOBODY).env("HOME", &scratch);
     }
     assert_eq!(run(&mut command, "").exits(0).stdout, expected);
-    assert_eq!(on_host(&project, "find ../tmp -mindepth 3").stdout, "");
+    assert_eq!(on_host(&project, "find ../tmp/*/tasks -mindepth 1").stdout, "");
 }
 
 #[test]

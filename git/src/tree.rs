@@ -130,9 +130,27 @@ impl Repo {
 
     /// Writes `tree`'s files into the existing folder `dir`.
     pub fn export(&self, tree: &Oid, dir: &Path) -> Result<()> {
+        self.export_without(tree, dir, &[])
+    }
+
+    /// The names of the filters that git's settings define, such as `lfs`.
+    pub fn filters(&self) -> Result<Vec<String>> {
+        let keys = self.git("config").args(["--name-only", "--get-regexp", r"^filter\."]);
+        let keys = keys.text_if_found()?.unwrap_or_default();
+        let name = |key: &str| Some(key.strip_prefix("filter.")?.rsplit_once('.')?.0.to_owned());
+        Ok(keys.lines().filter_map(name).collect())
+    }
+
+    /// As [`Self::export`], and runs none of these `filters`.
+    pub fn export_without(&self, tree: &Oid, dir: &Path, filters: &[String]) -> Result<()> {
         let index = ScratchIndex::new(self)?;
         index.git("read-tree").arg(tree.as_str()).bytes()?;
-        let checkout = index.git("checkout-index").args(["--all", "--force"]);
+        let off =
+            |name| ["smudge=", "process=", "required=false"].map(|s| format!("filter.{name}.{s}"));
+        let settings: Vec<_> = filters.iter().flat_map(off).collect();
+        let settings: Vec<_> = settings.iter().map(String::as_str).collect();
+        let checkout = self.git_with_settings("checkout-index", &settings);
+        let checkout = checkout.env("GIT_INDEX_FILE", &index.file).args(["--all", "--force"]);
         checkout.env("GIT_DIR", self.git_dir()).env("GIT_WORK_TREE", dir).bytes()?;
         Ok(())
     }

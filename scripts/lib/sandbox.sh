@@ -20,25 +20,46 @@ sandbox_installers() {
   dpkg --status "${SANDBOX_MAVEN_MIRROR[@]}" &>/dev/null || apt_install "${SANDBOX_MAVEN_MIRROR[@]}"
   [[ -x $prefix/bin/uv ]] || pip install --quiet --disable-pip-version-check --ignore-installed \
     --prefix "$prefix" uv
-  [[ -x $prefix/bin/pnpm ]] || npm install --loglevel error --global --prefix "$prefix" pnpm@10 >&2
+  local npm=(npm install --loglevel error --global --prefix)
+  [[ -x $prefix/bin/pnpm && -x $prefix/bin/yarn ]] || "${npm[@]}" "$prefix" pnpm@10 yarn@1 >&2
+  [[ -x $prefix/modern/bin/yarn ]] || "${npm[@]}" "$prefix/modern" @yarnpkg/cli-dist@4 >&2
+  ln -sf ../modern/bin/yarn "$prefix/bin/yarn-modern"
   export PATH=$PATH:$prefix/bin
+  # Debian's Gradle is five major versions old.
+  command -v gradle >/dev/null && return
+  [[ -x $TOOLS/gradle/bin/gradle ]] || conda_install gradle "install Gradle 8 or later" gradle
+  export PATH=$PATH:$TOOLS/gradle/bin
+}
+
+# Debian 12's gVisor refuses a flag that `ls` uses, so Debian 13's is unpacked to come before it.
+sandbox_gvisor() {
+  need runsc runsc
+  [[ $(runsc --version) == *0.0~2022* ]] || return 0
+  local prefix=$TOOLS/gvisor
+  need mmdebstrap mmdebstrap
+  [[ -x $prefix/usr/bin/runsc ]] || sandbox_debian trixie "$prefix" --variant=extract --include=runsc
+  mkdir -p "$prefix/only" && ln -sf ../usr/bin/runsc "$prefix/only/runsc"
+  export PATH=$prefix/only:$PATH
+}
+
+# sandbox_debian RELEASE TARGET OPTION...
+sandbox_debian() {
+  mkdir -p "$TOOLS"
+  mmdebstrap --quiet --aptopt='Acquire::Check-Valid-Until "false"' "${@:3}" "$1" "$2" \
+    "deb http://deb.debian.org/debian $1 main" || fail "mmdebstrap could not build $2"
 }
 
 # Builds the image from Debian's packages, so that no image registry is needed.
 sandbox_image() {
   need podman podman
   need runc runc
-  need runsc runsc
   podman image exists "$SANDBOX_IMAGE" && return
   need mmdebstrap mmdebstrap
   need newuidmap uidmap
   echo "Building $SANDBOX_IMAGE" >&2
   local archive=$TOOLS/sandbox-image.tar
-  mkdir -p "$TOOLS"
-  mmdebstrap --quiet --variant=essential --aptopt='Acquire::Check-Valid-Until "false"' \
-    --include=python3-venv,python3-pytest,nodejs,npm,postgresql,ca-certificates \
-    bookworm "$archive" 'deb http://deb.debian.org/debian bookworm main' ||
-    fail "mmdebstrap could not build the test image"
+  sandbox_debian bookworm "$archive" --variant=essential \
+    --include=python3-venv,python3-pytest,nodejs,npm,postgresql,ca-certificates
   podman import --quiet "$archive" "$SANDBOX_IMAGE" >/dev/null
   rm "$archive"
 }
@@ -87,6 +108,7 @@ suite_sandbox() {
   sandbox_test_tools
   sandbox_system_programs
   sandbox_installers
+  sandbox_gvisor
   sandbox_image
   step "the sandbox's parts" "${tests[@]}" --package reflex-sandbox --lib
   step "bubblewrap" sandbox_in bubblewrap "${tests[@]}" "${SANDBOX_CONTRACTS[@]}" \

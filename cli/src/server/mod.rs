@@ -3,11 +3,12 @@
 mod runner;
 mod up;
 
+use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::{env, io};
 
 use anyhow::{Context, Result};
+use etcetera::base_strategy::{BaseStrategy, Xdg};
 use tokio::signal::unix::{SignalKind, signal};
 
 #[derive(clap::Subcommand)]
@@ -43,11 +44,7 @@ struct Folders {
 
 impl Folders {
     fn data(&self) -> Result<PathBuf> {
-        let default = || {
-            let shared = env::var_os("XDG_DATA_HOME").map(PathBuf::from);
-            let shared = shared.filter(|folder| folder.is_absolute());
-            Some(shared.or_else(|| Some(env::home_dir()?.join(".local/share")))?.join("reflex"))
-        };
+        let default = || Some(Xdg::new().ok()?.data_dir().join("reflex"));
         let data = self.data.clone().or_else(default);
         Ok(std::path::absolute(data.context("there is no home folder; give --data")?)?)
     }

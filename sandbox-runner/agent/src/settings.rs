@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 use std::{env, fs, io};
 
+use etcetera::base_strategy::{BaseStrategy, Xdg};
 use reflex_schema::{Phase, SessionKind};
 use reqwest::Url;
 use serde::Deserialize;
@@ -62,8 +63,7 @@ impl Settings {
     pub fn load() -> Result<Self> {
         let variable = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
         // A relative folder would be found in whichever repository Reflex runs in.
-        let folder = variable("XDG_CONFIG_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
-        let folder = folder.or_else(|| Some(env::home_dir()?.join(".config")));
+        let folder = Xdg::new().ok().map(|user| user.config_dir());
         let folder = folder.filter(|dir| dir.is_absolute()).unwrap_or("/etc".into());
         let named = variable("REFLEX_MODEL_SETTINGS").map(PathBuf::from);
         let path = named.clone().unwrap_or_else(|| folder.join("reflex/models.toml"));

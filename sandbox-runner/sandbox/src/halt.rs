@@ -1,16 +1,42 @@
 //! Ending many sessions at once, from any thread.
 
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Duration;
 
 use crate::link::{Link, lock};
+
+const POLL: Duration = Duration::from_millis(50);
 
 /// Ends the sessions of a sandbox and of its clones, set-ups included, and refuses new ones.
 #[derive(Clone)]
 pub struct Halt(Arc<Mutex<Option<Vec<Link>>>>);
 
-impl Halt {
-    pub(crate) fn new() -> Self {
+impl Default for Halt {
+    fn default() -> Self {
         Self(Arc::new(Mutex::new(Some(Vec::new()))))
+    }
+}
+
+impl Halt {
+    /// Does `work`, and halts if `is_due` comes to hold before or during it.
+    pub fn when<T>(&self, is_due: &(dyn Fn() -> bool + Sync), work: impl FnOnce() -> T) -> T {
+        let check = || {
+            if is_due() {
+                self.now()
+            }
+        };
+        check();
+        thread::scope(|scope| {
+            let (_working, done) = mpsc::channel::<()>();
+            scope.spawn(move || {
+                while done.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+                    check();
+                }
+            });
+            work()
+        })
     }
 
     /// Commands that are running return an error.

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use reflex_git::{Oid, Repo};
+use reflex_git::{Git, Oid, Repo};
 
 use crate::backend::Backend;
-use crate::secrets::password_in;
+use crate::secrets::{password_in, secret_in};
 use crate::{
-    Enforcement, Halt, HostPattern, Image, Limit, Place, Registry, Result, Secrets, Session,
-    Settings, Toolchains, Workspace,
+    Checkout, Credential, Enforcement, Halt, HostPattern, Image, Limit, Place, Registry, Result,
+    Secrets, Session, Settings, Toolchains, Workspace,
 };
 
 #[derive(Clone, Debug)]
@@ -43,10 +43,12 @@ impl Sandbox {
 
     /// The sandbox that `settings` ask for. Only a start shows whether it works.
     pub fn new(settings: Settings) -> Result<Self> {
-        let own =
-            settings.env.values().chain(&settings.network.proxy).filter_map(|v| password_in(v));
+        let own = settings.env.iter().filter_map(|(name, value)| secret_in(name, value.clone()));
+        let own = own
+            .chain(settings.network.proxy.as_deref().and_then(password_in))
+            .chain(settings.network.credentials.iter().filter_map(Credential::secret));
         let secrets = own.fold(Secrets::from_environment(), |known, value| known.and(&value));
-        Ok(Self { backend: Backend::choose(&settings)?, settings, secrets, halt: Halt::new() })
+        Ok(Self { backend: Backend::choose(&settings)?, settings, secrets, halt: Halt::default() })
     }
 
     /// The tier, such as "bubblewrap" or "Podman with gVisor".
@@ -64,6 +66,11 @@ impl Sandbox {
 
     pub fn halt(&self) -> &Halt {
         &self.halt
+    }
+
+    /// Shares `halt` with other sandboxes.
+    pub fn with_halt(self, halt: &Halt) -> Self {
+        Self { halt: halt.clone(), ..self }
     }
 
     /// Also redacts `value` from what sessions hand back.
@@ -127,8 +134,17 @@ impl Sandbox {
     pub fn toolchains(&self, place: &Place, files: &[impl AsRef<Path>]) -> Result<Toolchains> {
         match self.image() {
             Some(_) => Toolchains::none(place),
-            None => Toolchains::find(place, files),
+            None => Toolchains::find(place, files, &[]),
         }
+    }
+
+    /// As [`Self::toolchains`], for the files of a working tree.
+    pub fn toolchains_of(&self, place: &Place, checkout: &Checkout) -> Result<Toolchains> {
+        if self.image().is_some() {
+            return Toolchains::none(place);
+        }
+        let survey = checkout.survey()?;
+        Toolchains::find(place, survey.landmarks(), survey.hidden())
     }
 
     /// A sandbox that lasts until the session is dropped, or this process dies.
@@ -139,8 +155,10 @@ impl Sandbox {
     /// Whether a checkout is shown through an overlay here, rather than copied.
     pub fn has_overlays(&self) -> Result<bool> {
         let scratch = crate::scratch::Scratch::new()?;
-        Ok(self
-            .start(Workspace::of_empty_checkout(scratch.path())?, &Access::default())?
-            .is_layered())
+        Git::new(scratch.path(), "init").args(["--quiet", "--template="]).bytes()?;
+        let checkout = Checkout::new(&Repo::discover(scratch.path())?);
+        let toolchains = Toolchains::none(&Place::default())?;
+        let workspace = Workspace::new()?.with_checkout(checkout, &toolchains)?;
+        Ok(self.start(workspace, &Access::default())?.is_layered())
     }
 }

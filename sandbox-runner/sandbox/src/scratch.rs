@@ -12,7 +12,7 @@ use crate::{Error, Result};
 pub struct Scratch {
     dir: PathBuf,
     /// Held for as long as the folder is in use. The kernel lets go when the process dies.
-    _lock: File,
+    lock: File,
 }
 
 impl Scratch {
@@ -45,16 +45,28 @@ impl Scratch {
         fs::create_dir_all(&folder).map(|()| folder)
     }
 
+    /// Keeps the folder for other processes to use, until the next `within` finds it unlocked.
+    pub fn share(mut self) -> io::Result<(PathBuf, File)> {
+        // The lock is let go for a moment as it changes.
+        let turn = File::open(self.dir.parent().unwrap_or(&self.dir))?;
+        turn.lock()?;
+        self.lock.lock_shared()?;
+        let lock = self.lock.try_clone()?;
+        Ok((std::mem::take(&mut self.dir), lock))
+    }
+
     fn claim(dir: PathBuf) -> io::Result<Self> {
         let lock = File::open(&dir)?;
         lock.try_lock()?;
-        Ok(Self { dir, _lock: lock })
+        Ok(Self { dir, lock })
     }
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        remove(&self.dir);
+        if !self.dir.as_os_str().is_empty() {
+            remove(&self.dir);
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Keeping known secrets out of whatever is stored, streamed or shown to a model.
 
 use std::sync::Arc;
-use std::{env, fmt};
+use std::{env, fmt, io};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
@@ -44,6 +44,22 @@ impl Secrets {
 
     pub fn redact_bytes(&self, bytes: &[u8]) -> Vec<u8> {
         self.settle(bytes, bytes.len()).0
+    }
+
+    /// How often a secret occurs in `content`, in bounded memory.
+    pub(crate) fn count_in(&self, content: impl io::Read) -> io::Result<usize> {
+        let (mut content, mut held, mut count) = (content, Vec::new(), 0);
+        while !self.forms.is_empty() {
+            let is_last = io::copy(&mut io::Read::take(&mut content, 1 << 20), &mut held)? == 0;
+            let end = if is_last { held.len() } else { self.unfinished_at(&held) };
+            let found = self.finder.find_iter(&held).take_while(|found| found.start() < end);
+            let done = found.inspect(|_| count += 1).fold(end, |done, found| done.max(found.end()));
+            held.drain(..done);
+            if is_last {
+                break;
+            }
+        }
+        Ok(count)
     }
 
     pub(crate) fn redactor(&self) -> Redactor {
@@ -107,7 +123,7 @@ impl Redactor {
     }
 }
 
-fn secret_in(name: &str, value: String) -> Option<String> {
+pub(crate) fn secret_in(name: &str, value: String) -> Option<String> {
     if let Some(password) = password_in(&value) {
         return Some(password);
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::{env, fs, io};
 
+use etcetera::base_strategy::{BaseStrategy, Xdg};
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 
@@ -83,8 +84,7 @@ impl Settings {
 
     pub fn path() -> PathBuf {
         // A relative folder would be found in whichever repository Reflex runs in.
-        let folder = variable("XDG_CONFIG_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
-        let folder = folder.or_else(|| Some(env::home_dir()?.join(".config")));
+        let folder = Xdg::new().ok().map(|user| user.config_dir()).filter(|dir| dir.is_absolute());
         let usual = || folder.unwrap_or("/etc".into()).join("reflex/sandbox.toml");
         variable("REFLEX_SANDBOX_SETTINGS").map_or_else(usual, PathBuf::from)
     }

@@ -1,12 +1,13 @@
 //! The repository that a session works on.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::{fs, io};
 
 use anyhow::{Context, Result};
 use reflex_git::{Oid, Repo};
 use reflex_rules::memory::Memory;
-use reflex_sandbox::{Outcome, Settings, Task};
+use reflex_sandbox::{Outcome, Sandbox, Settings, Task};
 
 use crate::config::{self, Config};
 use crate::environment::Environment;
@@ -19,6 +20,8 @@ pub struct Workspace {
     pub authority: Authority,
     /// Whether other people's code runs here, so that the default sandbox is gVisor.
     pub serves_team: bool,
+    /// What the first command ran with, so that all run with the same.
+    pub(crate) for_commands: OnceLock<(Config, Sandbox)>,
 }
 
 /// Whose rules and configuration count. It is never the patch under test.
@@ -37,6 +40,7 @@ impl Workspace {
             checkout: Some(repo.root().to_owned()),
             authority: Authority::WorkingTree,
             serves_team: false,
+            for_commands: OnceLock::new(),
             repo,
         })
     }
@@ -54,9 +58,17 @@ impl Workspace {
     }
 
     pub(crate) fn run(&self, tree: &Oid, task: &Task) -> Result<Outcome> {
-        let (checkout, config) = (self.checkout.as_deref(), self.config()?);
-        let environment =
-            Environment::new(self.sandbox_settings()?, &self.repo, checkout, &config)?;
+        let (repo, checkout) = (&self.repo, self.checkout.as_deref());
+        let (config, sandbox) = match self.for_commands.get() {
+            Some(known) => known,
+            None => {
+                let config = self.config()?;
+                let sandbox =
+                    Environment::new(self.sandbox_settings()?, repo, checkout, &config)?.sandbox;
+                self.for_commands.get_or_init(|| (config, sandbox))
+            }
+        };
+        let environment = Environment::reusing(sandbox, repo, checkout, config);
         Ok(environment.run(Some(tree), task, &|_| {})?.0)
     }
 

@@ -1,15 +1,18 @@
 //! The isolation policy, as the arguments of Podman or Docker.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 
 use rustix::process::{Resource, getegid, geteuid, getrlimit};
 use serde_json::Value;
 
 use super::{Blueprint, GUEST_PATH, HOST_NAME, Launcher, image};
+use crate::link::lock;
 use crate::mount::{Mount, Source};
 use crate::walk::Folder;
 use crate::{Engine, Error, Result, Settings};
@@ -26,6 +29,8 @@ pub struct Container {
     engine: Engine,
     program: PathBuf,
     gvisor: bool,
+    /// gVisor's program, where Podman has to be told it.
+    runsc: PathBuf,
     /// What `info` says about the engine.
     facts: Value,
     pub(crate) image: String,
@@ -53,9 +58,18 @@ impl Container {
         };
         let (engine, program) = found.ok_or_else(|| missing("Podman or Docker"))?;
         let image = settings.image.clone().unwrap_or_else(image::default_name);
-        let mut container = Self { engine, program, gvisor, facts: Value::Null, image };
-        if gvisor && engine == Engine::Podman && which::which_global("runsc").is_err() {
-            return Err(missing("gVisor (`runsc`)"));
+        let mut container =
+            Self { engine, program, gvisor, runsc: PathBuf::new(), facts: Value::Null, image };
+        if gvisor && engine == Engine::Podman {
+            // By its name alone, Podman would prefer /usr/bin's to a newer one on PATH.
+            container.runsc =
+                which::which_global("runsc").map_err(|_| missing("gVisor (`runsc`)"))?;
+        }
+        // Asking takes as long as starting a container.
+        static KNOWN: Mutex<BTreeMap<PathBuf, Value>> = Mutex::new(BTreeMap::new());
+        let mut known = lock(&KNOWN);
+        if let Some(facts) = known.get(&container.program) {
+            return Ok(Self { facts: facts.clone(), ..container });
         }
         let facts = ask(container.command().args(["info", "--format", "{{json .}}"]));
         let facts =
@@ -68,6 +82,7 @@ impl Container {
                 advice,
             )
         })?;
+        known.insert(container.program.clone(), container.facts.clone());
         Ok(container)
     }
 
@@ -119,7 +134,7 @@ impl Container {
         let (user, group) = self.user();
         let mut run = self.command();
         if self.gvisor && self.engine == Engine::Podman {
-            run.args(["--runtime=runsc", "--runtime-flag=network=none"]);
+            run.arg("--runtime").arg(&self.runsc).arg("--runtime-flag=network=none");
             run.args(self.is_rootless().then_some("--runtime-flag=ignore-cgroups"));
         }
         run.args(["run", "--rm", "--interactive", "--pull=never", "--log-driver=none"]);

@@ -21,8 +21,18 @@ impl Target {
         Some(Self { host, port: port.or(default_port)? })
     }
 
+    /// Without an IPv6 address's brackets.
+    pub fn bare_host(&self) -> &str {
+        self.host.trim_matches(['[', ']'])
+    }
+
     pub fn literal_address(&self) -> Option<IpAddr> {
-        self.host.trim_matches(['[', ']']).parse().ok()
+        self.bare_host().parse().ok()
+    }
+
+    /// As a `Host` header has it.
+    pub fn authority(&self, default_port: u16) -> String {
+        if self.port == default_port { self.host.clone() } else { self.to_string() }
     }
 }
 

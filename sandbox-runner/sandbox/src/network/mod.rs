@@ -1,8 +1,10 @@
 //! The only way out of a sandbox: a proxy on the host, which admits named hosts.
 
+mod credential;
 mod host;
 mod policy;
 mod proxy;
+mod request;
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
@@ -10,6 +12,8 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
+pub use self::credential::Credential;
+pub(crate) use self::credential::Signer;
 pub use self::host::HostPattern;
 pub(crate) use self::policy::Policy;
 pub(crate) use self::proxy::Proxy;
@@ -37,6 +41,8 @@ pub struct Network {
     pub proxy: Option<String>,
     /// The certificates that tasks trust.
     pub ca_file: Option<PathBuf>,
+    /// What the proxy adds to set-up's downloads from a mirror.
+    pub credentials: Vec<Credential>,
 }
 
 impl Default for Network {
@@ -50,11 +56,23 @@ impl Default for Network {
             addresses: BTreeMap::new(),
             proxy: None,
             ca_file: None,
+            credentials: Vec::new(),
         }
     }
 }
 
 impl Network {
+    /// The content of `ca_file`.
+    pub(crate) fn authorities(&self) -> crate::Result<Option<Vec<u8>>> {
+        let read = |path: &PathBuf| {
+            std::fs::read(path).map_err(|cause| crate::Error::Settings {
+                origin: "`network.ca_file`".to_owned(),
+                fault: format!("{} cannot be read ({cause})", path.display()),
+            })
+        };
+        self.ca_file.as_ref().map(read).transpose()
+    }
+
     pub(crate) fn check(&self) -> Result<(), String> {
         if let Some(loose) = self.private.iter().find(|pattern| !pattern.is_exact()) {
             return Err(format!("`{loose}` in `network.private` must be one host and its port"));
@@ -107,6 +125,8 @@ pub(crate) fn proxy_variables(port: u16) -> Vec<(String, String)> {
     let java = format!("{} -Daether.connector.http.useSystemProperties=true", java.join(" "));
     let mut variables =
         vec![("JAVA_TOOL_OPTIONS".into(), java), ("NODE_USE_ENV_PROXY".into(), "1".into())];
+    // Yarn 2 and later read only their own.
+    variables.extend(["YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"].map(|n| (n.into(), address.clone())));
     for (name, value) in [("http_proxy", &*address), ("https_proxy", &address), ("no_proxy", own)] {
         variables
             .extend([name.to_owned(), name.to_uppercase()].map(|name| (name, value.to_owned())));

@@ -11,23 +11,27 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 
 use super::Policy;
+use super::credential::Signer;
 use super::host::Target;
+use super::request::{MAX_HEAD_BYTES, Plain, Request, read_head};
 use crate::link::{Connection, lock};
 use crate::settings::variable;
 use crate::{Error, Result};
 
-const MAX_HEAD_BYTES: usize = 64 << 10;
 const MAX_REFUSALS: usize = 100;
+const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(300);
 const CONNECT_PATIENCE: Duration = Duration::from_secs(20);
-/// Headers that are about one hop, or that the proxy writes itself.
-const DROPPED_HEADERS: [&str; 6] =
-    ["host", "connection", "keep-alive", "upgrade", "proxy-connection", "proxy-authorization"];
-
 /// A connection that the proxy did not admit.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Refusal {
     pub target: String,
     pub reason: &'static str,
+}
+
+impl Refusal {
+    pub(super) fn new(target: impl fmt::Display, reason: &'static str) -> Self {
+        Self { target: target.to_string(), reason }
+    }
 }
 
 impl fmt::Display for Refusal {
@@ -39,6 +43,7 @@ impl fmt::Display for Refusal {
 pub struct Proxy {
     policy: Policy,
     upstream: Option<Upstream>,
+    signer: Option<Signer>,
     refusals: Mutex<BTreeSet<Refusal>>,
 }
 
@@ -54,26 +59,18 @@ enum Failure {
     Unreachable(io::Error),
 }
 
-struct Request {
-    target: Target,
-    /// `None` for a tunnel.
-    plain: Option<Plain>,
-}
-
-struct Plain {
-    method: String,
-    path: String,
-    headers: Vec<u8>,
-    body_bytes: u64,
-}
-
 impl Proxy {
-    pub fn new(policy: Policy) -> Result<Self> {
+    pub fn new(policy: Policy, signer: Option<Signer>) -> Result<Self> {
         let inherited = || variable("HTTPS_PROXY").or_else(|| variable("https_proxy"));
         let url = policy.network.proxy.clone().or_else(inherited).filter(|url| !url.is_empty());
         let upstream = url.as_deref().map(Upstream::parse).transpose();
         let invalid = |fault| Error::Settings { origin: "HTTPS_PROXY".to_owned(), fault };
-        Ok(Self { policy, upstream: upstream.map_err(invalid)?, refusals: Mutex::default() })
+        Ok(Self {
+            policy,
+            upstream: upstream.map_err(invalid)?,
+            signer,
+            refusals: Mutex::default(),
+        })
     }
 
     /// The distinct refusals since the last call.
@@ -83,21 +80,57 @@ impl Proxy {
 
     pub fn serve(&self, mut client: Connection) {
         let Ok(head) = read_head(&mut client) else { return };
-        let opened =
-            Request::parse(&head).and_then(|request| Ok((self.connect(&request)?, request)));
-        let (status, text) = match opened {
+        let request = Request::parse(&head, None).map_err(Failure::from);
+        match request.and_then(|request| Ok((self.connect(&request)?, request))) {
             Ok((server, Request { plain: Some(plain), .. })) => {
                 // Nothing past the body, or a second request could name another host upstream.
-                return client.bridge_with(&server, |client, mut server| {
+                client.bridge_with(&server, |client, mut server| {
                     io::copy(&mut client.take(plain.body_bytes), &mut server).map(drop)
                 });
             }
             Ok((server, Request { target, .. })) => {
                 let _ = client.write_all(b"HTTP/1.1 200 Connection established\r\n\r\n");
-                return client.bridge_with(&server, |from, to| self.tunnel(&target, from, to));
+                match self.signer.as_ref().filter(|signer| signer.serves(&target)) {
+                    Some(signer) => drop(self.sign(signer, &target, client, server)),
+                    None => client.bridge_with(&server, |from, to| self.tunnel(&target, from, to)),
+                }
             }
-            Err(Failure::Refused(refusal)) => ("403 Forbidden", self.record(refusal)),
-            Err(Failure::Unreachable(error)) => ("502 Bad Gateway", error.to_string()),
+            Err(failure) => self.turn_down(&mut client, failure),
+        }
+    }
+
+    /// Carries one download from a host for which there is a credential.
+    fn sign(
+        &self,
+        signer: &Signer,
+        target: &Target,
+        client: Connection,
+        server: TcpStream,
+    ) -> io::Result<()> {
+        server.set_read_timeout(Some(DOWNLOAD_PATIENCE))?;
+        let mut client = signer.accept(client)?;
+        let request = Request::parse(&read_head(&mut client)?, Some(target));
+        let answer = match request.map(|request| request.plain.filter(Plain::is_download)) {
+            Ok(Some(download)) => signer.send(target, download, server).map_err(Failure::from),
+            Ok(None) => {
+                Err(Refusal::new(target, "a host with a credential serves only downloads").into())
+            }
+            Err(refusal) => Err(refusal.into()),
+        };
+        match answer.map(|mut answer| io::copy(&mut answer, &mut client)) {
+            // Many servers end without TLS's farewell. A cut body shows by its length.
+            Ok(Err(error)) if error.kind() != io::ErrorKind::UnexpectedEof => return Err(error),
+            Ok(_) => {}
+            Err(failure) => self.turn_down(&mut client, failure),
+        }
+        client.conn.send_close_notify();
+        client.flush()
+    }
+
+    fn turn_down(&self, client: &mut impl Write, failure: Failure) {
+        let (status, text) = match failure {
+            Failure::Refused(refusal) => ("403 Forbidden", self.record(refusal)),
+            Failure::Unreachable(error) => ("502 Bad Gateway", error.to_string()),
         };
         let head =
             format!("HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}", text.len() + 1);
@@ -117,7 +150,7 @@ impl Proxy {
         &self,
         Request { target, plain }: &Request,
     ) -> std::result::Result<TcpStream, Failure> {
-        let refuse = |reason| Failure::refused(target, reason);
+        let refuse = |reason| Refusal::new(target, reason);
         self.policy.admit_name(target).map_err(refuse)?;
         let fixed = self
             .policy
@@ -143,7 +176,10 @@ impl Proxy {
             }
         };
         match (plain, upstream) {
-            (Some(plain), _) => server.write_all(&plain.head(target, upstream))?,
+            (Some(plain), _) => {
+                let authorization = upstream.map(|upstream| &*upstream.authorization);
+                server.write_all(&plain.head(&target.authority(80), authorization))?;
+            }
             (None, Some(upstream)) => upstream.open_tunnel(&mut server, target)?,
             (None, None) => {}
         }
@@ -166,75 +202,11 @@ impl Proxy {
                 .is_ok_and(|name| name.is_none_or(|name| name.eq_ignore_ascii_case(&target.host)))
             {
                 let reason = "its TLS greeting is unreadable or asks for another host";
-                self.record(Refusal { target: target.to_string(), reason });
+                self.record(Refusal::new(target, reason));
                 return Err(io::ErrorKind::PermissionDenied.into());
             }
         }
         io::copy(&mut seen.chain(client), &mut server).map(drop)
-    }
-}
-
-impl Request {
-    fn parse(head: &[u8]) -> std::result::Result<Self, Failure> {
-        let malformed =
-            || Failure::refused("an unknown host", "the request or its host name is malformed");
-        let mut headers = [httparse::EMPTY_HEADER; 128];
-        let mut request = httparse::Request::new(&mut headers);
-        request.parse(head).ok().filter(httparse::Status::is_complete).ok_or_else(malformed)?;
-        let (method, address) = request.method.zip(request.path).ok_or_else(malformed)?;
-        if method == "CONNECT" {
-            return Ok(Self {
-                target: Target::parse(address, None).ok_or_else(malformed)?,
-                plain: None,
-            });
-        }
-        let rest = address.strip_prefix("http://").ok_or_else(malformed)?;
-        let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
-        let target = Target::parse(authority, Some(80)).ok_or_else(malformed)?;
-        let (mut kept, mut length) = (Vec::new(), None);
-        for header in request.headers {
-            match &*header.name.to_ascii_lowercase() {
-                "transfer-encoding" => {
-                    return Err(Failure::refused(
-                        &target,
-                        "a plain HTTP body needs a Content-Length",
-                    ));
-                }
-                "content-length" if length.is_some() => return Err(malformed()),
-                "content-length" => {
-                    length = Some(
-                        String::from_utf8_lossy(header.value).parse().map_err(|_| malformed())?,
-                    );
-                }
-                name if DROPPED_HEADERS.contains(&name) => {}
-                _ => kept.extend([header.name.as_bytes(), b": ", header.value, b"\r\n"].concat()),
-            }
-        }
-        kept.extend(
-            length.map(|bytes| format!("Content-Length: {bytes}\r\n")).unwrap_or_default().bytes(),
-        );
-        let path = format!("/{}", path.strip_prefix('/').unwrap_or(path));
-        let plain = Plain {
-            method: method.to_owned(),
-            path,
-            headers: kept,
-            body_bytes: length.unwrap_or(0),
-        };
-        Ok(Self { target, plain: Some(plain) })
-    }
-}
-
-impl Plain {
-    fn head(&self, target: &Target, upstream: Option<&Upstream>) -> Vec<u8> {
-        let Self { method, path, headers, .. } = self;
-        let host = if target.port == 80 { target.host.clone() } else { target.to_string() };
-        let (origin, authorization) = match upstream {
-            Some(upstream) => (format!("http://{host}"), &*upstream.authorization),
-            None => (String::new(), ""),
-        };
-        let start =
-            format!("{method} {origin}{path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n");
-        [start.as_bytes(), authorization.as_bytes(), headers, b"\r\n"].concat()
     }
 }
 
@@ -264,9 +236,9 @@ impl Upstream {
     }
 }
 
-impl Failure {
-    fn refused(target: impl fmt::Display, reason: &'static str) -> Self {
-        Self::Refused(Refusal { target: target.to_string(), reason })
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
     }
 }
 
@@ -282,17 +254,6 @@ fn dial(addresses: &[SocketAddr]) -> io::Result<TcpStream> {
         result = result.or_else(|_| TcpStream::connect_timeout(address, CONNECT_PATIENCE));
     }
     result
-}
-
-/// Reads to the end of the headers, and not a byte further.
-fn read_head(from: &mut impl Read) -> io::Result<Vec<u8>> {
-    let mut head = Vec::new();
-    while !head.ends_with(b"\r\n\r\n") && head.len() < MAX_HEAD_BYTES {
-        let mut byte = [0];
-        from.read_exact(&mut byte)?;
-        head.extend(byte);
-    }
-    Ok(head)
 }
 
 /// The host that a TLS greeting asks for. What is read is added to `seen`, which holds its start.

@@ -10,7 +10,8 @@ use crate::{Error, Result, Task};
 const MAX_READ_BYTES: usize = 64 << 20;
 
 impl Session {
-    /// A file's exact bytes, not redacted. `path` is from the top of the first repository.
+    /// A file's exact bytes, so that an edit loses nothing: redact them with [`Self::secrets`]
+    /// before they are shown. `path` is from the top of the first repository.
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
         let script =
             r#"[ -f "$1" ] || { echo there is no such file >&2; exit 1; }; exec cat <"$1""#;
@@ -53,7 +54,7 @@ impl Session {
             }
             Some(limit) => format!("it passes {}", self.limits.describe(limit, task.time_limit)),
             None if ending.code == 0 => return Ok(content),
-            None => complaint.text().trim().to_owned(),
+            None => self.secrets.redact(complaint.text().trim()),
         };
         Err(Error::File { action, path: path.to_owned(), cause })
     }

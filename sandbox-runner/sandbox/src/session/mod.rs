@@ -18,9 +18,10 @@ use self::ports::Listeners;
 pub use self::service::{RunningService, Service};
 use crate::backend::{Backend, Blueprint};
 use crate::link::lock;
-use crate::network::{self, Policy, Proxy};
+use crate::mount::{Mount, Source};
+use crate::network::{self, CA_FILE, Policy, Proxy, Signer};
 use crate::walk::Folder;
-use crate::{Access, Limits, Patch, Refusal, Result, Sandbox, Secrets, Workspace};
+use crate::{Access, Error, Limits, Patch, Refusal, Result, Sandbox, Secrets, Workspace};
 
 /// Dropping it ends every process in it, and then removes its files.
 pub struct Session {
@@ -43,10 +44,21 @@ impl Session {
         mut workspace: Workspace,
         access: &Access,
     ) -> Result<Self> {
+        if sandbox.halt().has_come() {
+            return Err(Error::NotStarted("the work was stopped".to_owned()));
+        }
         let settings = sandbox.settings();
         let listeners = Arc::new(Mutex::new(HashMap::new()));
-        let mut launch =
-            |layered| Self::launch(sandbox, &mut workspace, access, &listeners, layered);
+        let authorities = settings.network.authorities()?;
+        let credentials = &settings.network.credentials;
+        let signs = access.set_up.is_some() && !credentials.is_empty();
+        let signer = signs.then(|| Signer::new(credentials, authorities.as_deref())).transpose()?;
+        let authorities = signer.as_ref().map(|signer| signer.bundle.clone()).or(authorities);
+        let bundle =
+            authorities.map(|pem| Mount { target: CA_FILE.into(), source: Source::Text(pem) });
+        let mut launch = |layered| {
+            Self::launch(sandbox, &mut workspace, access, bundle.as_ref(), &listeners, layered)
+        };
         // An overlay needs a recent bubblewrap and kernel, and suitable file systems.
         let (guest, is_layered) = match launch(true) {
             Ok(Some(guest)) => (guest, true),
@@ -74,11 +86,11 @@ impl Session {
         let policy =
             Policy::new(&settings.network, access.set_up.as_deref(), access.only_hosts.as_deref());
         if policy.needs_proxy() {
-            let proxy = session.proxy.insert(Arc::new(Proxy::new(policy)?)).clone();
+            let proxy = session.proxy.insert(Arc::new(Proxy::new(policy, signer)?)).clone();
             let port = session.serve(move |connection| proxy.serve(connection))?;
             session.export(network::proxy_variables(port));
         }
-        if settings.network.ca_file.is_some() {
+        if bundle.is_some() {
             session.export(network::certificate_variables());
         }
         session.export(settings.env.clone());
@@ -115,7 +127,7 @@ impl Session {
 
     /// Each repository's changes so far, in the order in which they were added. The session goes on.
     pub fn patches(&self) -> Result<Vec<Patch>> {
-        self.workspace.patches()
+        self.workspace.patches(&self.secrets)
     }
 
     /// Ends every process now. Commands that are running return an error; patches can still be taken.
@@ -138,6 +150,7 @@ impl Session {
         sandbox: &Sandbox,
         workspace: &mut Workspace,
         access: &Access,
+        bundle: Option<&Mount>,
         listeners: &Listeners,
         layered: bool,
     ) -> Result<Option<Guest>> {
@@ -145,7 +158,9 @@ impl Session {
         if layered && !workspace.wants_layers(backend) {
             return Ok(None);
         }
-        let mounts = workspace.mounts(sandbox, access.cache.as_deref(), layered)?;
+        let mut mounts = workspace.mounts(sandbox, access.cache.as_deref(), layered)?;
+        mounts.extend(bundle.cloned());
+        mounts.sort();
         if let Some(user) = backend.foreign_owner() {
             for dir in [workspace.scratch.path()].into_iter().chain(access.cache.as_deref()) {
                 Folder::open(dir)?.hand_over(user)?;

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::{Toolchains, children, dirs_with, user_dir};
 use crate::mount::Mount;
 
-const MANIFESTS: [&str; 3] = ["pom.xml", "build.gradle", "build.gradle.kts"];
+pub const MANIFESTS: [&str; 5] =
+    ["pom.xml", "settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];
 
 pub fn add(found: &mut Toolchains, files: &[&Path]) {
     if dirs_with(files, &MANIFESTS).is_empty() {

@@ -31,6 +31,9 @@ const HOMES: &str = "/run/reflex/home";
 const SYSTEM_PATH: [&str; 5] = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"];
 /// Where a project's own programs are, in any of its folders.
 const PROJECT_BINS: [&str; 2] = [".venv/bin", "node_modules/.bin"];
+const OTHER_MANIFESTS: [&str; 3] = ["package.json", "Cargo.toml", "go.mod"];
+/// Languages whose files call for a toolchain even without a manifest.
+const EXTENSIONS: [&str; 4] = [".py", ".js", ".mjs", ".cjs"];
 
 /// Where a repository goes in a sandbox, and where its dependencies come from.
 #[derive(Clone, Copy, Debug, Default)]
@@ -49,6 +52,7 @@ pub struct Toolchains {
     checkout: Option<PathBuf>,
     /// Whether the dependencies are those on this machine.
     borrows: bool,
+    untracked: Arc<[OsString]>,
     mounts: BTreeSet<Mount>,
     env: BTreeMap<&'static str, OsString>,
     /// Folders for PATH, each with the part of the repository that it serves.
@@ -69,9 +73,15 @@ impl Toolchains {
     }
 
     /// What is installed, in the checkout and on this machine, for a repository of these `files`.
-    pub(crate) fn find(place: &Place, files: &[impl AsRef<Path>]) -> Result<Self> {
+    /// Git is known to track nothing in the `untracked` paths.
+    pub(crate) fn find(
+        place: &Place,
+        files: &[impl AsRef<Path>],
+        untracked: &[OsString],
+    ) -> Result<Self> {
         let files: Vec<_> = files.iter().map(AsRef::as_ref).collect();
-        let mut found = Self { borrows: !place.set_up, ..Self::none(place)? };
+        let mut found =
+            Self { borrows: !place.set_up, untracked: untracked.into(), ..Self::none(place)? };
         if let Some(checkout) = found.checkout.clone().filter(|_| found.borrows) {
             found.root = checkout;
         }
@@ -179,7 +189,7 @@ impl Toolchains {
             path.parent().is_some_and(|dir| first_link(checkout, dir).is_none())
                 && checkout.join(path).exists()
         });
-        if !paths.is_empty() {
+        if !paths.iter().all(|path| self.untracked.iter().any(|known| path.starts_with(known))) {
             let tracked =
                 Git::new(checkout, "ls-files").args(["-z", "--"]).args(&paths).fields()?;
             paths.retain(|path| !tracked.iter().any(|file| Path::new(file).starts_with(path)));
@@ -198,6 +208,14 @@ impl Toolchains {
         });
         Ok(())
     }
+}
+
+/// Those of `files` from which [`Toolchains::find`] finds as much as from all of them.
+pub(crate) fn landmarks(files: &[PathBuf]) -> Vec<&Path> {
+    let files: Vec<_> = files.iter().map(PathBuf::as_path).collect();
+    let manifests = [&python::MANIFESTS[..], &java::MANIFESTS, &OTHER_MANIFESTS].concat();
+    let samples = EXTENSIONS.into_iter().filter_map(|end| ending_in(&files, &[end]).next());
+    ending_in(&files, &manifests).chain(samples).collect()
 }
 
 fn is_system(path: &Path) -> bool {

@@ -4,11 +4,15 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::{Toolchains, is_system};
+use super::{Toolchains, children, is_system};
 
 /// The parts of an installation that hold code. Its top may also be a home folder, or hold
 /// credentials as `~/.cargo` does.
 const CODE: [&str; 5] = ["bin", "lib", "lib64", "libexec", "include"];
+/// What else an installation that is nothing but one may have at its top, and in `share`.
+const LABELS: [&str; 6] =
+    ["pyvenv.cfg", ".gitignore", "CACHEDIR.TAG", "CHANGELOG.md", "LICENSE", "README.md"];
+const MANUALS: [&str; 2] = ["man", "doc"];
 const MAX_LINKS: usize = 16;
 
 /// The program `name`. A version manager's shim is run with `ask_path` to print the real one.
@@ -87,10 +91,27 @@ impl Toolchains {
     }
 
     fn show_installation(&mut self, prefix: &Path) {
+        let is_environment =
+            ["pyvenv.cfg", "conda-meta"].iter().any(|sign| prefix.join(sign).exists());
+        let is_among = |path: &Path, names: &[&str]| names.iter().any(|name| path.ends_with(name));
+        let is_code = |part: PathBuf| match part.ends_with("share") {
+            true => is_environment || children(&part).all(|inner| is_among(&inner, &MANUALS)),
+            false => is_among(&part, &CODE) || is_among(&part, &LABELS),
+        };
+        // One mount is quicker than five. A link among the parts would lead nowhere in it.
+        let is_inside = |part: &Path| {
+            fs::read_link(part).ok().is_none_or(|to| is_among(&to, &CODE) && to.iter().count() == 1)
+        };
+        if !self.root.starts_with(prefix)
+            && prefix.read_dir().is_ok()
+            && children(prefix).all(|part| is_inside(&part) && is_code(part))
+        {
+            return self.show(prefix);
+        }
         for part in CODE {
             self.show(prefix.join(part));
         }
-        if ["pyvenv.cfg", "conda-meta"].iter().any(|sign| prefix.join(sign).exists()) {
+        if is_environment {
             self.show(prefix.join("pyvenv.cfg"));
             self.show(prefix.join("share"));
         }

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{Toolchains, children, dirs_with, has_extension, programs, user_dir};
 use crate::Result;
 
-const MANIFESTS: [&str; 4] = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"];
+pub const MANIFESTS: [&str; 4] = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"];
 const ENVIRONMENTS: [&str; 3] = [".venv", "venv", "env"];
 
 pub fn add(found: &mut Toolchains, files: &[&Path]) -> Result<()> {

@@ -3,10 +3,14 @@
 //! A task can write all of it, so afterwards the host runs nothing there and follows no link.
 
 mod checkout;
+mod evidence;
+mod listing;
 mod patch;
+mod stamps;
+mod survey;
 mod tree;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Read};
@@ -15,15 +19,14 @@ use std::process::Command;
 
 use reflex_git::{Oid, Repo};
 
-use self::checkout::Checkout;
+pub use self::checkout::Checkout;
 pub use self::patch::Patch;
-use self::patch::Stamps;
+use self::stamps::Stamps;
 use crate::backend::{Backend, HOST_NAME};
 use crate::mount::{Mount, Source, first_link};
-use crate::network::CA_FILE;
 use crate::scratch::{self, Scratch};
 use crate::walk::Folder;
-use crate::{CACHE_DIR, Error, Place, REPORTS_DIR, Result, Sandbox, Toolchains};
+use crate::{CACHE_DIR, Error, REPORTS_DIR, Result, Sandbox, Secrets, Toolchains};
 
 /// Settings that lie among the system's programs and may hold tokens. Tasks find them empty.
 const SYSTEM_CREDENTIALS: [&str; 2] = ["/usr/etc/npmrc", "/usr/local/etc/npmrc"];
@@ -62,29 +65,12 @@ impl Workspace {
         Ok(workspace)
     }
 
-    /// Adds these `files` of `repo`'s working tree, as [`Self::list_checkout`] gives them.
-    pub fn with_checkout(
-        self,
-        repo: &Repo,
-        files: Vec<PathBuf>,
-        toolchains: &Toolchains,
-    ) -> Result<Self> {
-        let checkout = Checkout { root: repo.root().to_owned(), files };
+    pub fn with_checkout(self, checkout: Checkout, toolchains: &Toolchains) -> Result<Self> {
         Ok(self.with(toolchains, Version::Checkout(checkout))?.0)
-    }
-
-    /// The tracked and unignored files of `repo`'s working tree.
-    pub fn list_checkout(repo: &Repo) -> Result<Vec<PathBuf>> {
-        checkout::list(repo)
     }
 
     pub(crate) fn within(scratch: Scratch) -> Self {
         Self { scratch, parts: Vec::new() }
-    }
-
-    pub(crate) fn of_empty_checkout(root: &Path) -> Result<Self> {
-        let checkout = Checkout { root: root.to_owned(), files: Vec::new() };
-        Ok(Self::new()?.with(&Toolchains::none(&Place::default())?, Version::Checkout(checkout))?.0)
     }
 
     /// Where the first repository's files and home folder are on the host.
@@ -118,7 +104,6 @@ impl Workspace {
         for part in &self.parts {
             mounts.extend(part.mounts(sandbox, layered)?);
         }
-        mounts.sort();
         Ok(mounts)
     }
 
@@ -154,13 +139,20 @@ impl Workspace {
         })
     }
 
-    pub(crate) fn patches(&self) -> Result<Vec<Patch>> {
+    pub(crate) fn patches(&self, secrets: &Secrets) -> Result<Vec<Patch>> {
         let patch = |part: &Part| match &part.version {
             Version::Tree { repo, tree, stamps } => {
                 let root = part.toolchains.root();
                 let covered =
                     part.toolchains.mounts().filter_map(|m| m.target.strip_prefix(root).ok());
-                patch::make(repo, tree, stamps, &part.files(), &covered.collect::<Vec<_>>())
+                patch::make(
+                    repo,
+                    tree,
+                    stamps,
+                    &part.files(),
+                    &covered.collect::<Vec<_>>(),
+                    secrets,
+                )
             }
             Version::Checkout(_) => {
                 Err(Error::NoPatch("the session began from a checkout, not a tree".into()))
@@ -226,13 +218,6 @@ impl Workspace {
             ("/etc/group", format!("sandbox:x:{group}:\n").into()),
             ("/etc/hosts", format!("127.0.0.1 localhost {HOST_NAME}\n::1 localhost\n").into()),
         ];
-        if let Some(path) = &sandbox.settings().network.ca_file {
-            let unreadable = |cause| Error::Settings {
-                origin: "`network.ca_file`".to_owned(),
-                fault: format!("{} cannot be read ({cause})", path.display()),
-            };
-            files.push((CA_FILE, fs::read(path).map_err(unreadable)?));
-        }
         let is_shown = |path: &&str| sandbox.image().is_none() && Path::new(path).is_file();
         files
             .extend(SYSTEM_CREDENTIALS.into_iter().filter(is_shown).map(|path| (path, Vec::new())));
@@ -264,9 +249,7 @@ impl Part {
         let own = match &self.version {
             // Only bubblewrap stacks one folder on another.
             Version::Checkout(checkout) if layered && sandbox.image().is_none() => {
-                let mask = self.dir.join("mask");
-                checkout.mask(&mask, &places)?;
-                Mount::layers(vec![checkout.root.clone(), mask], root)
+                Mount::layers(checkout.layers(&places, &self.dir.join("mask"))?, root)
             }
             version => {
                 if let Version::Checkout(checkout) = version {
@@ -275,7 +258,9 @@ impl Part {
                     fs::create_dir(&files)?;
                     checkout.copy(&files)?;
                 }
-                make_way(&files, &places)?;
+                for obstacle in obstacles(&files, &places) {
+                    fs::remove_file(files.join(obstacle))?;
+                }
                 // An engine would make them as its own root, whose files Reflex cannot remove.
                 for place in places.iter().filter(|_| sandbox.image().is_some()) {
                     fs::create_dir_all(files.join(place))?;
@@ -308,17 +293,13 @@ impl Part {
     }
 }
 
-/// Clears the `places` where dependencies go. The pattern `node_modules/` ignores no link, so a
-/// linked dependency folder is often part of the version, and it would send the mount elsewhere.
-fn make_way(files: &Path, places: &[PathBuf]) -> io::Result<()> {
-    for place in places {
-        let blocks = |part: &&Path| files.join(part).is_file();
-        if let Some(obstacle) = first_link(files, place).or_else(|| place.ancestors().find(blocks))
-        {
-            fs::remove_file(files.join(obstacle))?;
-        }
-    }
-    Ok(())
+/// The links and files below `top` that are in the way of the `places` where dependencies go. The
+/// pattern `node_modules/` ignores no link, so a linked dependency folder is often part of the
+/// version, and it would send the mount elsewhere.
+fn obstacles<'a>(top: &Path, places: &'a [PathBuf]) -> BTreeSet<&'a Path> {
+    let blocks = |part: &&Path| top.join(part).is_file();
+    let of = |place: &'a PathBuf| first_link(top, place).or_else(|| place.ancestors().find(blocks));
+    places.iter().filter_map(of).collect()
 }
 
 /// `cp -a` keeps links, modes and times, and shares blocks where the file system can.

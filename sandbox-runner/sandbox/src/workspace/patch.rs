@@ -3,23 +3,22 @@
 //! Git never sees the task's folder. Changed files are copied, without following links, to a
 //! folder that no task can reach, and git reads them there under the base's own attributes.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
-use std::thread;
-use std::time::Duration;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use reflex_git::{EntryKind, Git, Oid, Repo, TreeEdit};
 use rustix::fs::FileType;
 
+use super::stamps::{Stamp, Stamps};
 use crate::scratch::Scratch;
 use crate::walk::{Entry, Folder};
-use crate::{Error, Result};
+use crate::{Error, Result, Secrets};
 
 const MAX_FILES: usize = 100_000;
 const MAX_BYTES: u64 = 1 << 30;
@@ -44,54 +43,6 @@ impl Patch {
     }
 }
 
-/// The inode and the time of the last change, which no task can set, of each file.
-#[derive(Default)]
-pub struct Stamps(HashMap<PathBuf, Stamp>);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Stamp {
-    inode: u64,
-    changed: (i64, i64),
-}
-
-impl Stamp {
-    #[allow(clippy::unnecessary_cast, reason = "the types differ between systems")]
-    fn of(entry: &Entry) -> Self {
-        let about = &entry.about;
-        Self {
-            inode: about.st_ino as u64,
-            changed: (about.st_ctime as i64, about.st_ctime_nsec as i64),
-        }
-    }
-}
-
-impl Stamps {
-    pub fn take(files: &Path) -> io::Result<Self> {
-        let mut stamps = HashMap::new();
-        Folder::open(files)?.walk(&mut |folder, entry| {
-            if entry.kind != FileType::Directory {
-                stamps.insert(folder.path.join(&entry.name), Stamp::of(entry));
-            }
-            Ok(())
-        })?;
-        Ok(Self(stamps))
-    }
-
-    /// File times move in ticks, and a change within the newest stamp's tick would not show.
-    pub fn wait_for_next_tick(&self, clock: &Path) -> io::Result<()> {
-        let newest = self.0.values().map(|stamp| stamp.changed).max();
-        for _ in 0..3000 {
-            fs::write(clock, "tick")?;
-            let now = clock.metadata()?;
-            if Some((now.ctime(), now.ctime_nsec())) > newest {
-                break;
-            }
-            thread::sleep(Duration::from_millis(1));
-        }
-        Ok(())
-    }
-}
-
 /// `covered` are the places where something else was mounted.
 pub fn make(
     repo: &Repo,
@@ -99,6 +50,7 @@ pub fn make(
     stamps: &Stamps,
     files: &Path,
     covered: &[&Path],
+    secrets: &Secrets,
 ) -> Result<Patch> {
     let entries = repo.entries(base, &[])?;
     let submodules = entries.iter().filter(|entry| entry.kind == EntryKind::Submodule);
@@ -117,7 +69,12 @@ pub fn make(
         room: MAX_BYTES,
     };
     collector.collect(&Folder::open(files)?, false)?;
-    let Collector { staging, gone, staged, attributes, mut left_out, submodules, .. } = collector;
+    let leaks = collector.leaks(repo, base, secrets)?;
+    let Collector { staging, gone, mut staged, mut attributes, mut left_out, submodules, .. } =
+        collector;
+    staged.retain(|path| !leaks.contains(path));
+    attributes.retain(|edit| !leaks.contains(Path::new(&edit.path)));
+    left_out.extend(leaks.into_iter().map(|path| (path, "it adds a secret that Reflex knows")));
     let gone =
         gone.into_iter().filter(|path| !submodules.iter().any(|inner| path.starts_with(inner)));
 
@@ -145,6 +102,9 @@ pub fn make(
     let mut tree = Oid::parse(&git("write-tree").text()?)?;
     if !attributes.is_empty() {
         tree = repo.edit_tree(&tree, &attributes)?;
+    }
+    for (path, _) in &mut left_out {
+        *path = OsStr::from_bytes(&secrets.redact_bytes(path.as_os_str().as_bytes())).into();
     }
     left_out.sort();
     Ok(Patch { repo: repo.clone(), base: base.clone(), tree, left_out })
@@ -206,6 +166,35 @@ impl Collector<'_> {
         }
         self.ignores.pop();
         Ok(())
+    }
+
+    /// The changed files that add a known secret. They are found before git stores anything.
+    fn leaks(&self, repo: &Repo, base: &Oid, secrets: &Secrets) -> Result<BTreeSet<PathBuf>> {
+        let Self { staged, staging, stamps, attributes, .. } = self;
+        let mut leaks = BTreeSet::new();
+        for path in staged {
+            let (name, copy) = (path.as_os_str().as_bytes(), staging.join(path));
+            let added = match fs::read_link(&copy) {
+                Ok(target) => secrets.count_in(target.as_os_str().as_bytes())?,
+                Err(_) => secrets.count_in(File::open(copy)?)?,
+            };
+            // What the repository had already is no leak, and must not block edits around it.
+            let had = || -> Result<usize> {
+                let old = repo.read_file(base, &path.to_string_lossy())?.unwrap_or_default();
+                Ok(secrets.count_in(&old[..])?)
+            };
+            let is_new = !stamps.0.contains_key(path);
+            if (is_new && secrets.count_in(name)? > 0) || (added > 0 && added > had()?) {
+                leaks.insert(path.clone());
+            }
+        }
+        for TreeEdit { path, content } in attributes {
+            let content = content.as_ref().map_or(&[][..], |(_, content)| content);
+            if secrets.count_in(path.as_bytes().chain(content))? > 0 {
+                leaks.insert(path.into());
+            }
+        }
+        Ok(leaks)
     }
 
     fn is_ignored(&self, path: &Path, is_folder: bool) -> bool {

@@ -4,13 +4,20 @@ use std::path::Path;
 
 use reflex_git::{EntryKind, Oid, Repo};
 
-use super::checkout::submodule;
+use super::listing::submodule;
 use crate::Result;
 use crate::mount::first_link;
 
+/// What chooses the filters that git runs on the host, and where Git LFS downloads from.
+const FILTER_SETTINGS: [&str; 2] = [".gitattributes", ".lfsconfig"];
+
 /// Writes `tree`, and those of its submodules that `checkout` has fetched.
 pub fn export(repo: &Repo, tree: &Oid, into: &Path, checkout: Option<&Path>) -> Result<()> {
-    repo.export(tree, into)?;
+    let mut filters = repo.filters()?;
+    if !filters.is_empty() && has_trusted_filters(repo, tree)? {
+        filters.clear();
+    }
+    repo.export_without(tree, into, &filters)?;
     let Some(checkout) = checkout.filter(|_| into.join(".gitmodules").is_file()) else {
         return Ok(());
     };
@@ -25,4 +32,13 @@ pub fn export(repo: &Repo, tree: &Oid, into: &Path, checkout: Option<&Path>) -> 
         }
     }
     Ok(())
+}
+
+/// Whether `tree` steers git's filters just as HEAD does. A task may have written it.
+fn has_trusted_filters(repo: &Repo, tree: &Oid) -> Result<bool> {
+    let Some(trusted) = repo.find("HEAD", "tree")? else { return Ok(false) };
+    let changes = repo.changes(&trusted, tree)?;
+    let mut sides = changes.iter().flat_map(|change| [&change.before, &change.after]).flatten();
+    Ok(!sides
+        .any(|file| FILTER_SETTINGS.iter().any(|name| file.path.to_lowercase().ends_with(name))))
 }

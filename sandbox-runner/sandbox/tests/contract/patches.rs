@@ -109,6 +109,39 @@ fn nothing_that_the_task_wrote_is_run_or_followed() {
 }
 
 #[test]
+fn a_patch_cannot_choose_filters_for_the_next_sandbox() {
+    let project = Project::new(&[(".gitattributes", "* filter=upper"), ("file", "text")]);
+    project.repo.git("config").args(["filter.upper.smudge", "tr a-z A-Z"]).bytes().unwrap();
+    project.repo.git("config").args(["filter.upper.required", "true"]).bytes().unwrap();
+    assert_eq!(project.start(&sandbox("")).ok("cat file"), "text");
+    let commit = project.repo.commit_tree(&project.tree, None, "Trusted").unwrap();
+    project.repo.git("update-ref").args(["HEAD", commit.as_str()]).bytes().unwrap();
+    assert_eq!(project.start(&sandbox("")).ok("cat file"), "TEXT");
+}
+
+#[test]
+fn a_file_that_adds_a_known_secret_stays_out() {
+    let secret = "secret-canary";
+    let project = Project::new(&[("had", secret), ("edited", "clean")]);
+    let script = format!(
+        "echo more >>had; echo {secret} >>edited; echo {secret} | base64 >encoded; touch {secret}
+        ln -s {secret} link; echo '#{secret}' >.gitattributes
+        {{ head -c 1048570 /dev/zero; echo {secret}; }} >large"
+    );
+    let patch = |sandbox| {
+        let session = project.start(&sandbox);
+        session.ok(&script);
+        session.patches().unwrap().remove(0)
+    };
+    let guarded = patch(sandbox("").with_secret(secret));
+    assert_eq!(summary(&project, &guarded), ["M", "had"]);
+    let left_out: Vec<_> = guarded.left_out.iter().map(|(path, _)| path.as_path()).collect();
+    let expected = [".gitattributes", "[redacted]", "edited", "encoded", "large", "link"];
+    assert_eq!(left_out, expected.map(Path::new));
+    assert!(patch(sandbox("")).left_out.is_empty());
+}
+
+#[test]
 fn too_much_is_an_error_and_the_work_stays() {
     let project = Project::new(&[]);
     let session = project.start(&sandbox(""));

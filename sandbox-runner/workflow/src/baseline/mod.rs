@@ -22,7 +22,7 @@ use reflex_schema::TestComparison;
 use self::comparison::Comparison;
 use self::edits::Edits;
 pub use self::gate::GateEdit;
-pub use self::live::run_tests;
+pub use self::live::{LiveResult, LiveTests};
 use self::runner::Runner;
 use self::suite::Suite;
 pub use self::verify::{Verified, Verify};

@@ -1,5 +1,6 @@
 //! One suite's runs in the sandbox.
 
+use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
@@ -29,9 +30,9 @@ pub struct Run {
 
 impl Run {
     /// What `suite` reported in `session`, where it ended with `outcome`.
-    pub fn read(suite: &Suite, session: &Session, outcome: &Outcome) -> Result<Self> {
+    pub fn read(suite: &Suite, session: &Session, root: &Path, outcome: &Outcome) -> Result<Self> {
         let files = session.reports()?;
-        let mut report = Report::read(suite, &session.root(), &files);
+        let mut report = Report::read(suite, root, &files);
         let seconds = outcome.duration.as_secs();
         let ending = match outcome.exit {
             Exit::TimedOut => Some(format!("ran out of time after {seconds} s")),
@@ -162,7 +163,7 @@ impl<'a> Runner<'a> {
 
     fn run_planned(&self, tree: &Oid, plan: &Plan) -> Result<Run> {
         let run = match self.execute(tree, plan)? {
-            Ok((session, outcome)) => Run::read(self.suite, &session, &outcome)?,
+            Ok((session, outcome)) => Run::read(self.suite, &session, &session.root(), &outcome)?,
             Err(failure) => {
                 let mut report = Report::default();
                 report.fault(PREPARATION, &failure);

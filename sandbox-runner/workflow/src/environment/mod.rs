@@ -9,8 +9,8 @@ use std::path::Path;
 
 use reflex_git::{Entry, Oid, Repo};
 use reflex_sandbox::{
-    Access, Outcome, Place, Registry, Result, RunningService, Sandbox, Session, SetUp, Settings,
-    Step, Task, Toolchains, Workspace,
+    Access, Checkout, Halt, Outcome, Place, Registry, Result, RunningService, Sandbox, Session,
+    SetUp, Settings, Step, Task, Toolchains, Workspace,
 };
 
 use self::steps::Inputs;
@@ -73,6 +73,21 @@ impl<'a> Environment<'a> {
         Ok(Self { sandbox, repo, checkout, config, name: None })
     }
 
+    /// With the `sandbox` of an earlier environment for the same repository and config.
+    pub fn reusing(
+        sandbox: &Sandbox,
+        repo: &'a Repo,
+        checkout: Option<&'a Path>,
+        config: &'a Config,
+    ) -> Self {
+        Self { sandbox: sandbox.clone(), repo, checkout, config, name: None }
+    }
+
+    /// Lets `halt` end this environment's set-up and sessions.
+    pub fn until(self, halt: &Halt) -> Self {
+        Self { sandbox: self.sandbox.with_halt(halt), ..self }
+    }
+
     /// Puts the repository at `/workspace/<name>`, so that others fit beside it.
     pub fn named(self, name: &'a str) -> Self {
         Self { name: Some(name), ..self }
@@ -107,14 +122,14 @@ impl<'a> Environment<'a> {
                 (Workspace::new()?.with_tree(self.repo, tree, &toolchains)?, toolchains)
             }
             None => {
-                let files = Workspace::list_checkout(self.repo)?;
+                let checkout = Checkout::new(self.repo);
                 let toolchains = match self.may_set_up() {
                     true => {
                         self.install(&self.plan(&self.repo.working_tree()?, focus)?, progress)?
                     }
-                    false => self.sandbox.toolchains(&self.place(false), &files)?,
+                    false => self.sandbox.toolchains_of(&self.place(false), &checkout)?,
                 };
-                (Workspace::new()?.with_checkout(self.repo, files, &toolchains)?, toolchains)
+                (Workspace::new()?.with_checkout(checkout, &toolchains)?, toolchains)
             }
         };
         let session =

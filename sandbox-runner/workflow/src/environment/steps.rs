@@ -97,9 +97,7 @@ fn detected(repo: &Repo, files: &Files) -> Result<Vec<Step>> {
     for dir in outermost(packages.chain(locked.keys().copied()).collect()) {
         locked.entry(dir).or_insert("npm install");
     }
-    steps.extend(
-        locked.into_iter().map(|(dir, command)| step(command, dir, command, &[Registry::Npm])),
-    );
+    steps.extend(locked.into_iter().map(|(dir, command)| node(dir, command)));
 
     let crates = outermost(files.dirs_with(&["Cargo.toml"])).into_iter();
     steps.extend(crates.map(|dir| step("cargo fetch", dir, "cargo fetch", &[Registry::Crates])));
@@ -117,6 +115,13 @@ fn detected(repo: &Repo, files: &Files) -> Result<Vec<Step>> {
         builds.map(|dir| step("gradle test", dir, &gradle, &[Registry::Gradle, Registry::Maven])),
     );
     Ok(steps)
+}
+
+fn node(dir: &str, command: &str) -> Step {
+    let mut step = step(command, dir, command, &[Registry::Npm]);
+    // Yarn 2 and later would otherwise leave no `node_modules`, and a loader that only they use.
+    step.task.env.push(("YARN_NODE_LINKER".into(), "node-modules".into()));
+    step
 }
 
 fn uv(dir: &str) -> Step {
@@ -249,6 +254,7 @@ impl Inputs {
         let names = [&PYTHON_MANIFESTS[..], &NODE_LOCKFILES, &GRADLE_MANIFESTS, &OTHER_INPUTS];
         is_list
             || name.ends_with(".patch")
+            || dir.ends_with(".yarn/releases")
             || names.iter().any(|names| names.contains(&name))
             || self.0.iter().any(|input| Path::new(path).starts_with(input))
     }

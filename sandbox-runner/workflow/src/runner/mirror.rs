@@ -73,6 +73,7 @@ impl Mirror {
             repo: self.repo.clone(),
             checkout: self.source.checkout(),
             serves_team,
+            for_commands: Default::default(),
             authority: Authority::Tree(self.repo.tree(self.head.as_str())?),
         })
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use reflex_sandbox::Session;
-use reflex_workflow::baseline::run_tests;
+use reflex_workflow::baseline::LiveTests;
 use reflex_workflow::environment::{Environment, Focus};
 
 use crate::support::Project;
@@ -19,8 +19,12 @@ fn run(project: &Project, filter: &str) -> String {
 }
 
 fn run_in(project: &Project, session: &Session, filter: &str) -> String {
-    let Project { repo, config, before, .. } = project;
-    run_tests(session, repo, before, config, Some(filter), Duration::from_secs(600)).unwrap()
+    let Project { repo, config, before: base, .. } = project;
+    let (root, now) = (&session.root(), &session.patches().unwrap()[0].tree);
+    let tests = LiveTests { session, root, repo, config, base, now };
+    let result = tests.run(Some(filter), Duration::from_secs(600)).unwrap();
+    assert_eq!(result.passed, result.text.contains("1 passed") && !result.text.contains("FAILED"));
+    result.text
 }
 
 #[test]

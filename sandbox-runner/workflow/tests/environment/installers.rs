@@ -14,6 +14,18 @@ use reflex_workflow::environment::Environment;
 use mirror::Mirror;
 use support::Project;
 
+const PACKAGE: [(&str, &str); 2] = [
+    (
+        "package.json",
+        r#"{ "scripts": { "test": "node --test" }, "dependencies": { "greeting": "1.0.0" } }"#,
+    ),
+    ("app.test.js", "require('node:test')('word', () => { require('greeting').word.length })"),
+];
+const JAVA_TEST: (&str, &str) = (
+    "src/test/java/SumTest.java",
+    "public class SumTest { @org.junit.Test public void adds() { org.junit.Assert.assertEquals(2, 1 + 1); } }",
+);
+
 /// Has `lock` write `lockfile`, and checks that the detected `step` is enough for the tests.
 fn installs(files: &[(&str, &str)], lock: &str, lockfile: &str, step: &str) {
     let mirror = Mirror::start();
@@ -45,16 +57,24 @@ fn uv() {
 }
 
 #[test]
+fn yarn_classic() {
+    installs(&PACKAGE, "yarn install", "yarn.lock", "yarn install --frozen-lockfile");
+}
+
+/// As projects pin it: a release in the repository, which any `yarn` hands over to.
+#[test]
+fn yarn_modern() {
+    let release = fs::read_to_string(which::which("yarn-modern").unwrap()).unwrap();
+    let pinned =
+        [(".yarnrc.yml", "yarnPath: yarn.cjs\nenableTelemetry: false"), ("yarn.cjs", &release)];
+    let files = [PACKAGE, pinned].concat();
+    installs(&files, "yarn install --no-immutable", "yarn.lock", "yarn install --frozen-lockfile");
+}
+
+#[test]
 fn pnpm() {
-    let files = [
-        (
-            "package.json",
-            r#"{ "scripts": { "test": "node --test" }, "dependencies": { "greeting": "1.0.0" } }"#,
-        ),
-        ("app.test.js", "require('node:test')('word', () => { require('greeting').word.length })"),
-    ];
     installs(
-        &files,
+        &PACKAGE,
         "pnpm install --lockfile-only",
         "pnpm-lock.yaml",
         "pnpm install --frozen-lockfile",
@@ -109,10 +129,7 @@ fn maven() {
         </dependency></dependencies>
         <build><plugins>{plugins}</plugins></build></project>"
     );
-    let (path, test) = (
-        "src/test/java/SumTest.java",
-        "public class SumTest { @org.junit.Test public void adds() { org.junit.Assert.assertEquals(2, 1 + 1); } }",
-    );
+    let (path, test) = JAVA_TEST;
     let mirror = Mirror::start();
     let mut project = Project::on_a_runner(&[("pom.xml", &pom), (path, test)], &mirror);
     let mirrors = format!(
@@ -125,4 +142,20 @@ fn maven() {
     assert_eq!(project.write("README.md", "").kept().kept, 1);
     assert_eq!(project.said()[1..], ["Setting up: mvn test"]);
     project.replace(path, "1 + 1", "1 + 2").breaks(&["SumTest::adds"], "expected:<2>");
+}
+
+/// JUnit comes over HTTP, so the tests pass only if the set-up's downloads are kept.
+#[test]
+fn gradle() {
+    let mirror = Mirror::start();
+    let build = format!(
+        "plugins {{ id 'java' }}
+        repositories {{ maven {{ url = '{}/maven'; allowInsecureProtocol = true }} }}
+        dependencies {{ testImplementation 'junit:junit:4.x' }}",
+        mirror.plain_origin()
+    );
+    let project = Project::on_a_runner(&[("build.gradle", &build), JAVA_TEST], &mirror);
+    assert_eq!(project.write("README.md", "").kept().kept, 1);
+    assert_eq!(project.said()[1..], ["Setting up: gradle test"]);
+    project.replace(JAVA_TEST.0, "1 + 1", "1 + 2").breaks(&["SumTest::adds"], "expected:<2>");
 }

@@ -5,7 +5,7 @@ mod mirror;
 #[path = "../baseline/support.rs"]
 mod support;
 
-use reflex_sandbox::Task;
+use reflex_sandbox::{Access, Sandbox, Settings, Task, Workspace};
 use reflex_workflow::environment::{Environment, Focus};
 
 use mirror::Mirror;
@@ -160,6 +160,42 @@ fn a_configured_set_up_runs_again_when_its_inputs_change() {
 }
 
 #[test]
+fn the_proxy_signs_in_to_a_mirror_for_set_up_alone() {
+    // Cargo sets it for every test, which spares this one from changing its own environment.
+    let (variable, secret) = ("CARGO_MANIFEST_DIR", std::env::var("CARGO_MANIFEST_DIR").unwrap());
+    let mirror = Mirror::start();
+    let files =
+        [("requirements.txt", "greeting==1.0"), ("test_a.py", "def test_a(): import greeting")];
+    let mut project = Project::on_a_runner(&files, &mirror);
+    let origin = mirror.origin();
+    project.settings.env.insert("PIP_INDEX_URL".into(), format!("{origin}/members/simple"));
+    project.write("README.md", "").is_not_run("set-up failed");
+
+    let text =
+        format!("[[network.credentials]]\nurl = '{origin}/members'\nvariable = '{variable}'");
+    project.settings.network.credentials = Settings::parse(&text).unwrap().network.credentials;
+    assert_eq!(project.kept().kept, 1);
+
+    let ask = |set_up: bool, path: &str, body: &str| {
+        let mut settings = project.settings.clone();
+        settings.network.allow = settings.network.private.clone();
+        let access = Access { set_up: set_up.then(Vec::new), ..Access::default() };
+        let session =
+            Sandbox::new(settings).unwrap().start(Workspace::new().unwrap(), &access).unwrap();
+        let code = format!(
+            "import urllib.request as r; print(r.urlopen('{origin}{path}', {body}).read().decode())"
+        );
+        let output = session.run(&Task::new(["/usr/bin/python3", "-c", &code])).unwrap().output;
+        assert!(!output.contains(&secret));
+        output
+    };
+    assert_eq!(ask(true, "/members/whoami", "None"), "Bearer [redacted]\n");
+    assert_eq!(ask(true, "/whoami", "None"), "nobody\n");
+    assert!(ask(true, "/members/whoami", "b'upload'").contains("403"));
+    assert!(ask(false, "/members/whoami", "None").contains("404"));
+}
+
+#[test]
 fn a_repository_s_image_needs_the_operator_s_consent() {
     let mirror = Mirror::start();
     let base = mirror.settings().image.unwrap_or_default();
@@ -178,7 +214,7 @@ fn a_repository_s_image_needs_the_operator_s_consent() {
     let version =
         project.write(".devcontainer/mark", "from the patch").repo.working_tree().unwrap();
     for repository_images in [false, true] {
-        let settings = reflex_sandbox::Settings { repository_images, ..mirror.settings() };
+        let settings = Settings { repository_images, ..mirror.settings() };
         let environment = Environment::new(settings, &project.repo, None, &project.config).unwrap();
         let task = Task::shell("echo $FLAVOUR $(cat /usr/local/mark 2>/dev/null)");
         let (outcome, _) = environment.run(Some(&version), &task, &|_| {}).unwrap();

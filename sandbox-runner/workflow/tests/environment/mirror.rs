@@ -13,6 +13,7 @@ pub struct Mirror {
     process: Child,
     dir: TempDir,
     port: u16,
+    plain_port: u16,
 }
 
 impl Mirror {
@@ -22,27 +23,42 @@ impl Mirror {
         python.args(["-c", include_str!("registry.py")]).current_dir(&dir);
         let mut process = python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let port = BufReader::new(process.stdout.take().unwrap()).lines().next();
-        Self { process, dir, port: port.expect("the registry starts").unwrap().parse().unwrap() }
+        let ports = port.expect("the registry starts").unwrap();
+        let (port, plain_port) = ports.split_once(' ').unwrap();
+        Self { process, dir, port: port.parse().unwrap(), plain_port: plain_port.parse().unwrap() }
+    }
+
+    pub fn origin(&self) -> String {
+        format!("https://mirror.test:{}", self.port)
+    }
+
+    /// Without TLS, for Java, which does not read `ca_file`.
+    #[allow(dead_code, reason = "the installers' tests use it")]
+    pub fn plain_origin(&self) -> String {
+        format!("http://mirror.test:{}", self.plain_port)
     }
 
     /// Only this mirror can be reached, in the tier under test.
     pub fn settings(&self) -> Settings {
         let (ca, host) = (self.dir.path().join("ca.pem"), format!("mirror.test:{}", self.port));
+        let plain_port = self.plain_port;
         let text = format!(
             r#"
             [network]
             registries = []
             proxy = ""
-            private = ["{host}"]
+            private = ["{host}", "mirror.test:{plain_port}"]
             addresses = {{ "mirror.test" = "127.0.0.1" }}
             ca_file = {ca:?}
             [env]
             PIP_INDEX_URL = "https://{host}/simple"
             UV_DEFAULT_INDEX = "https://{host}/simple"
             npm_config_registry = "https://{host}/npm"
+            YARN_NPM_REGISTRY_SERVER = "https://{host}/npm"
             GOPROXY = "https://{host}/go"
             GOSUMDB = "off"
             [home]
+            ".yarnrc" = 'registry "https://{host}/npm"'
             ".cargo/config.toml" = """
             source.crates-io.replace-with = "mirror"
             source.mirror.registry = "sparse+https://{host}/crates/"

@@ -1,6 +1,8 @@
 """A company's mirror for tests: PyPI, npm, crates and Go modules over TLS, with a CA of its own.
 
-Each has a package `greeting`. It fills the folder that it is started in, prints its port, logs
+Each has a package `greeting`. Below `/members` it serves only those who sign in, and below `/maven`
+Debian's Java packages.
+ It fills the folder that it is started in, prints its ports, logs
 every request to `requests.log`, and ends with its standard input.
 """
 
@@ -20,6 +22,7 @@ import zipfile
 from pathlib import Path
 
 HOST = "mirror.test"
+MAVEN = Path("/usr/share/maven-repo")
 PYTEST = [
     "pytest",
     "_pytest",
@@ -39,7 +42,13 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         with open("requests.log", "a") as log:
             print(self.path, file=log)
-        kind, body = served.get(self.path, (None, b""))
+        kind, body = served.get(self.path.removeprefix("/members"), (None, b""))
+        if self.path.startswith("/members/") and "Authorization" not in self.headers:
+            kind, body = None, b""
+        elif self.path.endswith("/whoami"):
+            kind, body = "text/plain", self.headers.get("Authorization", "nobody").encode()
+        elif (jar := MAVEN / self.path.removeprefix("/maven/")).is_relative_to(MAVEN) and jar.is_file():
+            kind, body = "application/octet-stream", jar.read_bytes()
         self.send_response(200 if kind else 404)
         self.send_header("Content-Type", kind or "text/plain")
         self.send_header("Content-Length", str(len(body)))
@@ -124,6 +133,7 @@ package = {"package/package.json": json.dumps(manifest), "package/index.js": "ex
 serve("/files/greeting.tgz", tarball := tarred(package))
 dist = {"tarball": f"{origin}/files/greeting.tgz", "shasum": hashlib.sha1(tarball).hexdigest()}
 listing = {"dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": manifest | {"dist": dist}}}
+listing["time"] = {"1.0.0": "2020-01-01T00:00:00Z"}
 serve("/npm/greeting", json.dumps(manifest | listing), "application/json")
 
 crate = tarred(
@@ -144,6 +154,8 @@ serve(f"/go/{module}/@v/v1.0.0.mod", definition)
 serve(f"/go/{module}/@v/v1.0.0.zip", zipped({f"{module}@v1.0.0/{n}": t for n, t in source.items()}))
 
 Path("requests.log").touch()
-print(server.server_port, flush=True)
-threading.Thread(target=server.serve_forever, daemon=True).start()
+plain = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+print(server.server_port, plain.server_port, flush=True)
+for each in server, plain:
+    threading.Thread(target=each.serve_forever, daemon=True).start()
 sys.stdin.read()

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::suite::Suite;
 
 const EXCERPT_BYTES: usize = 2000;
+const KEPT_FRAMES: usize = 8;
 const EXPLAINED_FAILURES: usize = 5;
 const NAMED_FAILURES: usize = 30;
 
@@ -61,8 +62,8 @@ impl Test {
     }
 
     fn saying(self, output: &str) -> Self {
-        let detail = if self.status == Status::Passed { "" } else { excerpt(output) };
-        Self { detail: detail.to_owned(), ..self }
+        let output = if self.status == Status::Passed { "" } else { output };
+        Self { detail: excerpt(&without_deep_frames(output)).to_owned(), ..self }
     }
 
     pub fn title(&self) -> &str {
@@ -172,6 +173,16 @@ pub fn failures_in_words<'a>(failures: impl Iterator<Item = (&'a str, &'a str)>)
         0 => text,
         more => format!("{text}and {more} more\n"),
     }
+}
+
+/// Java and JavaScript put the message first, where a long stack would push it out of an excerpt.
+fn without_deep_frames(output: &str) -> String {
+    let mut depth = 0;
+    let is_kept = |line: &&str| {
+        depth = if line.trim_start().starts_with("at ") { depth + 1 } else { 0 };
+        depth <= KEPT_FRAMES
+    };
+    output.split_inclusive('\n').filter(is_kept).collect()
 }
 
 /// The end of `output`, where the cause usually is.

@@ -4,10 +4,10 @@ mod check;
 mod test_suite;
 
 use std::num::NonZero;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{OnceLock, mpsc};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{iter, thread};
 
 use reflex_git::Oid;
 use reflex_schema::{CheckKind, CheckResult, Outcome, TestComparison};
@@ -22,7 +22,6 @@ use crate::Workspace;
 use crate::config::{self, Config};
 use crate::environment::{Environment, Progress};
 
-const CANCEL_POLL: Duration = Duration::from_millis(50);
 /// Checks also wait for files and services, so even a small machine runs this many at once.
 const MIN_AT_ONCE: usize = 4;
 
@@ -139,41 +138,25 @@ impl Verify<'_> {
         find: impl Fn(&Check) -> Result<Finding> + Sync,
     ) -> Result<Vec<(Finding, Duration)>> {
         let (next, stopped_for) = (AtomicUsize::new(0), OnceLock::new());
-        let has_stopped = || {
-            if let Some(reason) = self.reason_to_stop() {
-                stopped_for.get_or_init(|| reason);
-                environment.sandbox.halt().now();
-            }
-            stopped_for.get()
+        let is_due = || self.reason_to_stop().map(|why| stopped_for.get_or_init(|| why)).is_some();
+        let take_next = || {
+            let number = next.fetch_add(1, Ordering::Relaxed);
+            let (started, found) = (Instant::now(), find(checks.get(number)?));
+            // A halt can look like any failure, so nothing that ends after it counts.
+            let not_run = |reason: &&str| Ok(Finding::new(Outcome::NotRun, reason));
+            Some((number, stopped_for.get().map_or(found, not_run), started.elapsed()))
         };
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let (done, results) = mpsc::channel();
-        let mut findings = Vec::new();
-        thread::scope(|scope| {
-            for done in vec![done; checks.len().min(cores.max(MIN_AT_ONCE))] {
-                let (next, has_stopped, stopped_for, find) =
-                    (&next, &has_stopped, &stopped_for, &find);
-                scope.spawn(move || {
-                    let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-                    for number in numbers.take_while(|&number| number < checks.len()) {
-                        let started = Instant::now();
-                        let found = has_stopped().is_none().then(|| find(&checks[number]));
-                        // A halt can look like any failure, so nothing that ends after it counts.
-                        let found = match stopped_for.get() {
-                            Some(reason) => Ok(Finding::new(Outcome::NotRun, reason)),
-                            None => found.expect("it ran, since nothing stopped it"),
-                        };
-                        let _ = done.send((number, found, started.elapsed()));
-                    }
-                });
-            }
-            loop {
-                match results.recv_timeout(CANCEL_POLL) {
-                    Ok(finding) => findings.push(finding),
-                    Err(mpsc::RecvTimeoutError::Timeout) => _ = has_stopped(),
-                    Err(mpsc::RecvTimeoutError::Disconnected) => break,
-                }
-            }
+        let mut findings: Vec<_> = environment.sandbox.halt().when(&is_due, || {
+            thread::scope(|scope| {
+                let work = |_| scope.spawn(|| Vec::from_iter(iter::from_fn(take_next)));
+                let workers: Vec<_> =
+                    (0..checks.len().min(cores.max(MIN_AT_ONCE))).map(work).collect();
+                workers
+                    .into_iter()
+                    .flat_map(|worker| worker.join().expect("a check does not panic"))
+                    .collect()
+            })
         });
         findings.sort_by_key(|(number, ..)| *number);
         findings.into_iter().map(|(_, found, duration)| Ok((found?, duration))).collect()

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use reflex_agent::ToolOutput;
-use reflex_sandbox::Task;
+use reflex_sandbox::{Patch, Task};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::paths::Location;
 use super::{Call, Done, PAGE_BYTES, Scene, refuse};
-use crate::baseline;
+use crate::baseline::LiveTests;
 use crate::build::bench::Place;
 use crate::build::watch::{Console, watch};
 
@@ -95,16 +95,25 @@ impl Call for RunTests {
     }
 
     fn run(&self, Scene { bench, halt, console, .. }: &Scene) -> Result<Done> {
-        let (session, Place { workspace, base, config, .. }) = (&bench.session, &bench.places()[0]);
-        let (repo, filter, time) = (&workspace.repo, self.filter.as_deref(), halt.time_left());
-        let run =
-            |_: &dyn Fn(&[u8])| baseline::run_tests(session, repo, base, config, filter, time);
-        let text = watch(session, run, |_| Ok(halt.check()?))??;
+        let (session, filter) = (&bench.session, self.filter.as_deref());
+        let (mut texts, mut failed) = (Vec::new(), false);
+        let all: Vec<_> = bench.places().iter().zip(bench.patches()?).collect();
+        let is_changed = |(place, patch): &&(&Place, Patch)| place.base != patch.tree;
+        let any_changed = all.iter().any(|one| is_changed(&one));
+        for (place, patch) in all.iter().filter(|one| !any_changed || is_changed(one)) {
+            let Place { workspace, base, config, root, name } = place;
+            let (repo, now, time) = (&workspace.repo, &patch.tree, halt.time_left());
+            let tests = LiveTests { session, root, repo, config, base, now };
+            let result = watch(session, |_| tests.run(filter, time), |_| Ok(halt.check()?))??;
+            failed |= !result.passed;
+            let title = if all.len() > 1 { format!("In {name}, ") } else { String::new() };
+            texts.push(title + &result.text);
+        }
+        let text = texts.join("\n\n");
         let mut console = Console::new(*console);
         console.push(text.as_bytes());
         console.finish();
         let summary = text.lines().next().unwrap_or_default().to_owned();
-        let failed = text.contains("\nFAILED ");
         Ok(Done { output: ToolOutput { content: text.into(), failed }, summary })
     }
 }
