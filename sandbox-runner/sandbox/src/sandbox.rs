@@ -68,11 +68,6 @@ impl Sandbox {
         &self.halt
     }
 
-    /// Shares `halt` with other sandboxes.
-    pub fn with_halt(self, halt: &Halt) -> Self {
-        Self { halt: halt.clone(), ..self }
-    }
-
     /// Also redacts `value` from what sessions hand back.
     pub fn with_secret(self, value: &str) -> Self {
         Self { secrets: self.secrets.and(value), ..self }

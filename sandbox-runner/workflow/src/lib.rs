@@ -5,7 +5,6 @@ pub mod build;
 mod changes;
 pub mod config;
 pub mod environment;
-mod halting;
 mod host;
 pub mod learn;
 pub mod runner;

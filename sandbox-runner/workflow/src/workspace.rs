@@ -20,8 +20,18 @@ pub struct Workspace {
     pub authority: Authority,
     /// Whether other people's code runs here, so that the default sandbox is gVisor.
     pub serves_team: bool,
-    /// What the first command ran with, so that all run with the same.
-    pub(crate) for_commands: OnceLock<(Config, Sandbox)>,
+    pub(crate) for_commands: ForCommands,
+}
+
+/// What the first command ran with, so that all run with the same.
+#[derive(Default)]
+pub(crate) struct ForCommands(OnceLock<(Config, Sandbox)>);
+
+/// A copy starts empty, since a workspace is copied to give it another authority.
+impl Clone for ForCommands {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 /// Whose rules and configuration count. It is never the patch under test.
@@ -40,7 +50,7 @@ impl Workspace {
             checkout: Some(repo.root().to_owned()),
             authority: Authority::WorkingTree,
             serves_team: false,
-            for_commands: OnceLock::new(),
+            for_commands: ForCommands::default(),
             repo,
         })
     }
@@ -59,13 +69,13 @@ impl Workspace {
 
     pub(crate) fn run(&self, tree: &Oid, task: &Task) -> Result<Outcome> {
         let (repo, checkout) = (&self.repo, self.checkout.as_deref());
-        let (config, sandbox) = match self.for_commands.get() {
+        let (config, sandbox) = match self.for_commands.0.get() {
             Some(known) => known,
             None => {
                 let config = self.config()?;
                 let sandbox =
                     Environment::new(self.sandbox_settings()?, repo, checkout, &config)?.sandbox;
-                self.for_commands.get_or_init(|| (config, sandbox))
+                self.for_commands.0.get_or_init(|| (config, sandbox))
             }
         };
         let environment = Environment::reusing(sandbox, repo, checkout, config);

@@ -9,7 +9,6 @@ use reflex_schema::{EventBody, Phase};
 
 use crate::config::Config;
 use crate::environment::{Environment, Focus};
-use crate::halting::halt_when;
 use crate::{Host, Workspace};
 
 /// One repository, as an agent is to find it.
@@ -59,9 +58,10 @@ impl<'a> Bench<'a> {
                 environment = environment.named(start.name);
             }
             let plan = environment.plan(start.tree, Focus::default())?;
-            let toolchains = halt_when(is_cancelled, &environment.sandbox, || {
-                environment.install(&plan, progress)
-            })?;
+            let toolchains = environment
+                .sandbox
+                .halt()
+                .when(is_cancelled, || environment.install(&plan, progress))?;
             files = files.with_tree(repo, start.tree, &toolchains)?;
             parts.push((environment, toolchains));
         }
@@ -77,7 +77,7 @@ impl<'a> Bench<'a> {
         for (environment, toolchains) in &parts {
             let start =
                 || environment.start_services(&session, toolchains, Focus::default(), progress);
-            services.extend(halt_when(is_cancelled, sandbox, start)?);
+            services.extend(sandbox.halt().when(is_cancelled, start)?);
         }
 
         let (secrets, isolation) = (sandbox.secrets().clone(), sandbox.name().to_owned());

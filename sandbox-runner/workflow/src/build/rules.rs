@@ -10,7 +10,6 @@ use reflex_schema::{Breach, CheckKind, CheckResult, Level, MessageKind, Outcome}
 
 use crate::Workspace;
 use crate::environment::Environment;
-use crate::halting::halt_when;
 use crate::timeline::{count, milliseconds};
 
 const MAX_BREACHES: usize = 200;
@@ -113,6 +112,6 @@ fn failure_of(
     let environment =
         Environment::new(workspace.sandbox_settings()?, repo, checkout.as_deref(), &config)?;
     let run = || environment.run(Some(tree), &Task::shell(command), &|_| {});
-    let (outcome, _) = halt_when(must_stop, &environment.sandbox, run)?;
+    let (outcome, _) = environment.sandbox.halt().when(must_stop, run)?;
     Ok((!outcome.succeeded()).then_some(outcome.output))
 }

@@ -131,7 +131,8 @@ fn count_prevented(session: &Session, verdict: &Verdict) {
 pub(super) fn to_repair(session: &Session, verdicts: &[Verdict]) -> Option<String> {
     let failed =
         || verdicts.iter().flat_map(|it| it.with(Outcome::Failed).map(move |check| (it, check)));
-    let has_time = time_left(session) > verdicts.iter().map(|verdict| verdict.took).sum();
+    let has_time =
+        time_left(session) > verdicts.iter().map(|verdict| verdict.took).sum::<Duration>();
     let mut state = session.state();
     // What was red before may be the very thing to mend, so the agent hears of it once.
     let is_worth_it = failed().any(|(_, check)| !check.failed_on_base || state.tries.repairs == 0);

@@ -9,8 +9,8 @@ use std::path::Path;
 
 use reflex_git::{Entry, Oid, Repo};
 use reflex_sandbox::{
-    Access, Checkout, Halt, Outcome, Place, Registry, Result, RunningService, Sandbox, Session,
-    SetUp, Settings, Step, Task, Toolchains, Workspace,
+    Access, Checkout, Outcome, Place, Registry, Result, RunningService, Sandbox, Session, SetUp,
+    Settings, Step, Task, Toolchains, Workspace,
 };
 
 use self::steps::Inputs;
@@ -81,11 +81,6 @@ impl<'a> Environment<'a> {
         config: &'a Config,
     ) -> Self {
         Self { sandbox: sandbox.clone(), repo, checkout, config, name: None }
-    }
-
-    /// Lets `halt` end this environment's set-up and sessions.
-    pub fn until(self, halt: &Halt) -> Self {
-        Self { sandbox: self.sandbox.with_halt(halt), ..self }
     }
 
     /// Puts the repository at `/workspace/<name>`, so that others fit beside it.
