@@ -32,16 +32,22 @@ def run(command: list[str], folder: Path) -> float:
     return time.perf_counter() - started
 
 
-def compare(title: str, commands: dict[str, list[str]], folder: Path, runs: int) -> None:
+def compare(
+    title: str, commands: dict[str, list[str]], folder: Path, runs: int, *, adds: bool = False
+) -> None:
     """The first command is the one that the others are measured against."""
-    rounds = [[run(command, folder) for command in commands.values()] for _ in range(runs + 1)]
+    rounds = []
+    for number in range(runs + 1):
+        if adds:
+            (folder / f"new{number}.py").touch()
+        rounds.append([run(command, folder) for command in commands.values()])
     medians = [statistics.median(times) for times in zip(*rounds[1:], strict=True)]
     print(f"{title}, {runs} runs")
     for name, seconds in zip(commands, medians, strict=True):
         print(f"  {name:<16}{seconds * 1000:10.1f} ms {seconds / medians[0]:7.2f}x")
 
 
-def compare_starts(title: str, folder: Path, reflex: str, runs: int) -> None:
+def compare_starts(title: str, folder: Path, reflex: str, runs: int, *, adds: bool = False) -> None:
     bare = "bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc --overlay-src . --tmp-overlay"
     commands = {
         "bare bubblewrap": [*bare.split(), str(folder), "true"],
@@ -49,7 +55,7 @@ def compare_starts(title: str, folder: Path, reflex: str, runs: int) -> None:
     }
     if shutil.which("codex"):
         commands["codex"] = ["codex", "sandbox", "--", "true"]
-    compare(title, commands, folder, runs)
+    compare(title, commands, folder, runs, adds=adds)
 
 
 def make_large(folder: Path) -> None:
@@ -105,6 +111,7 @@ def main() -> None:
         compare_starts("`true` on the demo", demo, options.reflex, 101)
         make_large(large)
         compare_starts(f"`true` on {LARGE_FILES} files", large, options.reflex, 21)
+        compare_starts("the same, after a new file", large, options.reflex, 21, adds=True)
         measure_disk(large, options.reflex, scratch / "tmp")
         test = shlex.split(options.test)
         commands = {"outside": test, "reflex": [options.reflex, "sandbox", "run", "--", *test]}

@@ -85,7 +85,7 @@ sandbox_as_other_user() (
   trap 'rm -r "$folder"' EXIT
   chmod 755 "$folder"
   ((EUID != 0)) || switch=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-  cargo test --locked --no-run --message-format json "${SANDBOX_CONTRACTS[@]}" |
+  cargo build --locked --message-format json "${SANDBOX_CONTRACTS[@]}" |
     sed -n '/"kind":\["test"\]/s/.*"executable":"\([^"]*\)".*/\1/p' |
     xargs --delimiter '\n' cp --target-directory "$folder" || return
   cd "$folder" || return
@@ -110,7 +110,7 @@ suite_sandbox() {
   sandbox_installers
   sandbox_gvisor
   sandbox_image
-  step "the sandbox's parts" "${tests[@]}" --package reflex-sandbox --lib
+  step "unit tests" "${tests[@]}" --lib
   step "bubblewrap" sandbox_in bubblewrap "${tests[@]}" "${SANDBOX_CONTRACTS[@]}" \
     --test sandbox --test installers
   step "bubblewrap, as another user" sandbox_as_other_user

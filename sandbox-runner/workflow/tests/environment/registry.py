@@ -47,7 +47,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
             kind, body = None, b""
         elif self.path.endswith("/whoami"):
             kind, body = "text/plain", self.headers.get("Authorization", "nobody").encode()
-        elif (jar := MAVEN / self.path.removeprefix("/maven/")).is_relative_to(MAVEN) and jar.is_file():
+        elif (jar := MAVEN / self.path.removeprefix("/maven/")).is_relative_to(
+            MAVEN
+        ) and jar.is_file():
             kind, body = "application/octet-stream", jar.read_bytes()
         self.send_response(200 if kind else 404)
         self.send_header("Content-Type", kind or "text/plain")
