@@ -22,6 +22,8 @@ pub struct Event {
 pub struct EventQuery {
     /// The `seq` of the last event that the reader has.
     pub after: Option<u32>,
+    /// Keeps the stream open when the session ends, since a follow-up or a retry may start it again.
+    pub follow: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -150,6 +152,8 @@ pub enum Phase {
     WithMemory,
     Compare,
     Route,
+    Revise,
+    Read,
 }
 
 impl Phase {
@@ -175,6 +179,8 @@ impl Phase {
             Self::WithMemory => "With memory",
             Self::Compare => "Compare",
             Self::Route => "Route",
+            Self::Revise => "Revise",
+            Self::Read => "Read files",
         }
     }
 }

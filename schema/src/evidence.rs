@@ -77,6 +77,22 @@ pub enum Evidence {
     },
     Delivery(Delivery),
     Attempt(Attempt),
+    /// The text files that a revision changed, whole.
+    Files {
+        /// The commit that it is compared with, which a correction of these files takes as `base`.
+        base: Option<String>,
+        commit: String,
+        files: Vec<FileText>,
+        /// Changed files that are not shown: binary ones, and those past the size limit.
+        omitted_files: u32,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct FileText {
+    pub path: String,
+    /// Absent if the revision deleted the file.
+    pub text: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -3,15 +3,34 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Eval, Level, Phase, Rule, Session, SessionStatus, Task, Timestamp};
+use crate::{
+    Eval, Level, Phase, Rule, Session, SessionKind, SessionStatus, Task, Timestamp, Usage,
+};
 
-/// The query of every list that comes in pages. Lists start with the newest.
+/// Every filter that is given must hold.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct ListQuery<State> {
+pub struct SessionQuery {
+    /// Words that the title, request, follow-ups or summary all hold, in any case.
+    pub text: Option<String>,
     /// A repository's id or name.
     pub repository: Option<String>,
-    pub status: Option<State>,
+    pub status: Option<SessionStatus>,
+    pub kind: Option<SessionKind>,
+    /// A session's id.
+    pub parent: Option<String>,
+    /// A member's id.
+    pub created_by: Option<String>,
+    /// A model that it has used.
+    pub model: Option<String>,
+    /// A rule that it revises, or reports a false alarm of.
+    pub rule: Option<String>,
+    /// Only those that are `waiting`, and that the caller started or has written to.
+    pub waits_for_me: Option<bool>,
+    /// Started at this time or later.
+    pub from: Option<Timestamp>,
+    /// Started before this time.
+    pub to: Option<Timestamp>,
     /// The `next` of the page before.
     pub cursor: Option<u32>,
     /// 50 if absent.
@@ -19,8 +38,18 @@ pub struct ListQuery<State> {
     pub limit: Option<u32>,
 }
 
-pub type SessionQuery = ListQuery<SessionStatus>;
-pub type RuleQuery = ListQuery<RuleStatus>;
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RuleQuery {
+    /// A repository's id or name.
+    pub repository: Option<String>,
+    pub status: Option<RuleStatus>,
+    /// The `next` of the page before.
+    pub cursor: Option<u32>,
+    /// 50 if absent.
+    #[schemars(range(min = 1, max = 200))]
+    pub limit: Option<u32>,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SessionPage {
@@ -36,6 +65,15 @@ pub struct SessionDetail {
     pub task: Task,
     /// The steps of its timeline, in order.
     pub phases: Vec<PhaseTitle>,
+    /// Its `usage`, by phase and model.
+    pub spending: Vec<PhaseUsage>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PhaseUsage {
+    pub phase: Phase,
+    pub model: String,
+    pub usage: Usage,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -52,6 +90,8 @@ pub enum RuleStatus {
     Approved,
     /// In force on the default branch.
     Merged,
+    /// Its retirement is on a `reflex/…` branch, not yet merged.
+    Retiring,
     /// It was in force, and has been retired or deleted.
     Removed,
 }
@@ -64,9 +104,13 @@ pub struct RuleSummary {
     pub level: Level,
     pub status: RuleStatus,
     pub eval_cases: u32,
+    /// The mistakes that it has prevented. `GET catches` lists them.
+    pub catches: u32,
+    /// The false alarms that were reported. `GET sessions?kind=learn&rule=…` lists them.
+    pub false_alarms: u32,
     pub repository_id: String,
     pub repository_name: String,
-    /// The session that proved it, which holds the evidence.
+    /// The session that last proved it, which holds the evidence.
     pub session_id: String,
     pub branch: String,
     pub commit: String,
@@ -87,6 +131,8 @@ pub struct RuleDetail {
     pub summary: RuleSummary,
     pub rule: Rule,
     pub eval: Eval,
+    /// The session that first taught it.
+    pub origin: Session,
 }
 
 /// Counts of what has happened in the workspace.
@@ -109,12 +155,14 @@ pub struct SessionCounts {
     pub refused: u32,
     pub rejected: u32,
     pub failed: u32,
+    pub cancelled: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct RuleCounts {
     pub approved: u32,
     pub merged: u32,
+    pub retiring: u32,
     pub removed: u32,
 }
 

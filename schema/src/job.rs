@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Decision, EventBody, Proposal, Repository, Task};
+use crate::{Decision, EventBody, Message, Proposal, Repository, RunnerModel, Task};
 
 /// `POST claim`. The answer is a [`Job`], or 204 when it is time to ask again: a job has arrived,
 /// or `wait_seconds` have passed.
@@ -15,29 +15,62 @@ pub struct Claim {
     pub wait_seconds: u32,
     /// The sandbox that the runner has, if any.
     pub isolation: Option<String>,
+    #[serde(default)]
+    pub models: Vec<RunnerModel>,
+    /// Whether it is the public demo's runner. A demo takes no other, and a live server not this one.
+    #[serde(default)]
+    pub demo: bool,
 }
 
 /// A turn at a session, leased to one runner.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Job {
+pub struct Job<State = Value> {
     pub id: String,
     /// Names this claim. Writes under a lease that has been lost get 409.
     pub lease: String,
     /// How long the lease lasts after each heartbeat.
     pub lease_seconds: u32,
     pub session_id: String,
-    pub repository: Repository,
+    pub title: String,
+    /// The session's repositories, in order. For a `route` that names none, all that are registered.
+    pub repositories: Vec<Repository>,
     pub task: Task,
     /// The session's last checkpoint.
-    pub checkpoint: Option<Value>,
+    pub checkpoint: Option<State>,
     /// The answer to the proposal that the session was waiting on.
     pub decision: Option<Decision>,
+    /// The plan that `decision` answers. Absent for lessons.
+    pub proposal: Option<Proposal>,
+    /// What people have said since the checkpoint's `heard`.
+    pub messages: Vec<FollowUp>,
 }
 
-/// `POST jobs/{id}/heartbeat`.
+/// A `person_said` event.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct FollowUp {
+    pub seq: u32,
+    pub message: Message,
+}
+
+/// `POST jobs/{id}/heartbeat`. It renews the lease, then waits for a cancel, a message or the end
+/// of the job.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Heartbeat {
     pub lease: String,
+    /// The `seq` of the last message that the runner has.
+    #[serde(default)]
+    pub after: u32,
+    /// The server waits no longer than a third of the lease.
+    #[serde(default)]
+    pub wait_seconds: u32,
+}
+
+/// The answer to a [`Heartbeat`].
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Steering {
+    /// If so, the runner stops and finishes with `cancelled`.
+    pub cancelled: bool,
+    pub messages: Vec<FollowUp>,
 }
 
 /// `POST jobs/{id}/events`.
@@ -51,10 +84,13 @@ pub struct EventBatch {
 
 /// `POST jobs/{id}/checkpoint`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Checkpoint {
+pub struct Checkpoint<State = Value> {
     pub lease: String,
-    /// Opaque to the server.
-    pub state: Value,
+    /// Opaque to the server, but for its `work` key: a list of `SavedWork`.
+    pub state: State,
+    /// The `seq` of the last message that `state` takes in.
+    #[serde(default)]
+    pub heard: u32,
 }
 
 /// `POST jobs/{id}/finish`. Sending it again under the same lease changes nothing.
@@ -62,8 +98,11 @@ pub struct Checkpoint {
 pub struct Finish {
     pub lease: String,
     pub ending: Ending,
-    /// The rules in force on the default branch, if the runner got to read them: each id, with a
-    /// digest that tells one version of the rule from another.
+    /// The `seq` of the last message that was delivered to this turn. A later one starts a new turn.
+    #[serde(default)]
+    pub heard: u32,
+    /// The rules in force on the first repository's default branch, if the runner got to read them:
+    /// each id, with a digest that tells one version of the rule from another.
     pub merged_rules: Option<RuleVersions>,
 }
 
@@ -73,10 +112,26 @@ pub type RuleVersions = BTreeMap<String, String>;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "status", rename_all = "snake_case")]
 pub enum Ending {
-    Waiting { proposal: Proposal },
-    Completed { summary: String, published: Option<Published> },
-    Refused { summary: String },
-    Failed { summary: String },
+    Waiting {
+        proposal: Proposal,
+    },
+    Completed {
+        summary: String,
+        published: Option<Published>,
+    },
+    Refused {
+        summary: String,
+    },
+    Failed {
+        summary: String,
+    },
+    Cancelled,
+    /// The session becomes `task`, on the repositories with these ids, and is queued again.
+    Routed {
+        task: Task,
+        repositories: Vec<String>,
+        title: String,
+    },
 }
 
 /// A branch that the publisher pushed.

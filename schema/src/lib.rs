@@ -9,11 +9,14 @@ mod event;
 mod evidence;
 mod index;
 mod job;
+mod metrics;
 pub mod openapi;
 mod repository;
 mod request;
+mod revision;
 mod rule;
 mod session;
+mod site;
 mod test_report;
 mod usage;
 
@@ -25,10 +28,13 @@ pub use event::*;
 pub use evidence::*;
 pub use index::*;
 pub use job::*;
+pub use metrics::*;
 pub use repository::*;
 pub use request::*;
+pub use revision::*;
 pub use rule::*;
 pub use session::*;
+pub use site::*;
 pub use test_report::*;
 pub use usage::*;
 

@@ -11,6 +11,8 @@ pub struct Repository {
     pub name: String,
     /// A git URL, or an absolute path on the runner's machine.
     pub source: String,
+    /// What it is for. It helps a model to route a request.
+    pub description: Option<String>,
     pub created_at: Timestamp,
 }
 
@@ -20,4 +22,12 @@ pub struct NewRepository {
     pub name: String,
     /// A git URL, or an absolute path under a root that the runner's operator lists.
     pub source: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct RepositoryName {
+    pub id: String,
+    pub name: String,
 }

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 
 pub const MAX_REQUEST_CHARS: usize = 50_000;
 pub const MAX_IMAGES: usize = 8;
+/// Of one image's Base64 text. Providers refuse more.
+pub const MAX_IMAGE_BYTES: usize = 5 << 20;
 /// The most repositories that one session works on.
 pub const MAX_SESSION_REPOSITORIES: usize = 8;
 

@@ -3,7 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Correction, FileDiff, Lesson, Message, Phase, PlanApproval, Timestamp};
+use crate::{
+    Correction, FalseAlarm, FileDiff, Lesson, Message, Phase, PlanApproval, RepositoryName,
+    RuleChange, Timestamp, Usage,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -15,6 +18,10 @@ pub enum SessionKind {
     Fresh,
     /// A request whose kind or repositories are not known yet. It becomes another kind.
     Route,
+    /// A person's own change to a rule: new wording, level or scope, or its retirement.
+    Revise,
+    /// Fetches the files that a revision changed, for a person to correct. Lists leave it out.
+    Read,
 }
 
 impl SessionKind {
@@ -41,7 +48,14 @@ impl SessionKind {
             ],
             Self::Fresh => &[Phase::ChooseTask, Phase::Control, Phase::WithMemory, Phase::Compare],
             Self::Route => &[Phase::Route],
+            Self::Revise => &[Phase::Revise, Phase::Remember],
+            Self::Read => &[Phase::Read],
         }
+    }
+
+    /// Whether a person can write to a session of this kind, and so start it again.
+    pub fn takes_messages(self) -> bool {
+        matches!(self, Self::Build | Self::Route)
     }
 }
 
@@ -73,15 +87,40 @@ pub enum Task {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         into: Option<SessionKind>,
     },
+    /// A Learn session that narrows a rule, so that it spares code that is right.
+    FalseAlarm {
+        rule: String,
+        /// The revision that holds the rule. If absent, the server fills in the branch of a rule
+        /// that is not yet merged.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        memory: Option<String>,
+        alarm: FalseAlarm,
+    },
+    Revise {
+        rule: String,
+        /// As for `false_alarm`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        memory: Option<String>,
+        change: RuleChange,
+    },
+    Read {
+        revision: String,
+        /// What it is compared with. If absent, where it left the default branch; on that branch,
+        /// its parent.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        base: Option<String>,
+    },
 }
 
 impl Task {
     pub fn kind(&self) -> SessionKind {
         match self {
-            Self::Learn { .. } => SessionKind::Learn,
+            Self::Learn { .. } | Self::FalseAlarm { .. } => SessionKind::Learn,
             Self::Build { .. } => SessionKind::Build,
             Self::Fresh { .. } => SessionKind::Fresh,
             Self::Route { .. } => SessionKind::Route,
+            Self::Revise { .. } => SessionKind::Revise,
+            Self::Read { .. } => SessionKind::Read,
         }
     }
 }
@@ -89,8 +128,15 @@ impl Task {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewSession {
-    /// A registered repository's id or name.
-    pub repository: String,
+    /// A registered repository's id or name. Without one, a `build` is routed first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repository: Option<String>,
+    /// Further repositories that a `build` or `route` works on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_repositories: Vec<String>,
+    /// The id of the session that this one follows, as a `fresh` follows a `learn`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
     pub task: Task,
 }
 
@@ -102,12 +148,35 @@ pub struct Session {
     pub status: SessionStatus,
     /// How the session ended, once it has.
     pub summary: Option<String>,
-    pub repository_id: String,
-    pub repository_name: String,
+    /// What it waits for, while it is `waiting`.
+    pub waits_for: Option<ProposalKind>,
+    /// Whether it has been cancelled, and its runner has yet to stop.
+    pub cancelling: bool,
+    /// Null until the session is routed.
+    pub repository_id: Option<String>,
+    pub repository_name: Option<String>,
+    pub other_repositories: Vec<RepositoryName>,
+    /// The id of the session that it follows.
+    pub parent: Option<String>,
+    /// What it has pushed, at most one in each repository.
+    pub branches: Vec<SessionBranch>,
+    /// Whether one of its branches is a draft.
+    pub draft: bool,
+    pub usage: Usage,
     /// The name of whoever started it.
     pub created_by: String,
+    pub created_by_id: String,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct SessionBranch {
+    pub repository_id: String,
+    pub repository_name: String,
+    pub branch: String,
+    pub commit: String,
+    pub draft: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -148,6 +217,24 @@ pub enum Proposal {
     Plan { plan: String },
     /// It is answered with a message, not a decision.
     Question { question: String },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ProposalKind {
+    Lessons,
+    Plan,
+    Question,
+}
+
+impl Proposal {
+    pub fn kind(&self) -> ProposalKind {
+        match self {
+            Self::Lessons { .. } => ProposalKind::Lessons,
+            Self::Plan { .. } => ProposalKind::Plan,
+            Self::Question { .. } => ProposalKind::Question,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

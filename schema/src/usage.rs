@@ -42,3 +42,21 @@ impl AddAssign for Usage {
         self.unpriced_turns += more.unpriced_turns;
     }
 }
+
+/// What may be spent in one day, in UTC. Past it, new sessions and follow-ups are refused.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Budgets {
+    /// By each member.
+    pub person: DailyBudget,
+    /// In each repository.
+    pub repository: DailyBudget,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DailyBudget {
+    /// Of every class. It also bounds models whose price is not known.
+    pub tokens: u64,
+    pub usd: f64,
+}

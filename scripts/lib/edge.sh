@@ -99,7 +99,8 @@ edge_serve() {
   output=$(CI=1 edge_wrangler d1 migrations apply DB --local --persist-to "$data" 2>&1) ||
     fail "could not migrate the database in $data: $output"
   # In a file, since every user of the machine can read a process's arguments.
-  env | sed -nE "s/^(REFLEX_(ADMIN_TOKEN|PUBLIC_URL|LEASE_SECONDS))=(.*)/\1='\3'/p" >"$data/variables.env"
+  local names='ADMIN_TOKEN|DEMO_RUNNER_TOKEN|PUBLIC_URL|LEASE_SECONDS|REQUESTS_PER_MINUTE'
+  env | sed -nE "s/^(REFLEX_($names))=(.*)/\1='\3'/p" >"$data/variables.env"
   exec "$EDGE_NPM_BIN/wrangler" --config "$ROOT/wrangler.toml" dev --local \
     --ip 127.0.0.1 --port "$port" --inspector-port 0 --persist-to "$data" \
     --env-file "$data/variables.env" --show-interactive-dev-session=false

@@ -8,7 +8,7 @@ import { test } from "node:test";
 import { operations } from "../support/client.mjs";
 import { assertRefused, FAILED, newSession, onEachHost } from "./fixtures.mjs";
 
-const PUBLIC = ["getHealth", "getOpenApi", "signIn"];
+const PUBLIC = ["getHealth", "getOpenApi", "getSite", "visit", "signIn"];
 
 /** A body that each operation accepts, so that only the caller can be at fault. */
 const BODIES = {
@@ -18,6 +18,10 @@ const BODIES = {
   updateRepository: { name: "new", source: "/srv/new" },
   createSession: newSession(),
   decide: { verdict: "approve" },
+  sendMessage: { text: "More" },
+  createToken: { name: "New" },
+  reportCatches: { source: "laptop", repository: "shop", fixed: [] },
+  setBudgets: { person: { tokens: 1e9, usd: 100 }, repository: { tokens: 1e9, usd: 100 } },
   claimJob: { wait_seconds: 0 },
   heartbeat: { lease: "none" },
   postEvents: { lease: "none", offset: 0, events: [] },
@@ -54,13 +58,14 @@ onEachHost("access", (world) => {
   });
 
   test("a member is kept from exactly the operations marked for admins and runners", async () => {
-    const marked = idsWhere(({ summary }) => /\((admin|runner)\)$/.test(summary));
+    const marked = idsWhere(({ summary }) => /\((admin|runner|visitor)\)$/.test(summary));
     assert.deepEqual(await answeredWith(403, world.member), marked);
   });
 
   test("a runner only runs jobs, and an admin does everything else", async () => {
     const forRunners = ({ summary }) => summary.endsWith("(runner)");
-    assert.deepEqual(await answeredWith(403, world.admin), idsWhere(forRunners));
+    const forOthers = ({ summary }) => /\((runner|visitor)\)$/.test(summary);
+    assert.deepEqual(await answeredWith(403, world.admin), idsWhere(forOthers));
     const rest = idsWhere(
       (operation) => !forRunners(operation) && !PUBLIC.includes(operation.operationId),
     );

@@ -72,16 +72,27 @@ async function populate(world) {
     ).finish({ status: "completed", summary: "Done", published: PUBLISHED });
     return session;
   };
+  /** Starts a session from a whole body, and leases its job. */
+  world.started = async (body = build("Add refunds"), member = world.member) => {
+    const session = await member.post("sessions", body);
+    const job = await world.runner.claim();
+    assert.equal(job.session_id, session.id);
+    return job;
+  };
+  world.say = (session, text, member = world.member) =>
+    member.post(`sessions/${session}/messages`, { text });
+  world.session = (session) => world.member.get(`sessions/${session}`);
   world.status = async (session) => (await world.member.get(`sessions/${session}`)).status;
   world.log = (session, options) => Array.fromAsync(world.member.events(session, options));
 }
 
-function runnerClient(api) {
+export function runnerClient(api, report = {}) {
   async function claim(wait_seconds = 0) {
-    const job = await api.post("runner/claim", { wait_seconds, isolation: "bubblewrap" });
+    const job = await api.post("runner/claim", { wait_seconds, isolation: "bubblewrap", ...report });
     if (!job) return undefined;
     const path = (action) => `runner/jobs/${job.id}/${action}`;
     const post = (action, body) => api.post(path(action), { lease: job.lease, ...body });
+    let offset = 0;
     return {
       ...job,
       post,
@@ -90,6 +101,10 @@ function runnerClient(api) {
         sender.request("POST", path(action), { lease: job.lease, ...body }),
       report: (offset, ...messages) => post("events", { offset, events: messages.map(progress) }),
       finish: (ending, merged_rules) => post("finish", { ending, merged_rules }),
+      emit(...events) {
+        offset += events.length;
+        return post("events", { offset: offset - events.length, events });
+      },
     };
   }
   return { ...api, claim };
@@ -101,6 +116,51 @@ export const PUBLISHED = { branch: "reflex/no-print", commit: "c".repeat(40) };
 export function newSession({ repository = "shop", words, versions } = {}) {
   versions ??= { from: "revisions", before: "agent", after: "accepted" };
   return { repository, task: { kind: "learn", correction: { versions, words } } };
+}
+
+export const DONE = { status: "completed", summary: "Done" };
+export const PNG = { media_type: "image/png", base64: "iVBORw0KGgoAAAANSUhEUgAA" };
+
+export function build(text, { repository = "shop", others, images } = {}) {
+  const task = { kind: "build", request: { text, images } };
+  return { repository, other_repositories: others, task };
+}
+
+export function revise(rule, change, repository = "shop") {
+  return { repository, task: { kind: "revise", rule, change } };
+}
+
+export function falseAlarm(rule, alarm, repository = "shop") {
+  const task = { kind: "false_alarm", rule, alarm: { path: "a.py", line: 1, ...alarm } };
+  return { repository, task };
+}
+
+export function spent(usage, { phase = "implement", model = "small" } = {}) {
+  const none = {
+    turns: 1,
+    input_tokens: 0,
+    cache_read_tokens: 0,
+    cache_write_tokens: 0,
+    output_tokens: 0,
+    estimated: false,
+    duration_ms: 0,
+    usd: 0,
+    unpriced_turns: 0,
+  };
+  return { type: "spent", phase, model, usage: { ...none, ...usage } };
+}
+
+export function prevented(repository, ...breaches) {
+  const usual = { rule: "no-print", statement: "Log.", level: "block", path: "a.py", line: 3 };
+  breaches = breaches.map((breach) => ({ ...usual, fingerprint: "f", ...breach }));
+  return { type: "prevented", repository, breaches };
+}
+
+export function delivered(...deliveries) {
+  const usual = { kind: "delivery", ...PUBLISHED, base: "b", title: "", description: "" };
+  const evidence = deliveries.map((it) => ({ ...usual, draft_reasons: [], concerns: [], ...it }));
+  const report = { phase: "prepare", outcome: "passed", summary: "Pushed", duration_ms: 1 };
+  return { type: "phase_finished", ...report, evidence };
 }
 
 export function files(...changes) {

@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { openapi } from "../support/client.mjs";
-import { assertRefused, files, newSession, onEachHost } from "./fixtures.mjs";
+import { assertRefused, build, falseAlarm, files, newSession, onEachHost, PNG, revise } from "./fixtures.mjs";
 
 const revisions = (before, after = "accepted") => ({ from: "revisions", before, after });
 const correction = (versions) => newSession({ versions });
+
+const image = (base64) => build("Look", { images: [{ ...PNG, base64 }] });
 
 const MALFORMED = {
   "no body": ["", /EOF/],
@@ -13,7 +15,7 @@ const MALFORMED = {
   "deep nesting": [`{"task": {"correction": ${"[".repeat(100_000)}`, /recursion limit/],
   "a missing field": [{ repository: "shop" }, /missing field `task`/],
   "a misspelt field": [{ ...newSession(), repo: "shop" }, /unknown field `repo`/],
-  "an unknown kind": [{ repository: "shop", task: { kind: "dance" } }, /expected `learn`/],
+  "an unknown kind": [{ repository: "shop", task: { kind: "dance" } }, /expected one of `learn`/],
   "one revision twice": [correction(revisions("main", " main")), /are the same/],
   "a blank revision": [correction(revisions(" ")), /`before`/],
   "an option for a revision": [correction(revisions("--all")), /branch, a tag or a commit/],
@@ -26,6 +28,16 @@ const MALFORMED = {
     correction(files(...Array.from({ length: 1001 }, (_, n) => ({ path: `${n}` })))),
     /1000/,
   ],
+  "no repository for a correction": [{ task: newSession().task }, /Name the `repository`/],
+  "a blank request": [build(" \r\n"), /`text` is empty/],
+  "too long a request": [build("é".repeat(50_001)), /50000 characters/],
+  "too many images": [build("Look", { images: Array(9).fill(PNG) }), /at most 8 images/],
+  "a data URL for an image": [image(`data:image/png;base64,${PNG.base64}`), /no `data:` prefix/],
+  "an image that is none": [image(btoa("<svg/>")), /PNG, JPEG, GIF or WebP/],
+  "too large an image": [image(PNG.base64.padEnd((5 << 20) + 4, "A")), /5 MiB/],
+  "too many repositories": [build("Do", { others: Array(8).fill("shop") }), /at most 8/],
+  "an edit of nothing": [revise("a", { action: "edit" }), /Give a new/],
+  "a false alarm past the file's end": [falseAlarm("a", { line: 2, code: "x\n" }), /`line`/],
   "too many words": [newSession({ words: "é".repeat(10_001) }), /10000 characters/],
 };
 
@@ -41,8 +53,8 @@ onEachHost("requests", (world) => {
 
   test("an oversized body is refused with the limit, and one just under it is kept whole", async () => {
     const sized = (bytes) => correction(files({ before: "x".repeat(bytes) }));
-    await assertRefused(post(sized(4 << 20)), 413, "too_large", /4096 KiB/);
-    const fits = sized((4 << 20) - 1000);
+    await assertRefused(post(sized(16 << 20)), 413, "too_large", /16384 KiB/);
+    const fits = sized((16 << 20) - 1000);
     const { body } = await post(fits);
     assert.equal(
       JSON.stringify((await world.member.get(`sessions/${body.id}`)).task),
@@ -142,7 +154,7 @@ onEachHost("requests", (world) => {
       moved,
     );
     assert.equal(
-      (await world.running({ repository: "team/api" })).repository.source,
+      (await world.running({ repository: "team/api" })).repositories[0].source,
       "/srv/team/api",
     );
   });

@@ -20,7 +20,7 @@ onHost("native", "stored state", (world) => {
       await world.addMember("Outsider", "admin"),
       await world.addRunner(),
     ];
-    execute("INSERT INTO workspaces VALUES ('other')");
+    execute("INSERT INTO workspaces (id) VALUES ('other')");
     execute(
       "UPDATE principals SET workspace_id = 'other' WHERE id IN (?, ?)",
       outsider.id,

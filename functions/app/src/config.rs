@@ -1,42 +1,79 @@
 //! The operator's settings, read from variables of the same names on every host.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use http::Uri;
 
 use crate::access::hash;
 
 const DEFAULT_LEASE_SECONDS: u32 = 30;
+const DEFAULT_REQUESTS_PER_MINUTE: u32 = 3000;
+const DEMO_REQUESTS_PER_MINUTE: u32 = 600;
+const MIN_DEMO_TOKEN: usize = 32;
 
 pub struct Config {
     pub(crate) admin_token_hash: Option<String>,
+    /// Present on the public demo, and only there.
+    pub(crate) demo_token_hash: Option<String>,
     /// A scheme and an authority, in lower case, as a browser writes them in `Origin`.
     pub(crate) public_origin: Option<String>,
     pub(crate) lease_seconds: u32,
+    pub(crate) requests_per_minute: u32,
 }
 
 impl Config {
-    pub const VARIABLES: [&str; 3] =
-        ["REFLEX_ADMIN_TOKEN", "REFLEX_PUBLIC_URL", "REFLEX_LEASE_SECONDS"];
+    /// Setting it makes the server a public demo.
+    pub const DEMO_RUNNER_TOKEN: &str = "REFLEX_DEMO_RUNNER_TOKEN";
+
+    pub const VARIABLES: [&str; 5] = [
+        "REFLEX_ADMIN_TOKEN",
+        Self::DEMO_RUNNER_TOKEN,
+        "REFLEX_PUBLIC_URL",
+        "REFLEX_LEASE_SECONDS",
+        "REFLEX_REQUESTS_PER_MINUTE",
+    ];
 
     /// An empty variable counts as unset.
     pub fn read(variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
-        let [admin_token, public_url, lease_seconds] = Self::VARIABLES.map(|name| {
-            variable(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
-        });
+        let [admin_token, demo_token, public_url, lease_seconds, rate] =
+            Self::VARIABLES.map(|name| {
+                let value = variable(name).map(|value| value.trim().to_owned());
+                value.filter(|value| !value.is_empty())
+            });
+        ensure!(
+            demo_token.as_ref().is_none_or(|token| token.len() >= MIN_DEMO_TOKEN),
+            "REFLEX_DEMO_RUNNER_TOKEN is too short; make it with `openssl rand -hex 32`"
+        );
         let public_origin = public_url.map(|url| {
             origin(&url)
                 .context("REFLEX_PUBLIC_URL must be like https://reflex.example.com, with no path")
         });
-        let lease_seconds = lease_seconds.map(|seconds| {
-            let seconds = seconds.parse().ok().filter(|seconds| (1..=3600).contains(seconds));
-            seconds.context("REFLEX_LEASE_SECONDS must be a whole number from 1 to 3600")
-        });
+        let default_rate = if demo_token.is_some() {
+            DEMO_REQUESTS_PER_MINUTE
+        } else {
+            DEFAULT_REQUESTS_PER_MINUTE
+        };
         Ok(Self {
             admin_token_hash: admin_token.as_deref().map(hash),
+            demo_token_hash: demo_token.as_deref().map(hash),
             public_origin: public_origin.transpose()?,
-            lease_seconds: lease_seconds.transpose()?.unwrap_or(DEFAULT_LEASE_SECONDS),
+            lease_seconds: number("REFLEX_LEASE_SECONDS", lease_seconds, 3600)?
+                .unwrap_or(DEFAULT_LEASE_SECONDS),
+            requests_per_minute: number("REFLEX_REQUESTS_PER_MINUTE", rate, 100_000_000)?
+                .unwrap_or(default_rate),
         })
     }
+
+    pub fn is_demo(&self) -> bool {
+        self.demo_token_hash.is_some()
+    }
+}
+
+fn number(name: &str, value: Option<String>, most: u32) -> Result<Option<u32>> {
+    let parse = |value: String| {
+        let number = value.parse().ok().filter(|number| (1..=most).contains(number));
+        number.with_context(|| format!("{name} must be a whole number from 1 to {most}"))
+    };
+    value.map(parse).transpose()
 }
 
 fn origin(url: &str) -> Option<String> {

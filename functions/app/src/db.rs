@@ -1,15 +1,15 @@
 //! Typed queries over the SQL port.
 
-use reflex_schema::ListQuery;
+use anyhow::Context;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::ports::{Param, Row, Statement};
-use crate::{App, Error, Result};
+use crate::{App, Result};
 
 /// A statement and the values of its `?1`, `?2`, … A value is anything that serializes to a
-/// string, an integer or null.
+/// string, an integer, a boolean or null.
 macro_rules! sql {
     ($sql:expr $(, $value:expr)* $(,)?) => {
         $crate::ports::Statement {
@@ -23,14 +23,38 @@ pub(crate) use sql;
 pub fn param(value: &impl Serialize) -> Param {
     match serde_json::to_value(value) {
         Ok(Value::Null) => Param::Null,
+        Ok(Value::Bool(yes)) => Param::Integer(yes.into()),
         Ok(Value::String(text)) => Param::Text(text),
         Ok(Value::Number(number)) if let Some(integer) = number.as_i64() => Param::Integer(integer),
         other => unreachable!("not a SQL value: {other:?}"),
     }
 }
 
+/// A list as one parameter, for `json_each`.
+pub fn list(items: &impl Serialize) -> String {
+    serde_json::to_string(items).expect("a list of plain data is JSON")
+}
+
+/// SQLite has neither booleans nor nested values, so a query names such a column `field:bool` or
+/// `field:json`.
 pub fn decode<T: DeserializeOwned>(rows: Vec<Row>) -> Result<Vec<T>> {
-    rows.into_iter().map(|row| Ok(serde_json::from_value(row)?)).collect()
+    let field = |(column, value): (String, Value)| match (column.split_once(':'), value) {
+        (Some((name, "bool")), value) => Ok((name.into(), Value::Bool(value == 1))),
+        (Some((name, _)), Value::String(json)) => Ok((name.into(), serde_json::from_str(&json)?)),
+        (Some((name, _)), value) => Ok((name.into(), value)),
+        (None, value) => Ok((column, value)),
+    };
+    let object = |row| {
+        let Value::Object(cells) = row else { unreachable!("a row is an object") };
+        let fields = cells.into_iter().map(field).collect::<Result<_>>()?;
+        Ok(serde_json::from_value(Value::Object(fields))?)
+    };
+    rows.into_iter().map(object).collect()
+}
+
+/// The row of a query that always gives one.
+pub fn only<T: DeserializeOwned>(rows: Vec<Row>) -> Result<T> {
+    Ok(decode(rows)?.pop().context("the query gave no row")?)
 }
 
 impl App {
@@ -75,47 +99,5 @@ impl App {
     /// Runs the statement, and says whether it gave a row.
     pub(crate) async fn any(&self, query: Statement) -> Result<bool> {
         Ok(!self.batch(vec![query]).await?.is_empty())
-    }
-
-    /// One page of `select`, newest first, and the next page's cursor. `select` calls its table
-    /// `item` and includes `item.number`.
-    pub(crate) async fn page<T: DeserializeOwned>(
-        &self,
-        select: &str,
-        workspace: &str,
-        query: ListQuery<impl Serialize>,
-    ) -> Result<(Vec<T>, Option<u32>)> {
-        #[derive(Deserialize)]
-        struct Numbered<T> {
-            number: u32,
-            #[serde(flatten)]
-            item: T,
-        }
-
-        let limit = query.limit.unwrap_or(50) as usize;
-        if !(1..=200).contains(&limit) {
-            return Err(Error::Invalid("`limit` must be from 1 to 200.".into()));
-        }
-        let repository = match &query.repository {
-            Some(name) => Some(self.repository(workspace, name).await?.id),
-            None => None,
-        };
-        let mut statement = sql!(format!("{select} WHERE item.workspace_id = ?"), workspace);
-        // Only the filters in use are written, so that SQLite can pick the index for them.
-        for (test, value) in [
-            ("repository_id =", param(&repository)),
-            ("status =", param(&query.status)),
-            ("number <", param(&query.cursor)),
-        ] {
-            if !matches!(value, Param::Null) {
-                statement.sql += &format!(" AND item.{test} ?");
-                statement.params.push(value);
-            }
-        }
-        statement.sql += &format!(" ORDER BY item.number DESC LIMIT {}", limit + 1);
-
-        let rows: Vec<Numbered<T>> = self.all(statement).await?;
-        let next = (rows.len() > limit).then(|| rows[limit - 1].number);
-        Ok((rows.into_iter().take(limit).map(|row| row.item).collect(), next))
     }
 }

@@ -33,6 +33,12 @@ pub enum Error {
     NotJson,
     #[error("{0} sessions are already queued. Start a runner, or wait for them to finish.")]
     QueueFull(u32),
+    #[error("{0}")]
+    OverBudget(String),
+    #[error("{message}")]
+    RateLimited { message: String, retry_seconds: i64 },
+    #[error("{0}")]
+    WrongDatabase(&'static str),
     #[error(transparent)]
     Internal(#[from] anyhow::Error),
 }
@@ -52,6 +58,9 @@ impl Error {
             Self::TooLarge(_) => (StatusCode::PAYLOAD_TOO_LARGE, "too_large"),
             Self::NotJson => (StatusCode::UNSUPPORTED_MEDIA_TYPE, "not_json"),
             Self::QueueFull(_) => (StatusCode::TOO_MANY_REQUESTS, "queue_full"),
+            Self::OverBudget(_) => (StatusCode::TOO_MANY_REQUESTS, "over_budget"),
+            Self::RateLimited { .. } => (StatusCode::TOO_MANY_REQUESTS, "rate_limited"),
+            Self::WrongDatabase(_) => (StatusCode::SERVICE_UNAVAILABLE, "wrong_database"),
             Self::Internal(_) => (StatusCode::INTERNAL_SERVER_ERROR, "internal"),
         }
     }
@@ -67,7 +76,7 @@ impl From<serde_json::Error> for Error {
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
         let (status, code) = self.status_and_code();
-        let message = match self {
+        let message = match &self {
             Self::Internal(cause) => {
                 tracing::error!("{cause:#}");
                 "The server failed, and its log says why. Try again.".to_owned()
@@ -79,6 +88,9 @@ impl IntoResponse for Error {
         if status == StatusCode::UNAUTHORIZED {
             let challenge = HeaderValue::from_static("Bearer");
             response.headers_mut().insert(header::WWW_AUTHENTICATE, challenge);
+        }
+        if let Self::RateLimited { retry_seconds, .. } = self {
+            response.headers_mut().insert(header::RETRY_AFTER, retry_seconds.into());
         }
         response
     }

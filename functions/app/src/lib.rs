@@ -6,9 +6,12 @@
 mod access;
 mod config;
 mod db;
+mod demo;
 mod error;
+mod installation;
 mod jobs;
 mod metrics;
+mod page;
 mod payload;
 pub mod ports;
 mod repositories;
@@ -27,6 +30,8 @@ pub use config::Config;
 pub use error::Error;
 use ports::Ports;
 pub use web::EmbeddedAssets;
+
+const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 
 type Result<T> = std::result::Result<T, Error>;
 

@@ -1,5 +1,6 @@
 //! What the application needs from its host.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -23,11 +24,13 @@ pub trait Sql: Send + Sync {
     async fn batch(&self, statements: Vec<Statement>) -> Result<Vec<Vec<Row>>>;
 }
 
+#[derive(Clone)]
 pub struct Statement {
     pub sql: String,
     pub params: Vec<Param>,
 }
 
+#[derive(Clone)]
 pub enum Param {
     Null,
     Integer(i64),
@@ -42,6 +45,7 @@ pub type Row = serde_json::Value;
 pub trait Blobs: Send + Sync {
     async fn put(&self, key: &str, value: Vec<u8>) -> Result<()>;
     async fn get(&self, key: &str) -> Result<Option<Vec<u8>>>;
+    /// It is no error if there is none.
     async fn delete(&self, key: &str) -> Result<()>;
 }
 
@@ -70,3 +74,7 @@ pub trait System: Send + Sync {
     /// Bytes fit for secrets.
     fn random(&self) -> [u8; 32];
 }
+
+/// Where a request came from. A host adds it to the request's extensions.
+#[derive(Clone, Copy)]
+pub struct Peer(pub IpAddr);

@@ -10,9 +10,7 @@ use crate::web::{Input, Path};
 use crate::{App, Error, Result, text};
 
 pub async fn list(app: App, caller: Caller) -> Result<Json<Vec<Repository>>> {
-    let workspace = caller.may(Action::Read)?.workspace;
-    let query = sql!("SELECT * FROM repositories WHERE workspace_id = ?1 ORDER BY name", workspace);
-    app.all(query).await.map(Json)
+    app.repositories(&caller.may(Action::Read)?.workspace).await.map(Json)
 }
 
 pub async fn create(
@@ -22,13 +20,14 @@ pub async fn create(
 ) -> Result<(StatusCode, Json<Repository>)> {
     let workspace = caller.may(Action::Administer)?.workspace;
     let insert = sql!(
-        "INSERT OR IGNORE INTO repositories (id, workspace_id, name, source, created_at)
-         VALUES (?1, ?2, ?3, ?4, ?5) RETURNING *",
+        "INSERT OR IGNORE INTO repositories (id, workspace_id, name, source, created_at, description)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6) RETURNING *",
         app.new_id("repo"),
         workspace,
         text::name(&new.name)?,
         source(&new.source)?,
         app.now(),
+        description(&new)?,
     );
     let repository = app.first(insert).await?.ok_or_else(|| name_taken(&new))?;
     Ok((StatusCode::CREATED, Json(repository)))
@@ -43,15 +42,25 @@ pub async fn update(
     let workspace = caller.may(Action::Administer)?.workspace;
     let id = app.repository(&workspace, &id).await?.id;
     let update = sql!(
-        "UPDATE OR IGNORE repositories SET name = ?2, source = ?3 WHERE id = ?1 RETURNING *",
+        "UPDATE OR IGNORE repositories SET name = ?2, source = ?3, description = ?4
+         WHERE id = ?1 RETURNING *",
         id,
         text::name(&new.name)?,
         source(&new.source)?,
+        description(&new)?,
     );
     app.first(update).await?.map(Json).ok_or_else(|| name_taken(&new))
 }
 
 impl App {
+    pub(crate) async fn repositories(&self, workspace: &str) -> Result<Vec<Repository>> {
+        self.all(sql!(
+            "SELECT * FROM repositories WHERE workspace_id = ?1 ORDER BY name",
+            workspace
+        ))
+        .await
+    }
+
     pub(crate) async fn repository(&self, workspace: &str, id_or_name: &str) -> Result<Repository> {
         let query = sql!(
             "SELECT * FROM repositories WHERE workspace_id = ?1 AND (id = ?2 OR name = ?2)
@@ -61,6 +70,24 @@ impl App {
         );
         self.first(query).await?.ok_or(Error::NotFound("repository. An admin can register it"))
     }
+
+    /// The id of the repository that a list is narrowed to, if it is.
+    pub(crate) async fn repository_filter(
+        &self,
+        workspace: &str,
+        id_or_name: Option<String>,
+    ) -> Result<Option<String>> {
+        match id_or_name {
+            Some(id_or_name) => Ok(Some(self.repository(workspace, &id_or_name).await?.id)),
+            None => Ok(None),
+        }
+    }
+}
+
+fn description(new: &NewRepository) -> Result<Option<String>> {
+    let mut description = new.description.as_ref().map(|text| text.replace('\0', ""));
+    text::optional_prose("description", &mut description, 1000)?;
+    Ok(description)
 }
 
 fn name_taken(new: &NewRepository) -> Error {

@@ -10,18 +10,23 @@ use http::{HeaderValue, header};
 use reflex_schema::{Health, openapi};
 use tower::ServiceExt;
 
-use crate::access::{members, runners, sign_in};
-use crate::db::sql;
+use crate::access::{members, runners, sign_in, tokens};
+use crate::metrics::{branches, budgets, catches, counts, spending, trends};
 use crate::web::{self, Site, Unread};
-use crate::{App, Error, Result, jobs, metrics, repositories, rules, sessions};
+use crate::{App, Error, Result, demo, jobs, repositories, rules, sessions};
 
 /// Built once, since a Wasm host makes an [`App`] for each request.
 static ROUTER: LazyLock<Router> = LazyLock::new(|| {
     let api = Router::new()
         .route("/openapi.json", get(open_api))
+        .route("/site", get(demo::site))
+        .route("/visit", post(demo::visit))
+        .route("/visit/reset", post(demo::reset))
         .route("/sign-in", post(sign_in::sign_in))
         .route("/sign-out", post(sign_in::sign_out))
         .route("/me", get(members::me))
+        .route("/tokens", get(tokens::list).post(tokens::create))
+        .route("/tokens/{id}", delete(tokens::revoke))
         .route("/members", get(members::list).post(members::create))
         .route("/members/{id}", delete(members::remove))
         .route("/members/{id}/sign-in-link", post(sign_in::create_link))
@@ -34,8 +39,17 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
         .route("/sessions/{id}", get(sessions::get))
         .route("/sessions/{id}/events", get(sessions::stream))
         .route("/sessions/{id}/decision", post(sessions::decide))
+        .route("/sessions/{id}/messages", post(sessions::send_message))
+        .route("/sessions/{id}/cancel", post(sessions::cancel))
+        .route("/sessions/{id}/retry", post(sessions::retry))
+        .route("/sessions/{id}/work", get(sessions::work))
         .route("/rules", get(rules::list))
-        .route("/metrics", get(metrics::get))
+        .route("/metrics", get(counts::get))
+        .route("/metrics/trends", get(trends::get))
+        .route("/catches", get(catches::list).post(catches::report))
+        .route("/deliveries", get(branches::list))
+        .route("/spending", get(spending::list))
+        .route("/budgets", get(budgets::get).put(budgets::set))
         .route("/runner/claim", post(jobs::claim))
         .route("/runner/jobs/{id}/heartbeat", post(jobs::heartbeat))
         .route("/runner/jobs/{id}/events", post(jobs::add_events))
@@ -77,7 +91,7 @@ impl App {
 }
 
 async fn health(app: App) -> Result<Json<Health>> {
-    app.any(sql!("SELECT at FROM last_tick")).await?;
+    app.check_database().await?;
     Ok(Json(Health { version: env!("CARGO_PKG_VERSION").into() }))
 }
 

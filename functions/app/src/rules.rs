@@ -2,32 +2,45 @@
 
 use axum::Json;
 use reflex_schema::{
-    Lesson, Published, RuleDetail, RulePage, RuleQuery, RuleSummary, RuleVersions, Timestamp,
+    Lesson, Published, RuleDetail, RulePage, RuleQuery, RuleStatus, RuleSummary, RuleVersions,
+    Timestamp,
 };
 use serde::Deserialize;
 
 use crate::access::{Action, Caller};
-use crate::db::sql;
+use crate::db::{decode, only, sql};
+use crate::page::Page;
 use crate::payload::Payload;
 use crate::ports::Statement;
 use crate::web::{Path, Query};
 use crate::{App, Error, Result};
 
 /// What a [`RuleSummary`] is read from.
-const SELECT: &str = "
+const SELECT: &str = r#"
     SELECT item.number, item.id, statement, level, status, eval_cases, repository_id, session_id,
-           branch, commit_id AS \"commit\", approved_at, repositories.name AS repository_name,
-           principals.name AS approved_by
+           branch, commit_id AS "commit", approved_at, repositories.name AS repository_name,
+           principals.name AS approved_by,
+           (SELECT count(*) FROM catches
+            WHERE repository_id = item.repository_id AND rule = item.id) AS catches,
+           (SELECT count(*) FROM sessions
+            WHERE repository_id = item.repository_id AND rule = item.id AND kind = 'learn')
+               AS false_alarms
     FROM rules AS item
     JOIN repositories ON repositories.id = repository_id
-    JOIN principals ON principals.id = approved_by";
+    JOIN principals ON principals.id = approved_by"#;
 
 pub async fn list(
     app: App,
     caller: Caller,
     Query(query): Query<RuleQuery>,
 ) -> Result<Json<RulePage>> {
-    let (rules, next) = app.page(SELECT, &caller.may(Action::Read)?.workspace, query).await?;
+    let workspace = caller.may(Action::Read)?.workspace;
+    let repository = app.repository_filter(&workspace, query.repository).await?;
+    let (rules, next) = Page::of(SELECT, &workspace)
+        .filter("item.repository_id = ?", repository)
+        .filter("item.status = ?", query.status)
+        .read(&app, query.cursor, query.limit)
+        .await?;
     Ok(Json(RulePage { rules, next }))
 }
 
@@ -38,20 +51,37 @@ pub async fn get(
 ) -> Result<Json<RuleDetail>> {
     #[derive(Deserialize)]
     struct Stored {
-        #[serde(flatten)]
-        summary: RuleSummary,
         lesson: Payload,
+        origin_id: String,
     }
 
-    let repository = app.repository(&caller.may(Action::Read)?.workspace, &repository).await?;
-    let query = format!(
-        "SELECT shown.*, lesson FROM rules JOIN ({SELECT}) AS shown USING (number)
-         WHERE rules.repository_id = ?1 AND rules.id = ?2"
-    );
-    let stored: Stored =
-        app.first(sql!(query, repository.id, id)).await?.ok_or(Error::NotFound("rule"))?;
+    let workspace = caller.may(Action::Read)?.workspace;
+    let repository = app.repository(&workspace, &repository).await?.id;
+    let find = |select: &str| {
+        sql!(format!("{select} WHERE item.repository_id = ?1 AND item.id = ?2"), repository, id)
+    };
+    let [summary, stored] =
+        app.each([find(SELECT), find("SELECT lesson, origin_id FROM rules AS item")]).await?;
+    let summary: RuleSummary = decode(summary)?.pop().ok_or(Error::NotFound("rule"))?;
+    let stored: Stored = only(stored)?;
     let Lesson { rule, eval } = app.load(&stored.lesson).await?;
-    Ok(Json(RuleDetail { summary: stored.summary, rule, eval }))
+    let origin = app.session(&workspace, &stored.origin_id).await?;
+    Ok(Json(RuleDetail { summary, rule, eval, origin }))
+}
+
+/// The branch that holds a rule which is approved and not yet merged.
+pub async fn unmerged_branch(app: &App, repository: &str, rule: &str) -> Result<Option<String>> {
+    #[derive(Deserialize)]
+    struct Unmerged {
+        branch: String,
+    }
+
+    let query = sql!(
+        "SELECT branch FROM rules WHERE repository_id = ?1 AND id = ?2 AND status = 'approved'",
+        repository,
+        rule,
+    );
+    Ok(app.first(query).await?.map(|rule: Unmerged| rule.branch))
 }
 
 /// Who approved some lessons, and where they were published.
@@ -59,6 +89,8 @@ pub struct Approval<'a> {
     pub workspace: &'a str,
     pub repository: &'a str,
     pub session: &'a str,
+    /// Whether the session proved the lessons, rather than reworded or retired them.
+    pub proved: bool,
     pub by: &'a str,
     pub at: Timestamp,
     pub published: &'a Published,
@@ -70,8 +102,11 @@ pub async fn index(app: &App, approval: &Approval<'_>, lesson: &Lesson) -> Resul
     let stored = app.store(approval.workspace, lesson).await?;
     Ok(sql!(
         "INSERT OR REPLACE INTO rules (workspace_id, repository_id, id, statement, level, status,
-             eval_cases, session_id, branch, commit_id, approved_by, approved_at, lesson, replaces)
-         VALUES (?1, ?2, ?3, ?4, ?5, 'approved', ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)",
+             eval_cases, branch, commit_id, approved_by, approved_at, lesson, replaces,
+             session_id, origin_id)
+         SELECT ?1, ?2, ?3, ?4, ?5, ?14, ?6, ?8, ?9, ?10, ?11, ?12, ?13,
+                iif(?15, ?7, coalesce(earlier.session_id, ?7)), coalesce(earlier.origin_id, ?7)
+         FROM (SELECT 1) LEFT JOIN rules AS earlier ON repository_id = ?2 AND id = ?3",
         approval.workspace,
         approval.repository,
         lesson.rule.id,
@@ -85,18 +120,30 @@ pub async fn index(app: &App, approval: &Approval<'_>, lesson: &Lesson) -> Resul
         approval.at,
         stored,
         approval.in_force.and_then(|versions| versions.get(&lesson.rule.id)),
+        if lesson.rule.retired.is_some() { RuleStatus::Retiring } else { RuleStatus::Approved },
+        approval.proved,
     ))
 }
 
 /// Brings a repository's statuses in line with the rules that its default branch holds.
 /// A revision is merged once the version that it replaces has changed.
-pub fn reconcile(repository: &str, in_force: &RuleVersions) -> Result<Statement> {
-    Ok(sql!(
-        "UPDATE rules SET status = iif(status = 'merged', 'removed', 'merged')
-         WHERE repository_id = ?1
-           AND (status = 'merged') != (id IN (SELECT key FROM json_each(?2))
-               AND (replaces IS NULL OR replaces NOT IN (SELECT value FROM json_each(?2))))",
-        repository,
-        serde_json::to_string(in_force)?,
-    ))
+pub fn reconcile(repository: &str, in_force: &RuleVersions) -> Result<[Statement; 2]> {
+    let in_force = serde_json::to_string(in_force)?;
+    Ok([
+        sql!(
+            "UPDATE rules SET status = iif(status = 'merged', 'removed', 'merged')
+             WHERE repository_id = ?1 AND status != 'retiring'
+               AND (status = 'merged') != (id IN (SELECT key FROM json_each(?2))
+                   AND (replaces IS NULL OR replaces NOT IN (SELECT value FROM json_each(?2))))",
+            repository,
+            in_force,
+        ),
+        sql!(
+            "UPDATE rules SET status = 'removed', replaces = NULL
+             WHERE repository_id = ?1 AND status = 'retiring'
+               AND id NOT IN (SELECT key FROM json_each(?2))",
+            repository,
+            in_force,
+        ),
+    ])
 }

@@ -27,3 +27,19 @@ pub fn shorten(value: &str, limit: usize) -> String {
     }
     short
 }
+
+/// Text of any number of lines, with plain line ends and without the space around it.
+pub fn prose(field: &str, value: &str, limit: usize) -> Result<String> {
+    let value = value.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n");
+    if value.chars().count() > limit {
+        return Err(Error::Invalid(format!("Shorten `{field}` to {limit} characters.")));
+    }
+    Ok(value)
+}
+
+/// As [`prose`], in place. Blank text becomes absent.
+pub fn optional_prose(field: &str, value: &mut Option<String>, limit: usize) -> Result<()> {
+    let tidy = value.as_deref().map(|text| prose(field, text, limit)).transpose()?;
+    *value = tidy.filter(|text| !text.is_empty());
+    Ok(())
+}

@@ -17,7 +17,15 @@ impl App {
         );
         if self.any(turn).await? {
             self.expire_leases().await?;
-            self.batch(vec![sql!("DELETE FROM credentials WHERE expires_at <= ?1", now)]).await?;
+            self.batch(vec![
+                sql!("DELETE FROM credentials WHERE expires_at <= ?1", now),
+                sql!("DELETE FROM sightings WHERE expires_at <= ?1", now),
+            ])
+            .await?;
+            if self.config.is_demo() {
+                self.expire_visits().await?;
+            }
+            self.collect_blobs().await?;
         }
         Ok(())
     }

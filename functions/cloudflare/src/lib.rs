@@ -10,7 +10,7 @@ mod storage;
 use axum::body::Body;
 use axum::http::Request;
 use axum::response::{IntoResponse, Response};
-use reflex_app::ports::{Ports, System};
+use reflex_app::ports::{Peer, Ports, System};
 use reflex_app::{App, Config, Error};
 use reflex_schema::Timestamp;
 use worker::send::SendWrapper;
@@ -32,6 +32,11 @@ async fn fetch(request: web_sys::Request, env: Env, _: Context) -> worker::Resul
 fn convert(request: &web_sys::Request) -> Result<Request<Body>, Error> {
     let mut builder = Request::builder().method(&*request.method()).uri(request.url());
     for (name, value) in Headers(request.headers()).entries() {
+        if name == "cf-connecting-ip"
+            && let Ok(address) = value.parse()
+        {
+            builder = builder.extension(Peer(address));
+        }
         builder = builder.header(name, value.into_bytes());
     }
     let body = request.body().map_or_else(worker::Body::empty, worker::Body::new);

@@ -47,6 +47,9 @@ impl Blobs for Files {
 
     async fn delete(&self, key: &str) -> Result<()> {
         let path = self.root.join(key);
-        Ok(spawn_blocking(|| fs::remove_file(path)).await??)
+        match spawn_blocking(|| fs::remove_file(path)).await? {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            removed => removed.with_context(|| format!("cannot delete blob {key}")),
+        }
     }
 }

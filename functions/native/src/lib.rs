@@ -5,15 +5,17 @@ mod signal;
 mod sqlite;
 
 use std::fs::{DirBuilder, File, TryLockError};
+use std::net::SocketAddr;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail};
 use axum::Router;
+use axum::extract::{ConnectInfo, Request};
 use axum::serve::ListenerExt;
 use reflex_app::EmbeddedAssets;
-use reflex_app::ports::{Ports, System};
+use reflex_app::ports::{Peer, Ports, System};
 pub use reflex_app::{App, Config};
 use reflex_schema::Timestamp;
 use tokio::net::TcpListener;
@@ -72,7 +74,12 @@ impl Server {
         // Without it, a small event can wait 40 ms for the last one's acknowledgement.
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let app = self.app.clone();
-        let router = Router::new().fallback(move |request| app.handle(request));
+        let router = Router::new()
+            .fallback(move |ConnectInfo(peer): ConnectInfo<SocketAddr>, mut request: Request| {
+                request.extensions_mut().insert(Peer(peer.ip()));
+                app.handle(request)
+            })
+            .into_make_service_with_connect_info::<SocketAddr>();
         tokio::select! {
             served = axum::serve(listener, router) => Ok(served?),
             never = self.tick_forever() => never,

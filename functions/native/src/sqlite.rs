@@ -13,7 +13,10 @@ use serde_json::{Map, Value};
 use tokio::sync::Mutex;
 
 /// `PRAGMA user_version` counts how many of these a database has had.
-const MIGRATIONS: &[&str] = &[include_str!("../../../migrations/0001_sessions.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../../migrations/0001_sessions.sql"),
+    include_str!("../../../migrations/0002_build.sql"),
+];
 
 const D1_LIMITS: [(Limit, i32); 6] = [
     (Limit::SQLITE_LIMIT_VARIABLE_NUMBER, 100),
@@ -150,7 +153,7 @@ mod tests {
     #[tokio::test]
     async fn a_failed_batch_changes_nothing() {
         let database = Sqlite::open(":memory:".as_ref()).unwrap();
-        let add = || statement("INSERT INTO workspaces VALUES ('second')", vec![]);
+        let add = || statement("INSERT INTO workspaces (id) VALUES ('second')", vec![]);
         assert!(database.batch(vec![add(), add()]).await.is_err());
         database.batch(vec![add()]).await.unwrap();
     }

@@ -3,11 +3,12 @@
 mod storage;
 
 use std::collections::HashMap;
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use axum::body::Body;
-use reflex_app::ports::{Mark, Ports, Signal, System};
+use reflex_app::ports::{Mark, Peer, Ports, Signal, System};
 use reflex_app::{App, Config, EmbeddedAssets};
 use reflex_schema::Timestamp;
 use spin_sdk::http::{IntoResponse, Request};
@@ -16,7 +17,7 @@ use spin_sdk::wasip3::random::random::get_random_u64;
 use spin_sdk::{http_service, variables};
 
 #[http_service]
-async fn handle(request: Request) -> anyhow::Result<impl IntoResponse> {
+async fn handle(mut request: Request) -> anyhow::Result<impl IntoResponse> {
     let mut settings = HashMap::new();
     for name in Config::VARIABLES {
         settings.insert(name, variables::get(name.to_lowercase()).await?);
@@ -29,6 +30,10 @@ async fn handle(request: Request) -> anyhow::Result<impl IntoResponse> {
         assets: Box::new(EmbeddedAssets),
         system: Box::new(Wasi),
     };
+    let peer = request.headers().get("spin-client-addr");
+    if let Some(peer) = peer.and_then(|value| value.to_str().ok()?.parse::<SocketAddr>().ok()) {
+        request.extensions_mut().insert(Peer(peer.ip()));
+    }
     Ok(App::new(ports, config).handle(request.map(Body::new)).await)
 }
 

@@ -15,6 +15,8 @@ pub fn generate() -> Value {
     let mut api = Document::new();
     access(&mut api);
     work(&mut api);
+    sessions(&mut api);
+    metrics(&mut api);
     runner_protocol(&mut api);
     api.finish()
 }
@@ -26,12 +28,26 @@ fn access(api: &mut Document) {
     api.add("getOpenApi", "GET /api/v1/openapi.json", "This document")
         .public()
         .returns::<Value>(200);
+    api.add("getSite", "GET /api/v1/site", "Whether this is a live server or the public demo")
+        .public()
+        .returns::<SiteInfo>(200);
+    api.add("visit", "POST /api/v1/visit", "Become a visitor of the demo, unless already one")
+        .public()
+        .returns::<Visit>(200);
+    api.add("resetVisit", "POST /api/v1/visit/reset", "Delete all that you have done (visitor)")
+        .returns::<Visit>(200);
     api.add("signIn", "POST /api/v1/sign-in", "Exchange a sign-in link's code for a cookie")
         .public()
         .takes::<SignIn>()
         .returns::<Member>(200);
     api.add("signOut", "POST /api/v1/sign-out", "End this browser's sign-in").no_content("Done");
     api.add("getMe", "GET /api/v1/me", "The caller").returns::<Member>(200);
+    api.add("listTokens", "GET /api/v1/tokens", "List your API tokens").returns::<Vec<Token>>(200);
+    api.add("createToken", "POST /api/v1/tokens", "Make an API token that acts as you")
+        .takes::<NewToken>()
+        .returns::<CreatedToken>(201);
+    api.add("revokeToken", "DELETE /api/v1/tokens/{id}", "Revoke one of your API tokens")
+        .no_content("Done");
     api.add("listMembers", "GET /api/v1/members", "List members").returns::<Vec<Member>>(200);
     api.add("createMember", "POST /api/v1/members", "Add a member (admin)")
         .takes::<NewMember>()
@@ -61,6 +77,14 @@ fn work(api: &mut Document) {
     api.add("updateRepository", "PUT /api/v1/repositories/{id}", "Rename or move one (admin)")
         .takes::<NewRepository>()
         .returns::<Repository>(200);
+    api.add("listRules", "GET /api/v1/rules", "List approved rules, newest first")
+        .query::<RuleQuery>()
+        .returns::<RulePage>(200);
+    api.add("getRule", "GET /api/v1/repositories/{id}/rules/{rule}", "A rule and its eval")
+        .returns::<RuleDetail>(200);
+}
+
+fn sessions(api: &mut Document) {
     api.add("listSessions", "GET /api/v1/sessions", "List sessions, newest first")
         .query::<SessionQuery>()
         .returns::<SessionPage>(200);
@@ -76,13 +100,52 @@ fn work(api: &mut Document) {
     api.add("decide", "POST /api/v1/sessions/{id}/decision", "Answer a waiting session")
         .takes::<Decision>()
         .returns::<Session>(200);
-    api.add("listRules", "GET /api/v1/rules", "List approved rules, newest first")
-        .query::<RuleQuery>()
-        .returns::<RulePage>(200);
-    api.add("getRule", "GET /api/v1/repositories/{id}/rules/{rule}", "A rule and its eval")
-        .returns::<RuleDetail>(200);
+    api.add(
+        "sendMessage",
+        "POST /api/v1/sessions/{id}/messages",
+        "Follow up, or answer a question",
+    )
+    .takes::<Message>()
+    .returns::<Session>(200);
+    api.add("cancelSession", "POST /api/v1/sessions/{id}/cancel", "Stop a session")
+        .returns::<Session>(200);
+    api.add("retrySession", "POST /api/v1/sessions/{id}/retry", "Take up a failed session again")
+        .returns::<Session>(200);
+    api.add("getWork", "GET /api/v1/sessions/{id}/work", "A session's work, as last saved")
+        .returns::<Vec<SavedWork>>(200);
+}
+
+fn metrics(api: &mut Document) {
     api.add("getMetrics", "GET /api/v1/metrics", "Count sessions, rules and runners")
         .returns::<Metrics>(200);
+    api.add(
+        "getTrends",
+        "GET /api/v1/metrics/trends",
+        "Catches, deliveries and cost over some days",
+    )
+    .query::<TrendQuery>()
+    .returns::<Trends>(200);
+    api.add("listCatches", "GET /api/v1/catches", "List the mistakes prevented, newest first")
+        .query::<CatchQuery>()
+        .returns::<CatchPage>(200);
+    api.add(
+        "reportCatches",
+        "POST /api/v1/catches",
+        "Report what rules caught on a laptop or in CI",
+    )
+    .takes::<CatchReport>()
+    .no_content("Done");
+    api.add("listDeliveries", "GET /api/v1/deliveries", "List Build's branches, newest first")
+        .query::<DeliveryQuery>()
+        .returns::<DeliveryPage>(200);
+    api.add("listSpending", "GET /api/v1/spending", "List what was spent, newest first")
+        .query::<SpendingQuery>()
+        .returns::<SpendingPage>(200);
+    api.add("getBudgets", "GET /api/v1/budgets", "What may be spent in a day")
+        .returns::<Budgets>(200);
+    api.add("setBudgets", "PUT /api/v1/budgets", "Set what may be spent in a day (admin)")
+        .takes::<Budgets>()
+        .returns::<Budgets>(200);
 }
 
 fn runner_protocol(api: &mut Document) {
@@ -92,7 +155,7 @@ fn runner_protocol(api: &mut Document) {
         .no_content("No job was leased: ask again");
     api.add("heartbeat", "POST /api/v1/runner/jobs/{id}/heartbeat", "Extend a lease (runner)")
         .takes::<Heartbeat>()
-        .no_content("Done");
+        .returns::<Steering>(200);
     api.add("postEvents", "POST /api/v1/runner/jobs/{id}/events", "Add to the log (runner)")
         .takes::<EventBatch>()
         .no_content("Done");

@@ -6,9 +6,8 @@ use sha2::{Digest, Sha256};
 use super::Principal;
 use crate::db::sql;
 use crate::ports::Statement;
-use crate::{App, Result};
+use crate::{App, DAY_MS, Result};
 
-const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 pub const LINK_LIFETIME_MS: i64 = DAY_MS;
 pub const COOKIE_LIFETIME_MS: i64 = 30 * DAY_MS;
 
@@ -38,7 +37,7 @@ pub fn forget(secret: &str) -> Statement {
 
 impl App {
     /// A new secret, and the statement that makes it valid.
-    pub(super) fn issue(&self, kind: Kind, principal: &str) -> (String, Statement) {
+    pub(crate) fn issue(&self, kind: Kind, principal: &str) -> (String, Statement) {
         let (prefix, lifetime) = match kind {
             // The prefix lets secret scanners recognize a leaked token.
             Kind::Token => ("reflex_", None),
@@ -47,20 +46,21 @@ impl App {
         };
         let secret = format!("{prefix}{}", hex::encode(self.ports.system.random()));
         let statement = sql!(
-            "INSERT INTO credentials (hash, workspace_id, principal_id, kind, expires_at)
-             SELECT ?1, workspace_id, id, ?3, ?4 FROM principals
+            "INSERT INTO credentials (hash, workspace_id, principal_id, kind, expires_at, created_at)
+             SELECT ?1, workspace_id, id, ?3, ?4, ?5 FROM principals
              WHERE id = ?2 AND removed_at IS NULL",
             hash(&secret),
             principal,
             kind,
             lifetime.map(|lifetime| self.now() + lifetime),
+            self.now(),
         );
         (secret, statement)
     }
 
     pub(super) async fn holder(&self, kind: Kind, secret: &str) -> Result<Option<Principal>> {
-        self.first(sql!(
-            "SELECT principals.* FROM credentials JOIN principals ON principals.id = principal_id
+        self.principal(sql!(
+            "SELECT principal_id FROM credentials
              WHERE hash = ?1 AND kind = ?2 AND (expires_at IS NULL OR expires_at > ?3)",
             hash(secret),
             kind,

@@ -10,9 +10,12 @@ use crate::web::{Input, Path};
 use crate::{App, Error, Result};
 
 impl Principal {
-    pub(super) fn into_member(self) -> Member {
-        let role =
-            if self.role == Role::Admin { schema::Role::Admin } else { schema::Role::Member };
+    pub fn into_member(self) -> Member {
+        let role = match self.role {
+            Role::Admin => schema::Role::Admin,
+            Role::Member | Role::Runner => schema::Role::Member,
+            Role::Visitor => schema::Role::Visitor,
+        };
         Member { id: self.id, name: self.name, role }
     }
 }
@@ -40,6 +43,9 @@ pub async fn create(
     let role = match new.role {
         schema::Role::Admin => Role::Admin,
         schema::Role::Member => Role::Member,
+        schema::Role::Visitor => {
+            return Err(Error::Invalid("`role` must be `member` or `admin`.".into()));
+        }
     };
     let (principal, token) = app.add_principal(&admin.workspace, role, &new.name).await?;
     Ok((StatusCode::CREATED, Json(CreatedMember { member: principal.into_member(), token })))

@@ -1,24 +1,31 @@
 //! Who is calling, and what they may do.
 
-mod credentials;
+pub mod credentials;
 pub mod members;
+mod rate;
 pub mod runners;
 pub mod sign_in;
+pub mod tokens;
 
 use axum::extract::FromRequestParts;
 use http::header;
 use http::request::Parts;
+use reflex_schema::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::db::sql;
+use crate::db::{decode, sql};
+use crate::installation::Mode;
+use crate::ports::Statement;
 use crate::web::Site;
 use crate::{App, Error, Result, text};
 use credentials::Kind;
 pub use credentials::hash;
 
 /// The workspace and the admin that the first migration makes. `REFLEX_ADMIN_TOKEN` acts as them.
-const DEFAULT_WORKSPACE: &str = "default";
+pub const DEFAULT_WORKSPACE: &str = "default";
 const OWNER: &str = "owner";
+
+const NO_VISIT: &str = "Your visit has ended, or not yet begun. Open the demo's page again.";
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -26,6 +33,7 @@ enum Role {
     Admin,
     Member,
     Runner,
+    Visitor,
 }
 
 #[derive(Deserialize)]
@@ -35,12 +43,20 @@ pub struct Principal {
     pub workspace: String,
     pub name: String,
     role: Role,
+    /// The minute in which `requests` were counted.
+    requests_since: Timestamp,
+    requests: u32,
 }
 
 pub enum Action<'a> {
     Read,
     StartSession,
     Decide,
+    /// Write to a session, cancel it or retry it.
+    Steer,
+    ReportCatches,
+    ManageOwnTokens,
+    ResetVisit,
     SignInAs(&'a str),
     Administer,
     RunJobs,
@@ -56,7 +72,11 @@ impl Caller {
             (Role::Runner, Action::RunJobs) => return Ok(self.0),
             (Role::Runner, _) => "A runner's token only runs jobs. Use a member's token.",
             (_, Action::RunJobs) => "Only a runner's token runs jobs. An admin can add a runner.",
-            (Role::Admin, _) | (_, Action::Read | Action::StartSession | Action::Decide) => {
+            (_, Action::Read | Action::StartSession | Action::Decide | Action::Steer)
+            | (Role::Visitor, Action::ResetVisit) => return Ok(self.0),
+            (Role::Visitor, _) => "The public demo leaves this out. Run Reflex yourself to try it.",
+            (_, Action::ResetVisit) => "Only a visitor of the public demo has a visit to reset.",
+            (Role::Admin, _) | (_, Action::ReportCatches | Action::ManageOwnTokens) => {
                 return Ok(self.0);
             }
             (_, Action::SignInAs(member)) if member == self.0.id => return Ok(self.0),
@@ -88,17 +108,36 @@ impl FromRequestParts<()> for Caller {
         } else {
             (None, "Open a sign-in link, or send `Authorization: Bearer TOKEN`.")
         };
-        principal.map(Self).ok_or(Error::Unauthenticated(advice))
+        let advice = if app.config.is_demo() { NO_VISIT } else { advice };
+        let principal = principal.ok_or(Error::Unauthenticated(advice))?;
+        app.count_request(&principal).await?;
+        Ok(Self(principal))
     }
 }
 
 impl App {
     async fn token_holder(&self, token: &str) -> Result<Option<Principal>> {
         // Hashes are compared, so the time taken says nothing about the token.
-        if self.config.admin_token_hash == Some(hash(token)) {
-            return self.first(sql!("SELECT * FROM principals WHERE id = ?1", OWNER)).await;
+        let hash = hash(token);
+        match &self.config.demo_token_hash {
+            Some(demo) if *demo == hash => self.principal(sql!("SELECT ?1", runners::DEMO)).await,
+            Some(_) => Ok(None),
+            None if self.config.admin_token_hash == Some(hash) => {
+                self.principal(sql!("SELECT ?1", OWNER)).await
+            }
+            None => self.holder(Kind::Token, token).await,
         }
-        self.holder(Kind::Token, token).await
+    }
+
+    /// The principal whose id `finder` selects. Every caller comes through here, so this is also
+    /// where a database of the wrong mode is refused, at no further query.
+    async fn principal(&self, mut finder: Statement) -> Result<Option<Principal>> {
+        finder.sql = format!("SELECT * FROM principals WHERE id = ({})", finder.sql);
+        let [mode, principal] = self.each([Mode::query(), finder.clone()]).await?;
+        if self.check_mode(mode).await? {
+            return self.first(finder).await;
+        }
+        Ok(decode(principal)?.pop())
     }
 
     /// Returns the new principal and its token.
@@ -127,7 +166,8 @@ impl App {
         if !self.batch_if(name_is_free, vec![add, issue]).await? {
             return Err(Error::Conflict(format!("The name “{name}” is taken. Choose another.")));
         }
-        Ok((Principal { id, workspace: workspace.into(), name: name.into(), role }, token))
+        let (workspace, name) = (workspace.into(), name.into());
+        Ok((Principal { id, workspace, name, role, requests_since: 0, requests: 0 }, token))
     }
 
     /// Ends the access of a principal that has one of `roles`, and says whether there was one.

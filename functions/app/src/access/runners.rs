@@ -3,7 +3,6 @@
 use axum::Json;
 use http::StatusCode;
 use reflex_schema::{CreatedRunner, NewRunner, Runner, Timestamp};
-use serde::Deserialize;
 
 use super::credentials::{Kind, revoke};
 use super::{Action, Caller, DEFAULT_WORKSPACE, Role};
@@ -14,6 +13,7 @@ use crate::{App, Error, Result};
 
 const ONLINE_MS: i64 = 60_000;
 const BUILT_IN: &str = "runner_built_in";
+pub const DEMO: &str = "runner_demo";
 
 pub async fn list(app: App, caller: Caller) -> Result<Json<Vec<Runner>>> {
     app.runners(&caller.may(Action::Read)?.workspace).await.map(Json)
@@ -32,6 +32,7 @@ pub async fn create(
         isolation: None,
         last_seen_at: None,
         online: false,
+        models: Vec::new(),
     };
     Ok((StatusCode::CREATED, Json(CreatedRunner { runner, token })))
 }
@@ -52,28 +53,20 @@ pub fn seen(runner: &str, now: Timestamp) -> Statement {
 
 impl App {
     pub(crate) async fn runners(&self, workspace: &str) -> Result<Vec<Runner>> {
-        #[derive(Deserialize)]
-        struct Row {
-            id: String,
-            name: String,
-            isolation: Option<String>,
-            last_seen_at: Option<Timestamp>,
-        }
+        self.all(sql!(
+            r#"SELECT id, name, isolation, last_seen_at, models AS "models:json",
+                      last_seen_at > ?2 AS "online:bool"
+               FROM principals
+               WHERE workspace_id = ?1 AND role = 'runner' AND removed_at IS NULL ORDER BY name"#,
+            self.runner_pool(workspace),
+            self.now() - ONLINE_MS,
+        ))
+        .await
+    }
 
-        let query = sql!(
-            "SELECT * FROM principals
-             WHERE workspace_id = ?1 AND role = 'runner' AND removed_at IS NULL ORDER BY name",
-            workspace,
-        );
-        let since = self.now() - ONLINE_MS;
-        let runners = self.all(query).await?.into_iter().map(|row: Row| Runner {
-            id: row.id,
-            name: row.name,
-            isolation: row.isolation,
-            last_seen_at: row.last_seen_at,
-            online: row.last_seen_at.is_some_and(|at| at > since),
-        });
-        Ok(runners.collect())
+    /// The workspace whose runners take this one's jobs. The demo's runner serves every visitor.
+    pub(crate) fn runner_pool<'a>(&self, workspace: &'a str) -> &'a str {
+        if self.config.is_demo() { DEFAULT_WORKSPACE } else { workspace }
     }
 
     /// A token for the runner inside the host's own process. Its predecessor died with the last

@@ -5,32 +5,39 @@ use std::time::Duration;
 use axum::Json;
 use axum::response::{IntoResponse, Response};
 use http::StatusCode;
-use reflex_schema::{Claim, Job, SessionStatus};
+use reflex_schema::{Claim, Job, ProposalKind, SessionStatus};
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
-use super::topic;
+use super::{MAX_WAIT_SECONDS, topic};
 use crate::access::{Action, Caller, Principal, runners};
-use crate::db::{decode, sql};
+use crate::db::{decode, list, sql};
 use crate::payload::Payload;
 use crate::ports::Statement;
-use crate::sessions::log;
+use crate::sessions::{log, messages};
 use crate::web::Input;
-use crate::{App, Result, text};
+use crate::{App, Error, Result, text};
 
-/// Under the 30 seconds after which proxies commonly give up.
-const MAX_WAIT_SECONDS: u32 = 25;
 const TICK_EVERY_MS: i64 = 5000;
+const MAX_MODELS: usize = 100;
 
 /// A job is leased only at the start of a request. Not every host notices when a waiting runner
 /// dies, and a lease given to one would hold the job up until it expired.
-pub async fn claim(app: App, caller: Caller, Input(claim): Input<Claim>) -> Result<Response> {
+pub async fn claim(app: App, caller: Caller, Input(mut claim): Input<Claim>) -> Result<Response> {
     let runner = caller.may(Action::RunJobs)?;
-    let isolation = claim.isolation.map(|name| text::shorten(&name, 100));
-    let report = sql!("UPDATE principals SET isolation = ?2 WHERE id = ?1", runner.id, isolation);
+    check_mode(&app, &claim)?;
+    claim.models.truncate(MAX_MODELS);
+    claim.models.iter_mut().for_each(|model| model.name = text::shorten(&model.name, 200));
+    let report = sql!(
+        "UPDATE principals SET isolation = ?2, models = ?3 WHERE id = ?1",
+        runner.id,
+        claim.isolation.map(|name| text::shorten(&name, 100)),
+        list(&claim.models),
+    );
     app.batch(vec![runners::seen(&runner.id, app.now()), report]).await?;
     app.tick().await?;
 
-    while let Some(queued) = app.first(oldest_queued(&runner)).await? {
+    while let Some(queued) = app.first(oldest_queued(&app, &runner)).await? {
         if let Some(job) = lease(&app, &runner, queued).await? {
             return Ok(Json(job).into_response());
         }
@@ -39,41 +46,58 @@ pub async fn claim(app: App, caller: Caller, Input(claim): Input<Claim>) -> Resu
     Ok(StatusCode::NO_CONTENT.into_response())
 }
 
+fn check_mode(app: &App, claim: &Claim) -> Result<()> {
+    match (app.config.is_demo(), claim.demo && claim.models.is_empty(), claim.demo) {
+        (true, false, _) => Err(Error::Forbidden(
+            "This server is a public demo. Start its runner with --demo, and with no model.",
+        )),
+        (false, _, true) => {
+            Err(Error::Forbidden("This server is no public demo. Start its runner without --demo."))
+        }
+        _ => Ok(()),
+    }
+}
+
 #[derive(Deserialize)]
 struct Queued {
     id: String,
     session_id: String,
+    workspace_id: String,
 }
 
-fn oldest_queued(runner: &Principal) -> Statement {
-    sql!(
-        "SELECT id, session_id FROM jobs WHERE state = 'queued' AND workspace_id = ?1
-         ORDER BY number LIMIT 1",
-        runner.workspace,
-    )
+fn oldest_queued(app: &App, runner: &Principal) -> Statement {
+    let select = "SELECT id, session_id, workspace_id FROM jobs WHERE state = 'queued'";
+    if app.config.is_demo() {
+        return sql!(format!("{select} ORDER BY number LIMIT 1"));
+    }
+    sql!(format!("{select} AND workspace_id = ?1 ORDER BY number LIMIT 1"), runner.workspace)
 }
 
-/// Nothing, if another runner was quicker.
-async fn lease(app: &App, runner: &Principal, queued: Queued) -> Result<Option<Job>> {
+/// Nothing, if another runner was quicker. The checkpoint may be large, and is passed on unparsed.
+async fn lease(
+    app: &App,
+    runner: &Principal,
+    queued: Queued,
+) -> Result<Option<Job<Box<RawValue>>>> {
     #[derive(Deserialize)]
     struct Work {
+        title: String,
         task: Payload,
         checkpoint: Option<Payload>,
         decision: Option<Payload>,
+        plan: Option<Payload>,
     }
 
-    let Queued { id, session_id } = queued;
+    let Queued { id, session_id, workspace_id } = queued;
     let (lease, now) = (app.new_id("lease"), app.now());
     let still_queued = sql!("(SELECT state FROM jobs WHERE id = ?1) = 'queued'", id);
-    let mut statements = vec![sql!(
+    let take = format!(
         "UPDATE jobs SET state = 'leased', lease = ?2, lease_expires_at = ?3, runner_id = ?4,
-                         attempts = attempts + 1, events_received = 0
+                         attempts = attempts + 1, events_received = 0, heard = {}
          WHERE id = ?1",
-        id,
-        lease,
-        now + app.lease_ms(),
-        runner.id,
-    )];
+        messages::LAST,
+    );
+    let mut statements = vec![sql!(take, id, lease, now + app.lease_ms(), runner.id)];
     statements.extend(log::change_status(&session_id, SessionStatus::Running, None, now)?);
     if !app.batch_if(still_queued, statements).await? {
         return Ok(None);
@@ -82,29 +106,37 @@ async fn lease(app: &App, runner: &Principal, queued: Queued) -> Result<Option<J
 
     let queries = [
         sql!(
-            "SELECT task, checkpoint, decision FROM jobs JOIN sessions ON sessions.id = session_id
-             WHERE jobs.id = ?1",
+            "SELECT title, task, checkpoint, decision,
+                    iif(decision IS NOT NULL AND proposal_kind = ?2, proposal, NULL) AS plan
+             FROM jobs JOIN sessions ON sessions.id = session_id WHERE jobs.id = ?1",
             id,
+            ProposalKind::Plan,
         ),
         sql!(
-            "SELECT * FROM repositories WHERE id = (SELECT repository_id FROM sessions WHERE id = ?1)",
+            "SELECT * FROM session_repositories JOIN repositories ON id = repository_id
+             WHERE session_number = (SELECT number FROM sessions WHERE id = ?1) ORDER BY position",
             session_id,
         ),
+        messages::after(&session_id, 0),
     ];
-    let [work, repository] = app.each(queries).await?;
-    let (Some(work), Some(repository)) = (decode::<Work>(work)?.pop(), decode(repository)?.pop())
-    else {
-        return Ok(None);
-    };
+    let [work, repositories, unheard] = app.each(queries).await?;
+    let Some(work) = decode::<Work>(work)?.pop() else { return Ok(None) };
+    let mut repositories = decode(repositories)?;
+    if repositories.is_empty() {
+        repositories = app.repositories(&workspace_id).await?;
+    }
     Ok(Some(Job {
         id,
         lease,
         lease_seconds: app.config.lease_seconds,
         session_id,
-        repository,
+        title: work.title,
+        repositories,
         task: app.load(&work.task).await?,
         checkpoint: app.load_optional(work.checkpoint.as_ref()).await?,
         decision: app.load_optional(work.decision.as_ref()).await?,
+        proposal: app.load_optional(work.plan.as_ref()).await?,
+        messages: messages::load(app, unheard).await?,
     }))
 }
 
@@ -113,7 +145,7 @@ async fn wait_for_job(app: &App, runner: &Principal, seconds: u32) -> Result<()>
     let (topic, mut mark) = (topic(&runner.workspace), None);
     while let Ok(left @ 1..) = u64::try_from((deadline - app.now()).min(TICK_EVERY_MS)) {
         mark = Some(app.ports.signal.wait(&topic, mark, Duration::from_millis(left)).await);
-        if app.any(oldest_queued(runner)).await? {
+        if app.any(oldest_queued(app, runner)).await? {
             break;
         }
         app.tick().await?;

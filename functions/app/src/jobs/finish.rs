@@ -2,18 +2,22 @@
 
 use http::StatusCode;
 use reflex_schema::{
-    Decision, Ending, EventBody, Finish, Proposal, Published, RuleVersions, SessionStatus,
+    Decision, Ending, EventBody, Finish, Proposal, Published, RuleVersions, SessionKind,
+    SessionStatus, Task,
 };
 
-use super::MAX_BODY_BYTES;
-use super::lease::Lease;
+use super::lease::{Guard, Lease};
 use crate::access::{Action, Caller};
 use crate::db::sql;
+use crate::metrics::branches;
 use crate::ports::Statement;
 use crate::rules::{self, Approval};
-use crate::sessions::log;
+use crate::sessions::{self, log, search, task};
 use crate::web::{Input, Path};
-use crate::{App, Error, Result};
+use crate::{App, Error, Result, text};
+
+/// A routed task holds its request's images, and those of the answers to its questions.
+const MAX_BODY_BYTES: usize = 32 << 20;
 
 pub async fn finish(
     app: App,
@@ -22,54 +26,137 @@ pub async fn finish(
     Input(finish): Input<Finish, MAX_BODY_BYTES>,
 ) -> Result<StatusCode> {
     let runner = caller.may(Action::RunJobs)?;
-    let lease = finish.lease.clone();
-    let find = async || Lease::find(&app, &runner, &job, &lease).await;
-    match record(&app, &runner.workspace, find().await?, finish).await {
-        // The same request got through before, or a moment ago.
-        Err(Error::LeaseLost) if find().await?.is_finished() => {}
-        recorded => recorded?,
+    // A message or a cancel can come between reading the job and writing, and change the outcome.
+    loop {
+        let lease = Lease::find(&app, &runner, &job, &finish.lease).await?;
+        if lease.is_finished() {
+            return Ok(StatusCode::NO_CONTENT);
+        }
+        let lease = lease.held(&app)?;
+        let mut statements = ending(&app, &lease, &finish).await?;
+        statements.push(sql!("UPDATE jobs SET state = 'done' WHERE lease = ?1", lease.lease));
+        if let Some((repository, merged)) =
+            lease.repository_id.as_ref().zip(finish.merged_rules.as_ref())
+        {
+            statements.extend(rules::reconcile(repository, merged)?);
+        }
+        if lease.write_if(&app, Guard::Steering, statements).await? {
+            app.wake_all(&lease.workspace_id, &lease.session_id).await;
+            return Ok(StatusCode::NO_CONTENT);
+        }
     }
-    Ok(StatusCode::NO_CONTENT)
 }
 
-async fn record(app: &App, workspace: &str, lease: Lease, finish: Finish) -> Result<()> {
-    let lease = lease.held(app)?;
-    let (session, now) = (&lease.session_id, app.now());
-    let mut statements = vec![sql!("UPDATE jobs SET state = 'done' WHERE lease = ?1", lease.lease)];
-    let (status, summary) = match finish.ending {
+async fn ending(app: &App, lease: &Lease, finish: &Finish) -> Result<Vec<Statement>> {
+    // The job itself carried the messages up to `lease.heard`, whatever became of them.
+    let heard = finish.heard.clamp(lease.heard, lease.last_message);
+    let end =
+        |status, summary: Option<&String>| conclude(app, lease, heard, status, summary.cloned());
+    match &finish.ending {
+        Ending::Cancelled => end(SessionStatus::Cancelled, None),
+        Ending::Waiting { .. } | Ending::Routed { .. } if lease.cancelled_after.is_some() => {
+            end(SessionStatus::Cancelled, None)
+        }
         Ending::Waiting { proposal } => {
-            let stored = app.store(workspace, &proposal).await?;
-            let event = app.store(workspace, &EventBody::ApprovalRequested { proposal }).await?;
-            statements.extend([
-                sql!("UPDATE sessions SET proposal = ?2 WHERE id = ?1", session, stored),
-                log::append(session, &event, now),
-            ]);
-            (SessionStatus::Waiting, None)
+            let mut statements = Vec::new();
+            if lease.last_message <= heard {
+                statements.extend(propose(app, lease, proposal).await?);
+            }
+            Ok([statements, end(SessionStatus::Waiting, None)?].concat())
+        }
+        Ending::Routed { task, repositories, title } => {
+            route(app, lease, finish.heard.min(heard), task.clone(), repositories, title).await
         }
         Ending::Completed { summary, published } => {
+            let mut statements = end(SessionStatus::Completed, Some(summary))?;
             if let Some(published) = published {
                 let in_force = finish.merged_rules.as_ref();
-                statements
-                    .extend(index_approved(app, workspace, &lease, &published, in_force).await?);
+                statements.extend(index_approved(app, lease, published, in_force).await?);
+                statements.push(branches::record_published(&lease.account(app.now()), published));
             }
-            (SessionStatus::Completed, Some(summary))
+            Ok(statements)
         }
-        Ending::Refused { summary } => (SessionStatus::Refused, Some(summary)),
-        Ending::Failed { summary } => (SessionStatus::Failed, Some(summary)),
-    };
-    if let Some(merged) = &finish.merged_rules {
-        statements.push(rules::reconcile(&lease.repository_id, merged)?);
+        Ending::Refused { summary } => end(SessionStatus::Refused, Some(summary)),
+        Ending::Failed { summary } => end(SessionStatus::Failed, Some(summary)),
     }
-    statements.extend(log::change_status(session, status, summary.as_deref(), now)?);
-    lease.write(app, statements).await?;
-    app.ports.signal.notify(&log::topic(session)).await;
-    Ok(())
+}
+
+/// Moves the session to `status`. If someone has said something after `heard`, it is queued instead.
+/// A cancel overrules what was said before it, and nothing that was said after.
+pub(super) fn conclude(
+    app: &App,
+    lease: &Lease,
+    heard: u32,
+    status: SessionStatus,
+    summary: Option<String>,
+) -> Result<Vec<Statement>> {
+    let cancelled = lease.cancelled_by.as_deref().filter(|_| status == SessionStatus::Cancelled);
+    let summary = summary.or_else(|| cancelled.map(log::cancelled_by));
+    match &lease.last_speaker {
+        Some(speaker) if lease.last_message > lease.cancelled_after.unwrap_or(heard) => {
+            app.enqueue(&lease.session_id, speaker, None, summary.as_deref())
+        }
+        _ => log::change_status(&lease.session_id, status, summary.as_deref(), app.now()),
+    }
+}
+
+async fn propose(app: &App, lease: &Lease, proposal: &Proposal) -> Result<[Statement; 2]> {
+    let event = EventBody::ApprovalRequested { proposal: proposal.clone() };
+    let event = app.store(&lease.workspace_id, &event).await?;
+    let save = sql!(
+        "UPDATE sessions SET proposal = ?2, proposal_kind = ?3 WHERE id = ?1",
+        lease.session_id,
+        app.store(&lease.workspace_id, proposal).await?,
+        proposal.kind(),
+    );
+    Ok([save, log::append(&lease.session_id, &event, app.now())])
+}
+
+async fn route(
+    app: &App,
+    lease: &Lease,
+    heard: u32,
+    mut task: Task,
+    repositories: &[String],
+    title: &str,
+) -> Result<Vec<Statement>> {
+    let (workspace, session, kind) = (&lease.workspace_id, &lease.session_id, task.kind());
+    if lease.kind != SessionKind::Route || kind == SessionKind::Route {
+        return Err(Error::Invalid(
+            "Only a `route` session is routed, and into another kind.".into(),
+        ));
+    }
+    task::tidy(&mut task)?;
+    let repositories = app.repositories_for(workspace, kind, repositories).await?;
+    let title = match title.trim().lines().next() {
+        Some(line) => text::shorten(line, task::MAX_TITLE),
+        None => task::title(&task),
+    };
+    let names = repositories.iter().map(|repository| repository.name.clone()).collect();
+    let routed = app.store(workspace, &EventBody::Routed { kind, repositories: names }).await?;
+    let mut statements = vec![
+        sql!(
+            "UPDATE sessions SET kind = ?2, title = ?3, task = ?4, rule = ?5, heard = ?6,
+                                 checkpoint = NULL
+             WHERE id = ?1",
+            session,
+            kind,
+            title,
+            app.store(workspace, &task).await?,
+            task::rule(&task),
+            heard,
+        ),
+        search::add_text(session, &title),
+        log::append(session, &routed, app.now()),
+    ];
+    statements.extend(sessions::assign(session, &repositories));
+    statements.extend(app.enqueue(session, &lease.created_by, None, None)?);
+    Ok(statements)
 }
 
 /// The index is built from what the human approved, not from what the runner says it wrote.
 async fn index_approved(
     app: &App,
-    workspace: &str,
     lease: &Lease,
     published: &Published,
     in_force: Option<&RuleVersions>,
@@ -77,13 +164,16 @@ async fn index_approved(
     let payloads = lease.payloads(app).await?;
     let decision: Option<Decision> = app.load_optional(payloads.decision.as_ref()).await?;
     let proposal = app.load_optional(payloads.proposal.as_ref()).await?;
-    let (Some(decision), Some(Proposal::Lessons { lessons, .. })) = (decision, proposal) else {
+    let (Some(repository), Some(decision), Some(Proposal::Lessons { lessons, .. })) =
+        (&lease.repository_id, decision, proposal)
+    else {
         return Ok(Vec::new());
     };
     let approval = Approval {
-        workspace,
-        repository: &lease.repository_id,
+        workspace: &lease.workspace_id,
+        repository,
         session: &lease.session_id,
+        proved: lease.kind == SessionKind::Learn,
         by: &lease.created_by,
         at: lease.created_at,
         published,

@@ -1,12 +1,14 @@
 //! The check that stands before every write by a runner.
 
-use reflex_schema::Timestamp;
+use reflex_schema::{SessionKind, Timestamp};
 use serde::Deserialize;
 
 use crate::access::{Principal, runners};
 use crate::db::sql;
+use crate::metrics::Account;
 use crate::payload::Payload;
 use crate::ports::Statement;
+use crate::sessions::messages;
 use crate::{App, Error, Result};
 
 /// A job as its runner last left it.
@@ -14,12 +16,23 @@ use crate::{App, Error, Result};
 pub struct Lease {
     pub lease: String,
     pub runner_id: String,
+    pub workspace_id: String,
     pub session_id: String,
-    pub repository_id: String,
+    pub kind: SessionKind,
+    pub repository_id: Option<String>,
+    pub attempts: u32,
     pub events_received: u32,
-    /// The member whose request or decision queued the job.
+    /// The member whose request, message or decision queued the job.
     pub created_by: String,
     pub created_at: Timestamp,
+    /// The member whom its spending counts for. Approving another's plan costs the approver nothing.
+    payer: String,
+    /// The `seq` of the session's last message: when the job was leased, when it was cancelled, and now.
+    pub heard: u32,
+    pub cancelled_after: Option<u32>,
+    pub last_message: u32,
+    pub last_speaker: Option<String>,
+    pub cancelled_by: Option<String>,
     state: String,
     lease_expires_at: Timestamp,
 }
@@ -32,18 +45,34 @@ pub struct Payloads {
     pub decision: Option<Payload>,
 }
 
+/// What a write depends on, beside the lease.
+#[derive(Clone, Copy)]
+pub enum Guard {
+    Nothing,
+    /// No event has been added since the lease was read.
+    Events,
+    /// No message or cancel has come since.
+    Steering,
+}
+
 impl Lease {
+    /// Selects the jobs for which `condition` holds.
+    pub fn select(condition: &str) -> String {
+        format!(
+            "SELECT lease, runner_id, jobs.workspace_id, session_id, kind, repository_id, attempts,
+                    events_received, jobs.created_by, jobs.created_at, jobs.heard, cancelled_after,
+                    cancelled_by, state, lease_expires_at, {} AS last_message,
+                    iif(decision IS NULL, jobs.created_by, sessions.created_by) AS payer,
+                    (SELECT said_by FROM messages WHERE session_id = sessions.id
+                     ORDER BY seq DESC LIMIT 1) AS last_speaker
+             FROM jobs JOIN sessions ON sessions.id = session_id WHERE {condition}",
+            messages::LAST,
+        )
+    }
+
     pub async fn find(app: &App, runner: &Principal, job: &str, lease: &str) -> Result<Self> {
-        let query = sql!(
-            "SELECT lease, runner_id, session_id, repository_id, events_received, jobs.created_by,
-                    jobs.created_at, state, lease_expires_at
-             FROM jobs JOIN sessions ON sessions.id = session_id
-             WHERE jobs.id = ?1 AND lease = ?2 AND runner_id = ?3",
-            job,
-            lease,
-            runner.id,
-        );
-        app.first(query).await?.ok_or(Error::LeaseLost)
+        let query = Self::select("jobs.id = ?1 AND lease = ?2 AND runner_id = ?3");
+        app.first(sql!(query, job, lease, runner.id)).await?.ok_or(Error::LeaseLost)
     }
 
     /// Saves storing blobs for a write that will be refused. [`Self::write`] has the last word.
@@ -54,6 +83,15 @@ impl Lease {
 
     pub fn is_finished(&self) -> bool {
         self.state == "done"
+    }
+
+    pub fn account(&self, at: Timestamp) -> Account<'_> {
+        Account {
+            workspace: &self.workspace_id,
+            session: &self.session_id,
+            person: &self.payer,
+            at,
+        }
     }
 
     pub async fn payloads(&self, app: &App) -> Result<Payloads> {
@@ -67,29 +105,45 @@ impl Lease {
 
     /// Runs the statements if the lease still holds, and renews it.
     pub async fn write(&self, app: &App, statements: Vec<Statement>) -> Result<()> {
-        self.write_at(app, None, statements).await?.then_some(()).ok_or(Error::LeaseLost)
+        self.write_if(app, Guard::Nothing, statements).await?.then_some(()).ok_or(Error::LeaseLost)
     }
 
-    /// As [`Self::write`], and only while `events_received` has the given value.
-    pub async fn write_at(
+    /// As [`Self::write`], and says whether it was done. If not, read the lease again.
+    pub async fn write_if(
         &self,
         app: &App,
-        events_received: Option<u32>,
+        guard: Guard,
         mut statements: Vec<Statement>,
     ) -> Result<bool> {
         let now = app.now();
-        let holds = sql!(
-            "EXISTS (SELECT 1 FROM jobs WHERE lease = ?1 AND state = 'leased'
-                     AND lease_expires_at > ?2 AND events_received = coalesce(?3, events_received))",
-            self.lease,
-            now,
-            events_received,
-        );
         let until = now + app.lease_ms();
         statements.extend([
             sql!("UPDATE jobs SET lease_expires_at = ?2 WHERE lease = ?1", self.lease, until),
             runners::seen(&self.runner_id, now),
         ]);
-        app.batch_if(holds, statements).await
+        app.batch_if(self.condition("lease_expires_at > ?2", now, guard), statements).await
+    }
+
+    /// The condition that the lease has run out, and that nobody has steered the job meanwhile.
+    pub fn has_expired(&self, now: Timestamp) -> Statement {
+        self.condition("lease_expires_at <= ?2", now, Guard::Steering)
+    }
+
+    fn condition(&self, in_time: &str, now: Timestamp, guard: Guard) -> Statement {
+        let exists = |further: &str| {
+            format!(
+                "EXISTS (SELECT 1 FROM jobs WHERE lease = ?1 AND state = 'leased' AND {in_time} {further})"
+            )
+        };
+        match guard {
+            Guard::Nothing => sql!(exists(""), self.lease, now),
+            Guard::Events => {
+                sql!(exists("AND events_received = ?3"), self.lease, now, self.events_received)
+            }
+            Guard::Steering => {
+                let same = format!("AND cancelled_after IS ?3 AND {} = ?4", messages::LAST);
+                sql!(exists(&same), self.lease, now, self.cancelled_after, self.last_message)
+            }
+        }
     }
 }

@@ -5,10 +5,10 @@ mod expiry;
 mod finish;
 mod lease;
 mod progress;
+mod steering;
 
 use reflex_schema::SessionStatus;
 
-use crate::access::Principal;
 use crate::db::sql;
 use crate::payload::Payload;
 use crate::ports::Statement;
@@ -16,36 +16,43 @@ use crate::sessions::log;
 use crate::{App, Result};
 pub use claim::claim;
 pub use finish::finish;
-pub use progress::{add_events, checkpoint, heartbeat};
+pub use progress::{add_events, checkpoint};
+pub use steering::{heartbeat, steering_topic};
 
-const MAX_BODY_BYTES: usize = 8 << 20;
+/// Under the 30 seconds after which proxies commonly give up.
+const MAX_WAIT_SECONDS: u32 = 25;
 
 /// What a workspace's idle runners wait on.
-pub fn topic(workspace: &str) -> String {
+fn topic(workspace: &str) -> String {
     format!("jobs/{workspace}")
 }
 
 impl App {
-    /// The statements that queue a session's next turn. Notify [`topic`] once they have run.
+    /// The statements that queue a session's next turn for the member `by`. Wake the runners once
+    /// they have run.
     pub(crate) fn enqueue(
         &self,
         session: &str,
-        by: &Principal,
+        by: &str,
         decision: Option<Payload>,
+        note: Option<&str>,
     ) -> Result<Vec<Statement>> {
         let now = self.now();
         let mut statements = vec![sql!(
             "INSERT INTO jobs (id, workspace_id, session_id, created_by, created_at, decision)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+             SELECT ?1, workspace_id, id, ?3, ?4, ?5 FROM sessions WHERE id = ?2",
             self.new_id("job"),
-            by.workspace,
             session,
-            by.id,
+            by,
             now,
             decision,
         )];
-        statements.extend(log::change_status(session, SessionStatus::Queued, None, now)?);
+        statements.extend(log::change_status(session, SessionStatus::Queued, note, now)?);
         Ok(statements)
+    }
+
+    pub(crate) async fn wake_runners(&self, workspace: &str) {
+        self.ports.signal.notify(&topic(self.runner_pool(workspace))).await;
     }
 
     fn lease_ms(&self) -> i64 {

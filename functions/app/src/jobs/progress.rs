@@ -1,34 +1,27 @@
 //! What a runner reports while it works.
 
 use http::StatusCode;
-use reflex_schema::{Checkpoint, EventBatch, EventBody, Heartbeat};
+use reflex_schema::{Checkpoint, EventBatch, EventBody, Evidence};
+use serde_json::value::RawValue;
 
-use super::MAX_BODY_BYTES;
-use super::lease::Lease;
+use super::lease::{Guard, Lease};
 use crate::access::{Action, Caller};
 use crate::db::sql;
+use crate::metrics::{Account, branches, catches, spending};
+use crate::ports::Statement;
 use crate::sessions::log;
 use crate::web::{Input, Path};
 use crate::{App, Error, Result};
 
+const MAX_BATCH_BYTES: usize = 8 << 20;
 const MAX_BATCH_EVENTS: usize = 500;
-
-pub async fn heartbeat(
-    app: App,
-    caller: Caller,
-    Path(job): Path,
-    Input(heartbeat): Input<Heartbeat>,
-) -> Result<StatusCode> {
-    let runner = caller.may(Action::RunJobs)?;
-    Lease::find(&app, &runner, &job, &heartbeat.lease).await?.write(&app, Vec::new()).await?;
-    Ok(StatusCode::NO_CONTENT)
-}
+const MAX_CHECKPOINT_BYTES: usize = 32 << 20;
 
 pub async fn add_events(
     app: App,
     caller: Caller,
     Path(job): Path,
-    Input(batch): Input<EventBatch, MAX_BODY_BYTES>,
+    Input(batch): Input<EventBatch, MAX_BATCH_BYTES>,
 ) -> Result<StatusCode> {
     let runner = caller.may(Action::RunJobs)?;
     if batch.events.len() > MAX_BATCH_EVENTS {
@@ -45,21 +38,45 @@ pub async fn add_events(
         let repeated = received.checked_sub(batch.offset).ok_or_else(|| {
             Error::Conflict(format!("Events are missing. Send them from offset {received}."))
         })?;
-        let mut statements = Vec::new();
-        for event in batch.events.iter().skip(repeated as usize) {
-            let body = app.store(&runner.workspace, event).await?;
-            statements.push(log::append(&lease.session_id, &body, app.now()));
-        }
+        let new = batch.events.get(repeated as usize..).unwrap_or_default();
+        let bodies = app.store_all(&lease.workspace_id, new).await?;
+        let mut statements = log::append_all(&lease.session_id, &bodies, app.now());
+        statements.extend(count(&lease.account(app.now()), new));
         statements.push(sql!(
             "UPDATE jobs SET events_received = events_received + ?2 WHERE lease = ?1",
             lease.lease,
-            statements.len(),
+            new.len(),
         ));
-        if lease.write_at(&app, Some(received), statements).await? {
+        if lease.write_if(&app, Guard::Events, statements).await? {
             app.ports.signal.notify(&log::topic(&lease.session_id)).await;
             return Ok(StatusCode::NO_CONTENT);
         }
     }
+}
+
+/// Adds events to the metrics. It is in their own batch, so each counts exactly once.
+fn count(account: &Account, events: &[EventBody]) -> Vec<Statement> {
+    let (mut spent, mut prevented, mut delivered) = (Vec::new(), Vec::new(), Vec::new());
+    for event in events {
+        match event {
+            EventBody::Spent { phase, model, usage } => spent.push((*phase, &**model, *usage)),
+            EventBody::Prevented { repository, breaches } => {
+                prevented.extend(breaches.iter().map(|breach| (&**repository, breach)));
+            }
+            EventBody::PhaseFinished(report) => {
+                delivered.extend(report.evidence.iter().filter_map(|evidence| match evidence {
+                    Evidence::Delivery(delivery) => Some(delivery),
+                    _ => None,
+                }));
+            }
+            _ => {}
+        }
+    }
+    let mut statements = catches::record(account, &prevented);
+    statements.extend((!spent.is_empty()).then(|| spending::record(account, &spent)));
+    statements
+        .extend((!delivered.is_empty()).then(|| branches::record_deliveries(account, &delivered)));
+    statements
 }
 
 /// A runner must not be able to log an approval that nobody gave.
@@ -87,13 +104,18 @@ pub async fn checkpoint(
     app: App,
     caller: Caller,
     Path(job): Path,
-    Input(checkpoint): Input<Checkpoint, MAX_BODY_BYTES>,
+    Input(checkpoint): Input<Checkpoint<Box<RawValue>>, MAX_CHECKPOINT_BYTES>,
 ) -> Result<StatusCode> {
     let runner = caller.may(Action::RunJobs)?;
     let lease = Lease::find(&app, &runner, &job, &checkpoint.lease).await?.held(&app)?;
     let replaced = lease.payloads(&app).await?.checkpoint;
-    let state = app.store(&runner.workspace, &checkpoint.state).await?;
-    let save = sql!("UPDATE sessions SET checkpoint = ?2 WHERE id = ?1", lease.session_id, state);
+    let state = app.store(&lease.workspace_id, &checkpoint.state).await?;
+    let save = sql!(
+        "UPDATE sessions SET checkpoint = ?2, heard = ?3 WHERE id = ?1",
+        lease.session_id,
+        state,
+        checkpoint.heard.min(lease.last_message),
+    );
     lease.write(&app, vec![save]).await?;
     if let Some(replaced) = replaced {
         app.discard(&replaced).await;

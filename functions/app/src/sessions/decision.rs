@@ -2,31 +2,42 @@
 
 use axum::Json;
 use reflex_schema::{
-    Decision, EventBody, MAX_STATEMENT_CHARS, Outcome, Phase, PhaseReport, Proposal, Session,
-    SessionStatus,
+    ApprovedLesson, Decision, EventBody, Lesson, MAX_REQUEST_CHARS, MAX_STATEMENT_CHARS, Outcome,
+    Phase, PhaseReport, Proposal, Session, SessionStatus,
 };
+use serde::Deserialize;
 
 use super::log;
 use crate::access::{Action, Caller};
 use crate::db::sql;
 use crate::payload::Payload;
 use crate::web::{Input, Path};
-use crate::{App, Error, Result, jobs, text};
+use crate::{App, Error, Result, text};
 
 const MAX_REASON: usize = 2000;
+
+#[derive(Deserialize)]
+struct Asked {
+    proposal: Option<Payload>,
+}
 
 /// An approval queues the job that acts on it. A rejection needs no runner, and ends the session.
 pub async fn decide(
     app: App,
     caller: Caller,
     Path(id): Path,
-    Input(decision): Input<Decision>,
+    Input(mut decision): Input<Decision>,
 ) -> Result<Json<Session>> {
     let member = caller.may(Action::Decide)?;
-    let stored = app.session(&member.workspace, &id).await?;
-    let waiting = stored.session.status == SessionStatus::Waiting;
-    let proposal = stored.proposal.filter(|_| waiting).ok_or_else(not_waiting)?;
-    check(&decision, &app.load(&proposal).await?)?;
+    let query = sql!(
+        "SELECT iif(status = 'waiting', proposal, NULL) AS proposal FROM sessions
+         WHERE workspace_id = ?1 AND id = ?2",
+        member.workspace,
+        id,
+    );
+    let asked: Asked = app.first(query).await?.ok_or(Error::NotFound("session"))?;
+    let proposal = asked.proposal.ok_or_else(not_waiting)?;
+    let phase = check(&mut decision, &app.load(&proposal).await?)?;
 
     let now = app.now();
     let decided = EventBody::Decided { decision: decision.clone(), by: member.name.clone() };
@@ -35,14 +46,14 @@ pub async fn decide(
     match &decision {
         Decision::Approve { .. } => {
             let decision = app.store(&member.workspace, &decision).await?;
-            statements.extend(app.enqueue(&id, &member, Some(decision))?);
+            statements.extend(app.enqueue(&id, &member.id, Some(decision), None)?);
         }
         Decision::Reject { reason } => {
-            let summary = match reason.as_deref().map(str::trim) {
-                None | Some("") => format!("Rejected by {}", member.name),
+            let summary = match reason {
+                None => format!("Rejected by {}", member.name),
                 Some(reason) => format!("Rejected by {}: {reason}", member.name),
             };
-            statements.push(log::append(&id, &nothing_remembered(&member.name)?, now));
+            statements.push(log::append(&id, &rejected(phase, &member.name)?, now));
             statements.extend(log::change_status(
                 &id,
                 SessionStatus::Rejected,
@@ -59,49 +70,68 @@ pub async fn decide(
     if !app.batch_if(undecided, statements).await? {
         return Err(not_waiting());
     }
-    app.ports.signal.notify(&log::topic(&id)).await;
-    app.ports.signal.notify(&jobs::topic(&member.workspace)).await;
-    Ok(Json(app.session(&member.workspace, &id).await?.session))
+    app.announce(&member.workspace, &id).await.map(Json)
 }
 
 fn not_waiting() -> Error {
     Error::Conflict("This session is not waiting for a decision. Its log shows where it is.".into())
 }
 
-fn nothing_remembered(rejected_by: &str) -> Result<Payload> {
+fn rejected(phase: Phase, by: &str) -> Result<Payload> {
     Payload::inline(&EventBody::PhaseFinished(PhaseReport {
-        phase: Phase::Remember,
+        phase,
         outcome: Outcome::NotRun,
-        summary: format!("Rejected by {rejected_by}"),
+        summary: format!("Rejected by {by}"),
         evidence: Vec::new(),
         duration_ms: 0,
     }))
 }
 
-fn check(decision: &Decision, proposal: &Proposal) -> Result<()> {
-    let Proposal::Lessons { lessons: proposed, .. } = proposal else { return Ok(()) };
-    let invalid = |message: String| Err(Error::Invalid(message));
-    match decision {
-        Decision::Reject { reason: Some(reason) } if reason.chars().count() > MAX_REASON => {
-            invalid(format!("Shorten `reason` to {MAX_REASON} characters."))
+/// Tidies a decision that fits the proposal, and gives the phase that waits for it.
+fn check(decision: &mut Decision, proposal: &Proposal) -> Result<Phase> {
+    let invalid = |message: &str| Err(Error::Invalid(message.into()));
+    match (decision, proposal) {
+        (_, Proposal::Question { .. }) => {
+            let advice =
+                "This session has asked a question. Answer it with a message, or cancel it.";
+            return Err(Error::Conflict(advice.into()));
         }
-        Decision::Reject { .. } | Decision::Approve { lessons: None, .. } => Ok(()),
-        Decision::Approve { lessons: Some(approved), .. } if approved.is_empty() => {
-            invalid("Approve at least one lesson, or reject the proposal.".into())
+        (Decision::Reject { reason }, _) => text::optional_prose("reason", reason, MAX_REASON)?,
+        (Decision::Approve { lessons: Some(_), .. }, Proposal::Plan { .. }) => {
+            return invalid("This session proposes a plan. Leave `lessons` out.");
         }
-        Decision::Approve { lessons: Some(approved), .. } => {
-            for (index, choice) in approved.iter().enumerate() {
-                if !proposed.iter().any(|lesson| lesson.rule.id == choice.id) {
-                    return invalid(format!("The proposal has no lesson {:?}.", choice.id));
-                }
-                if approved[..index].iter().any(|earlier| earlier.id == choice.id) {
-                    return invalid(format!("Name the lesson {:?} once.", choice.id));
-                }
-                if let Some(statement) = &choice.statement {
-                    text::line("statement", statement, MAX_STATEMENT_CHARS)?;
-                }
+        (Decision::Approve { plan: Some(_), .. }, Proposal::Lessons { .. }) => {
+            return invalid("This session proposes lessons. Leave `plan` out.");
+        }
+        (Decision::Approve { plan: Some(plan), .. }, _) => {
+            *plan = text::prose("plan", plan, MAX_REQUEST_CHARS)?;
+            if plan.is_empty() {
+                return invalid("`plan` is empty. Leave it out to approve the proposed one.");
             }
-            Ok(())
+        }
+        (Decision::Approve { lessons: Some(approved), .. }, Proposal::Lessons { lessons, .. }) => {
+            check_lessons(approved, lessons)?;
+        }
+        (Decision::Approve { .. }, _) => {}
+    }
+    Ok(if matches!(proposal, Proposal::Plan { .. }) { Phase::Plan } else { Phase::Remember })
+}
+
+fn check_lessons(approved: &[ApprovedLesson], proposed: &[Lesson]) -> Result<()> {
+    let invalid = |message: String| Err(Error::Invalid(message));
+    if approved.is_empty() {
+        return invalid("Approve at least one lesson, or reject the proposal.".into());
+    }
+    for (index, choice) in approved.iter().enumerate() {
+        if !proposed.iter().any(|lesson| lesson.rule.id == choice.id) {
+            return invalid(format!("The proposal has no lesson {:?}.", choice.id));
+        }
+        if approved[..index].iter().any(|earlier| earlier.id == choice.id) {
+            return invalid(format!("Name the lesson {:?} once.", choice.id));
+        }
+        if let Some(statement) = &choice.statement {
+            text::line("statement", statement, MAX_STATEMENT_CHARS)?;
         }
     }
+    Ok(())
 }

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
+use anyhow::Context;
 use axum::body::Body;
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
@@ -12,18 +13,31 @@ use serde::Deserialize;
 
 use super::log;
 use crate::access::{Action, Caller};
-use crate::db::{decode, sql};
+use crate::db::{decode, only, sql};
 use crate::payload::Payload;
 use crate::ports::Mark;
 use crate::web::{Path, Query};
 use crate::{App, Error, Result};
 
-const PAGE_EVENTS: usize = 200;
+const PAGE_EVENTS: usize = 5000;
 const CHUNK_BYTES: usize = 1 << 20;
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
 /// The reader then reconnects, which checks its credential again and renews a Worker's allowance
 /// of queries.
 const LIFETIME_MS: i64 = 120_000;
+const LIFETIME_READS: u32 = 400;
+
+/// The events after `?2`, as one text of lines `SEQ AT BODY`: a row costs a Wasm host far more than
+/// a line does. The walk stops at `?3` bytes, where a blob counts as the least that it can hold.
+const PAGE: &str = "
+    WITH RECURSIVE page (seq, line, bytes) AS (
+        SELECT CAST(?2 AS INTEGER), NULL, 0
+        UNION ALL
+        SELECT events.seq, events.seq || ' ' || at || ' ' || body,
+               bytes + iif(body GLOB 'blob:*', 32768, length(CAST(body AS BLOB)))
+        FROM page JOIN events ON session_id = ?1 AND events.seq = page.seq + 1
+        WHERE bytes < ?3 LIMIT ?4)
+    SELECT group_concat(line, char(10)) AS lines FROM page";
 
 pub async fn stream(
     app: App,
@@ -40,7 +54,18 @@ pub async fn stream(
         None => query.after.unwrap_or(0),
     };
     let ends_at = app.now() + LIFETIME_MS;
-    let mut reader = Reader { app, workspace, session, after, ends_at, mark: None, ended: false };
+    let follow = query.follow.unwrap_or(false);
+    let mut reader = Reader {
+        app,
+        workspace,
+        session,
+        after,
+        follow,
+        ends_at,
+        reads: 0,
+        mark: None,
+        ended: false,
+    };
     let backlog = reader.read().await?;
     if backlog.is_empty() && reader.ended {
         // This is the one answer that stops an EventSource from reconnecting.
@@ -49,8 +74,11 @@ pub async fn stream(
 
     let rest = stream::unfold(reader, async |mut reader| {
         // The status line has gone. Closing the stream makes the reader resume.
-        let chunk =
-            reader.next().await.inspect_err(|error| tracing::error!("{error:#}")).ok()??;
+        let chunk = match reader.next().await {
+            // A visitor's sessions can be deleted.
+            Err(Error::NotFound(_)) => None,
+            next => next.inspect_err(|error| tracing::error!("{error:#}")).ok()?,
+        }?;
         Some((chunk, reader))
     });
     let chunks = stream::iter([b"retry: 500\n\n".to_vec(), backlog])
@@ -71,7 +99,10 @@ struct Reader {
     session: String,
     /// The last event that was sent.
     after: u32,
+    /// Whether to stay when the session ends.
+    follow: bool,
     ends_at: Timestamp,
+    reads: u32,
     /// Absent while there may be more to read without waiting.
     mark: Option<Mark>,
     /// The session is over, and all of its log was sent.
@@ -85,16 +116,14 @@ struct Head {
 }
 
 #[derive(Deserialize)]
-struct StoredEvent {
-    seq: u32,
-    at: Timestamp,
-    body: Payload,
+struct Page {
+    lines: Option<String>,
 }
 
 impl Reader {
     async fn next(&mut self) -> Result<Option<Vec<u8>>> {
         let quiet_since = self.app.now();
-        while !self.ended && self.app.now() < self.ends_at {
+        while !self.ended && self.app.now() < self.ends_at && self.reads < LIFETIME_READS {
             let topic = log::topic(&self.session);
             self.mark = Some(self.app.ports.signal.wait(&topic, self.mark, KEEP_ALIVE).await);
             let chunk = self.read().await?;
@@ -117,33 +146,30 @@ impl Reader {
                 self.workspace,
                 self.session,
             ),
-            sql!(
-                "SELECT seq, at, body FROM events
-                 WHERE workspace_id = ?1 AND session_id = ?2 AND seq > ?3 ORDER BY seq LIMIT ?4",
-                self.workspace,
-                self.session,
-                self.after,
-                PAGE_EVENTS,
-            ),
+            sql!(PAGE, self.session, self.after, CHUNK_BYTES, PAGE_EVENTS),
         ];
-        let [head, events] = self.app.each(queries).await?;
+        let [head, page] = self.app.each(queries).await?;
         let head: Head = decode(head)?.pop().ok_or(Error::NotFound("session"))?;
+        self.reads += 1;
 
         let mut chunk = Vec::new();
-        for StoredEvent { seq, at, body } in decode(events)? {
+        for line in only::<Page>(page)?.lines.unwrap_or_default().lines() {
+            let seq = self.after + 1;
+            let rest = line.strip_prefix(&format!("{seq} ")).and_then(|rest| rest.split_once(' '));
+            let (at, body) = rest.context("the log was read out of order")?;
             // The stored body is JSON on one line, so it is sent without being parsed.
             chunk.extend(format!("id: {seq}\ndata: {{\"seq\":{seq},\"at\":{at},\"body\":").bytes());
-            chunk.extend(self.app.load_json(&body).await?);
+            chunk.extend(self.app.load_json(&Payload::from_column(body)).await?);
             chunk.extend(b"}\n\n");
             self.after = seq;
-            if chunk.len() >= CHUNK_BYTES {
+            if chunk.len() >= 2 * CHUNK_BYTES {
                 break;
             }
         }
         if self.after < head.last_seq {
             self.mark = None;
         } else {
-            self.ended = head.status.is_final();
+            self.ended = head.status.is_final() && !self.follow;
         }
         Ok(chunk)
     }

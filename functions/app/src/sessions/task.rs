@@ -2,48 +2,164 @@
 
 use std::collections::HashSet;
 
-use reflex_schema::{FileChange, Task, Versions};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use reflex_schema::{
+    Correction, FalseAlarm, FileChange, Image, MAX_IMAGE_BYTES, MAX_IMAGES, MAX_REQUEST_CHARS,
+    MAX_STATEMENT_CHARS, Message, RuleChange, SessionKind, Task, Versions,
+};
 
 use crate::{Error, Result, text};
 
 const MAX_FILES: usize = 1000;
 const MAX_WORDS: usize = 10_000;
+const MAX_GLOBS: usize = 100;
+pub const MAX_TITLE: usize = 120;
+
+fn invalid<T>(message: impl Into<String>) -> Result<T> {
+    Err(Error::Invalid(message.into()))
+}
 
 /// Trims what was pasted, and refuses what no runner could work with.
 pub fn tidy(task: &mut Task) -> Result<()> {
-    let Task::Learn { correction } = task else {
-        return Err(Error::Invalid("This server runs only `learn` sessions.".into()));
-    };
-    let words = correction.words.as_deref().map(str::trim).filter(|words| !words.is_empty());
-    if words.is_some_and(|words| words.chars().count() > MAX_WORDS) {
-        return Err(Error::Invalid(format!("Shorten `words` to {MAX_WORDS} characters.")));
+    match task {
+        Task::Learn { correction } => tidy_correction(correction),
+        Task::Route {
+            into: Some(SessionKind::Route | SessionKind::Revise | SessionKind::Read),
+            ..
+        } => invalid("`into` must be `build`, `learn` or `fresh`, or absent."),
+        Task::Build { request, .. } | Task::Route { request, .. } => tidy_message(request),
+        Task::Fresh { memory, request } => {
+            tidy_revisions("memory", memory)?;
+            text::optional_prose("request", request, MAX_REQUEST_CHARS)
+        }
+        Task::FalseAlarm { rule, memory, alarm } => {
+            *rule = text::line("rule", rule, 80)?.to_owned();
+            tidy_revisions("memory", memory)?;
+            tidy_alarm(alarm)
+        }
+        Task::Revise { rule, memory, change } => {
+            *rule = text::line("rule", rule, 80)?.to_owned();
+            tidy_revisions("memory", memory)?;
+            tidy_change(change)
+        }
+        Task::Read { revision, base } => {
+            tidy_revisions("revision", [revision])?;
+            tidy_revisions("base", base)
+        }
     }
-    correction.words = words.map(|words| words.replace("\r\n", "\n"));
+}
 
-    let base = match &mut correction.versions {
+pub fn tidy_message(message: &mut Message) -> Result<()> {
+    message.text = text::prose("text", &message.text, MAX_REQUEST_CHARS)?;
+    if message.text.is_empty() && message.images.is_empty() {
+        return invalid("`text` is empty. Say what should be done.");
+    }
+    if message.images.len() > MAX_IMAGES {
+        return invalid(format!("Send at most {MAX_IMAGES} images at a time."));
+    }
+    message.images.iter_mut().try_for_each(tidy_image)
+}
+
+/// An image that a provider refuses would fail every later turn of its session.
+fn tidy_image(image: &mut Image) -> Result<()> {
+    // `base64` wraps its lines.
+    image.base64.retain(|character| !character.is_ascii_whitespace());
+    if image.base64.len() > MAX_IMAGE_BYTES {
+        let limit = MAX_IMAGE_BYTES >> 20;
+        return invalid(format!("An image may take {limit} MiB as Base64. Scale it down."));
+    }
+    let Ok(bytes) = BASE64_STANDARD.decode(&image.base64) else {
+        return invalid("An image's `base64` must be standard Base64, with no `data:` prefix.");
+    };
+    // Files are often named for another format than they have, and providers go by the content.
+    let media_type = match bytes.as_slice() {
+        [0x89, b'P', b'N', b'G', ..] => "image/png",
+        [0xff, 0xd8, 0xff, ..] => "image/jpeg",
+        [b'G', b'I', b'F', b'8', ..] => "image/gif",
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
+        _ => return invalid("An image must be a PNG, JPEG, GIF or WebP."),
+    };
+    image.media_type = media_type.into();
+    Ok(())
+}
+
+fn tidy_correction(correction: &mut Correction) -> Result<()> {
+    text::optional_prose("words", &mut correction.words, MAX_WORDS)?;
+    match &mut correction.versions {
         Versions::Revisions { base, before, after } => {
-            tidy_revision("before", before)?;
-            tidy_revision("after", after)?;
+            tidy_revisions("before", [&mut *before])?;
+            tidy_revisions("after", [&mut *after])?;
             if before == after {
-                return Err(Error::Invalid(
-                    "`before` and `after` are the same. Name the agent's revision and yours."
-                        .into(),
-                ));
+                return invalid(
+                    "`before` and `after` are the same. Name the agent's revision and yours.",
+                );
             }
-            base
+            tidy_revisions("base", base)
         }
         Versions::Files { base, files } => {
             check_files(files)?;
-            base
+            tidy_revisions("base", base)
         }
-    };
-    base.as_mut().map_or(Ok(()), |base| tidy_revision("base", base))
+    }
 }
 
-fn tidy_revision(field: &str, revision: &mut String) -> Result<()> {
-    *revision = text::line(field, revision, 255)?.to_owned();
-    if revision.starts_with('-') {
-        return Err(Error::Invalid(format!("`{field}` must be a branch, a tag or a commit.")));
+fn tidy_alarm(alarm: &mut FalseAlarm) -> Result<()> {
+    check_path(&alarm.path)?;
+    let lines = alarm.code.as_ref().map_or(usize::MAX, |code| code.lines().count());
+    if !(1..=lines).contains(&(alarm.line as usize)) {
+        return invalid("`line` must be a line of the file, counted from 1.");
+    }
+    tidy_revisions("revision", &mut alarm.revision)?;
+    text::optional_prose("words", &mut alarm.words, MAX_WORDS)
+}
+
+fn tidy_change(change: &mut RuleChange) -> Result<()> {
+    match change {
+        RuleChange::Retire { reason } => {
+            *reason = text::line("reason", reason, MAX_STATEMENT_CHARS)?.to_owned();
+        }
+        RuleChange::Edit { statement: None, rationale: None, level: None, scope: None } => {
+            return invalid("Give a new `statement`, `rationale`, `level` or `scope`.");
+        }
+        RuleChange::Edit { statement, rationale, scope, .. } => {
+            if let Some(statement) = statement {
+                *statement = text::line("statement", statement, MAX_STATEMENT_CHARS)?.to_owned();
+            }
+            if let Some(rationale) = rationale {
+                *rationale = text::prose("rationale", rationale, MAX_WORDS)?;
+            }
+            for globs in scope.iter_mut().flat_map(|it| [&mut it.include, &mut it.exclude]) {
+                if globs.len() > MAX_GLOBS {
+                    return invalid(format!("A list of `scope` holds at most {MAX_GLOBS} globs."));
+                }
+                for glob in globs {
+                    *glob = text::line("scope", glob, 500)?.to_owned();
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn tidy_revisions<'a>(
+    field: &str,
+    revisions: impl IntoIterator<Item = &'a mut String>,
+) -> Result<()> {
+    for revision in revisions {
+        *revision = text::line(field, revision, 255)?.to_owned();
+        if revision.starts_with('-') {
+            return invalid(format!("`{field}` must be a branch, a tag or a commit."));
+        }
+    }
+    Ok(())
+}
+
+fn check_path(path: &str) -> Result<()> {
+    let leaves_tree = |part: &str| matches!(&*part.to_lowercase(), "" | "." | ".." | ".git");
+    if path.len() > 4096 || path.contains(char::is_control) || path.split('/').any(leaves_tree) {
+        return invalid(format!(
+            "A `path` must lead from the repository's root, like src/app.py. {path:?} does not."
+        ));
     }
     Ok(())
 }
@@ -54,13 +170,7 @@ fn check_files(files: &[FileChange]) -> Result<()> {
     }
     let mut paths = HashSet::new();
     for FileChange { path, .. } in files {
-        let leaves_tree = |part: &str| matches!(&*part.to_lowercase(), "" | "." | ".." | ".git");
-        if path.len() > 4096 || path.contains(char::is_control) || path.split('/').any(leaves_tree)
-        {
-            return Err(Error::Invalid(format!(
-                "A `path` must lead from the repository's root, like src/app.py. {path:?} does not."
-            )));
-        }
+        check_path(path)?;
         if !paths.insert(path) {
             return Err(Error::Invalid(format!("Send each file once. {path:?} comes twice.")));
         }
@@ -74,17 +184,46 @@ fn check_files(files: &[FileChange]) -> Result<()> {
     Ok(())
 }
 
+/// What the person wrote.
+pub fn words(task: &Task) -> Option<&str> {
+    match task {
+        Task::Learn { correction } => correction.words.as_deref(),
+        Task::Build { request, .. } | Task::Route { request, .. } => Some(&request.text),
+        Task::Fresh { request, .. } => request.as_deref(),
+        Task::FalseAlarm { alarm, .. } => alarm.words.as_deref(),
+        Task::Revise { .. } | Task::Read { .. } => None,
+    }
+}
+
+pub fn rule(task: &Task) -> Option<&str> {
+    match task {
+        Task::FalseAlarm { rule, .. } | Task::Revise { rule, .. } => Some(rule),
+        _ => None,
+    }
+}
+
 pub fn title(task: &Task) -> String {
-    let Task::Learn { correction } = task else { return String::new() };
-    let title = match (&correction.words, &correction.versions) {
-        (Some(words), _) => words.lines().next().unwrap_or_default().to_owned(),
-        (None, Versions::Revisions { before, after, .. }) => {
-            format!("Correction from {before} to {after}")
+    let title = match (task, words(task).and_then(|words| words.lines().next())) {
+        (Task::FalseAlarm { rule, alarm, .. }, _) => {
+            format!("False alarm of {rule} in {}", alarm.path)
         }
-        (None, Versions::Files { files, .. }) => match files.as_slice() {
-            [file] => format!("Correction to {}", file.path),
-            files => format!("Correction to {} files", files.len()),
+        (_, Some(first_line)) => first_line.to_owned(),
+        (Task::Learn { correction }, None) => match &correction.versions {
+            Versions::Revisions { before, after, .. } => {
+                format!("Correction from {before} to {after}")
+            }
+            Versions::Files { files, .. } => match files.as_slice() {
+                [file] => format!("Correction to {}", file.path),
+                files => format!("Correction to {} files", files.len()),
+            },
         },
+        (Task::Build { .. } | Task::Route { .. }, None) => "A request in images".into(),
+        (Task::Fresh { .. }, None) => "A fresh agent, with and without the memory".into(),
+        (Task::Revise { rule, change: RuleChange::Edit { .. }, .. }, None) => {
+            format!("Edit {rule}")
+        }
+        (Task::Revise { rule, .. }, None) => format!("Retire {rule}"),
+        (Task::Read { revision, .. }, None) => format!("Files changed by {revision}"),
     };
-    text::shorten(&title, 120)
+    text::shorten(&title, MAX_TITLE)
 }

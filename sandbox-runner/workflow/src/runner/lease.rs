@@ -49,7 +49,7 @@ impl Lease<'_> {
 
     pub fn checkpoint(&self, state: Value) -> Result<(), CallError> {
         self.confirm()?;
-        let checkpoint = Checkpoint { lease: self.job.lease.clone(), state };
+        let checkpoint = Checkpoint { lease: self.job.lease.clone(), state, heard: 0 };
         self.client.post(&self.job.id, "checkpoint", &checkpoint)
     }
 
@@ -63,7 +63,11 @@ impl Lease<'_> {
 }
 
 fn heartbeat(client: &Client, job: &Job) -> Result<(), CallError> {
-    client.post(&job.id, "heartbeat", &Heartbeat { lease: job.lease.clone() })
+    client.post(
+        &job.id,
+        "heartbeat",
+        &Heartbeat { lease: job.lease.clone(), after: 0, wait_seconds: 0 },
+    )
 }
 
 fn relay(client: &Client, job: &Job, queued: &Receiver<EventBody>) -> Result<(), CallError> {

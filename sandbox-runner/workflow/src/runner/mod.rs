@@ -3,6 +3,7 @@
 mod client;
 mod lease;
 mod mirror;
+mod models;
 mod source;
 mod turn;
 
@@ -42,7 +43,8 @@ pub fn run(options: &RunnerOptions, stop: &AtomicBool) -> Result<()> {
     let sandbox = Sandbox::detect(Settings::load_for(options.serves_team)?)
         .inspect_err(|error| tracing::warn!("{error}"));
     let isolation = sandbox.ok().map(|sandbox| sandbox.name().to_owned());
-    let claim = Claim { wait_seconds: POLL_SECONDS, isolation };
+    let models = models::configured(&options.models);
+    let claim = Claim { wait_seconds: POLL_SECONDS, isolation, models, demo: false };
     let mut connected = true;
     while !stop.load(Ordering::Relaxed) {
         match client.claim(&claim) {

@@ -18,7 +18,7 @@ use crate::learn::{self, Pair, Request};
 use crate::{Host, Workspace, Written};
 
 pub(super) fn take(client: &Client, job: &Job, options: &RunnerOptions) -> Result<(), CallError> {
-    tracing::info!(session = job.session_id, repository = job.repository.name, "took a job");
+    tracing::info!(session = job.session_id, "took a job");
     let mut merged_rules = None;
     let outcome = Lease::hold(client, job, |lease| {
         // One session's fault must not take the runner down with it.
@@ -39,7 +39,11 @@ pub(super) fn take(client: &Client, job: &Job, options: &RunnerOptions) -> Resul
     };
     let finish = |ending| {
         let merged_rules = merged_rules.clone();
-        client.post(&job.id, "finish", &Finish { lease: job.lease.clone(), ending, merged_rules })
+        client.post(
+            &job.id,
+            "finish",
+            &Finish { lease: job.lease.clone(), ending, heard: 0, merged_rules },
+        )
     };
     match finish(ending) {
         Err(refused @ CallError::Refused(_)) => finish(failed(&refused.into())),
@@ -57,8 +61,8 @@ fn work(
     options: &RunnerOptions,
     merged_rules: &mut Option<RuleVersions>,
 ) -> Result<Ending> {
-    let source = Source::new(&job.repository.source, &options.roots)?;
-    let mirror = Mirror::sync(&job.repository, source, &options.data)?;
+    let source = Source::new(&job.repositories[0].source, &options.roots)?;
+    let mirror = Mirror::sync(&job.repositories[0], source, &options.data)?;
     let workspace = mirror.workspace(options.serves_team)?;
     *merged_rules = Some(rules_in_force(&workspace)?);
     let host = ServerHost { lease, job, mirror: &mirror };

@@ -1,4 +1,4 @@
-//! Numbers about a workspace, each counted from its rows.
+//! How many sessions, rules and runners a workspace has now.
 
 use axum::Json;
 use reflex_schema::Metrics;
@@ -19,17 +19,18 @@ struct Totals {
 
 pub async fn get(app: App, caller: Caller) -> Result<Json<Metrics>> {
     let workspace = caller.may(Action::Read)?.workspace;
-    let count = |table| {
-        let query = "SELECT status, count(*) AS count";
-        sql!(format!("{query} FROM {table} WHERE workspace_id = ?1 GROUP BY status"), workspace)
-    };
+    let sessions = sql!("SELECT * FROM session_counts WHERE workspace_id = ?1", workspace);
+    let rules = sql!(
+        "SELECT status, count(*) AS count FROM rules WHERE workspace_id = ?1 GROUP BY status",
+        workspace,
+    );
     let totals = sql!(
         "SELECT (SELECT count(*) FROM repositories WHERE workspace_id = ?1) AS repositories,
                 coalesce(sum(eval_cases), 0) AS eval_cases
          FROM rules WHERE workspace_id = ?1 AND status != 'removed'",
         workspace,
     );
-    let [sessions, rules, totals] = app.each([count("sessions"), count("rules"), totals]).await?;
+    let [sessions, rules, totals] = app.each([sessions, rules, totals]).await?;
     let totals: Totals = decode(totals)?.pop().unwrap_or_default();
     let runners = app.runners(&workspace).await?;
     Ok(Json(Metrics {

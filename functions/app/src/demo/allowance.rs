@@ -1,0 +1,55 @@
+//! What a visitor may ask of the one runner that all of them share.
+
+use reflex_schema::Task;
+
+use crate::db::sql;
+use crate::{App, Error, Result};
+
+const MAX_JOBS: u32 = 60;
+const MAX_OPEN_JOBS: u32 = 3;
+const MAX_TASK_BYTES: usize = 64 << 10;
+
+impl App {
+    pub(crate) fn check_demo_task(&self, task: &Task) -> Result<()> {
+        if !self.config.is_demo() {
+            return Ok(());
+        }
+        if task.kind().takes_messages() {
+            return Err(Error::Forbidden(
+                "The public demo has no model, so it cannot build. Run Reflex with a key of your own.",
+            ));
+        }
+        if serde_json::to_vec(task)?.len() > MAX_TASK_BYTES {
+            return Err(Error::TooLarge(MAX_TASK_BYTES));
+        }
+        Ok(())
+    }
+
+    /// Counts one more job against a visit.
+    pub(crate) async fn charge_visit(&self, workspace: &str) -> Result<()> {
+        if !self.config.is_demo() {
+            return Ok(());
+        }
+        let busy = sql!(
+            "SELECT 1 FROM jobs WHERE state IN ('queued', 'leased') AND workspace_id = ?1
+             LIMIT 1 OFFSET ?2",
+            workspace,
+            MAX_OPEN_JOBS - 1,
+        );
+        if self.any(busy).await? {
+            let message = format!("You have {MAX_OPEN_JOBS} sessions under way. Let one finish.");
+            return Err(Error::RateLimited { message, retry_seconds: 5 });
+        }
+        let charge = sql!(
+            "UPDATE workspaces SET jobs_asked = jobs_asked + 1 WHERE id = ?1 AND jobs_asked < ?2
+             RETURNING id",
+            workspace,
+            MAX_JOBS,
+        );
+        self.any(charge).await?.then_some(()).ok_or_else(|| {
+            Error::OverBudget(format!(
+                "A visit has {MAX_JOBS} sessions, and you have used them. Run Reflex yourself for more."
+            ))
+        })
+    }
+}

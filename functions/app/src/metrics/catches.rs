@@ -1,0 +1,137 @@
+//! Mistakes prevented: in sessions, and on laptops and in CI that report them.
+
+use axum::Json;
+use http::StatusCode;
+use reflex_schema::{Breach, CatchPage, CatchQuery, CatchReport, Sighting};
+use serde_json::json;
+
+use super::{Account, day_of, repository_called};
+use crate::access::{Action, Caller, hash};
+use crate::db::{self, sql};
+use crate::page::Page;
+use crate::ports::Statement;
+use crate::web::{Input, Query};
+use crate::{App, DAY_MS, Error, Result, text};
+
+const MAX_REPORTED: usize = 1000;
+/// Keeps a statement's parameter under D1's 2 MB.
+const ROWS_PER_STATEMENT: usize = 200;
+/// How long a change may go without a run of CI, and its repair still count.
+const SIGHTING_MS: i64 = 30 * DAY_MS;
+
+const SELECT: &str = "
+    SELECT item.number, at, item.rule, item.repository_id, repositories.name AS repository_name,
+           item.source, principals.name AS \"by\", session_id, title AS session_title, path, line
+    FROM catches AS item
+    JOIN repositories ON repositories.id = item.repository_id
+    JOIN principals ON principals.id = person_id
+    LEFT JOIN sessions ON sessions.id = session_id";
+
+const INSERT: &str = "INSERT OR IGNORE INTO catches
+    (workspace_id, day, at, person_id, repository_id, rule, fingerprint, source, session_id, path, line)";
+
+pub async fn list(
+    app: App,
+    caller: Caller,
+    Query(query): Query<CatchQuery>,
+) -> Result<Json<CatchPage>> {
+    let workspace = caller.may(Action::Read)?.workspace;
+    let (catches, next) = Page::of(SELECT, &workspace)
+        .within_days(query.from, query.to)
+        .filter(
+            "item.repository_id = ?",
+            app.repository_filter(&workspace, query.repository).await?,
+        )
+        .filter("item.rule = ?", query.rule)
+        .read(&app, query.cursor, query.limit)
+        .await?;
+    Ok(Json(CatchPage { catches, next }))
+}
+
+/// Counts the breaches of `prevented` events, each with its repository's name.
+pub fn record(account: &Account, prevented: &[(&str, &Breach)]) -> Vec<Statement> {
+    let insert = format!(
+        "{INSERT} SELECT workspace_id, ?2, ?3, ?4, {}, value ->> 1, value ->> 2, 'session', ?1,
+                         value ->> 3, value ->> 4
+                  FROM sessions, json_each(?5) WHERE sessions.id = ?1",
+        repository_called("value ->> 0"),
+    );
+    let row = |(repository, breach): &(&str, &Breach)| {
+        json!([
+            text::shorten(repository, 100),
+            text::shorten(&breach.rule, 100),
+            // The same line in two files is two mistakes.
+            hash(&format!("{}\0{}", breach.path, breach.fingerprint)),
+            text::shorten(&breach.path, 1000),
+            breach.line,
+        ])
+    };
+    let statement = |chunk: &[(&str, &Breach)]| {
+        let rows = db::list(&chunk.iter().map(row).collect::<Vec<_>>());
+        sql!(&insert, account.session, day_of(account.at), account.at, account.person, rows)
+    };
+    prevented.chunks(ROWS_PER_STATEMENT).map(statement).collect()
+}
+
+pub async fn report(
+    app: App,
+    caller: Caller,
+    Input(report): Input<CatchReport>,
+) -> Result<StatusCode> {
+    let member = caller.may(Action::ReportCatches)?;
+    let (CatchReport::Laptop { repository, fixed: sightings }
+    | CatchReport::Ci { repository, open: sightings, .. }) = &report;
+    check(sightings)?;
+    let repository = app.repository(&member.workspace, repository).await?.id;
+    let (now, sightings) = (app.now(), db::list(sightings));
+    let count = |source: &str, rows: &str, further: &[&str]| {
+        let insert = format!(
+            "{INSERT} SELECT ?1, ?2, ?3, ?4, ?5, rule, fingerprint, '{source}', NULL, NULL, NULL
+                      FROM {rows}"
+        );
+        let mut statement = sql!(insert, member.workspace, day_of(now), now, member.id, repository);
+        statement.params.extend(further.iter().map(db::param));
+        statement
+    };
+    let statements = match &report {
+        CatchReport::Laptop { .. } => {
+            let rows = "(SELECT value ->> 'rule' AS rule, value ->> 'fingerprint' AS fingerprint
+                         FROM json_each(?6))";
+            vec![count("laptop", rows, &[&sightings])]
+        }
+        CatchReport::Ci { change, clean, .. } => {
+            let (change, clean) = (text::line("change", change, 255)?, db::list(clean));
+            let repaired = "sightings WHERE repository_id = ?5 AND change = ?6
+                            AND rule IN (SELECT value FROM json_each(?7))";
+            vec![
+                count("ci", repaired, &[change, &clean]),
+                sql!(
+                    "DELETE FROM sightings WHERE repository_id = ?1 AND change = ?2",
+                    repository,
+                    change,
+                ),
+                sql!(
+                    "INSERT OR IGNORE INTO sightings
+                     SELECT ?1, ?2, value ->> 'rule', value ->> 'fingerprint', ?4, ?5
+                     FROM json_each(?3)",
+                    repository,
+                    change,
+                    sightings,
+                    member.workspace,
+                    now + SIGHTING_MS,
+                ),
+            ]
+        }
+    };
+    app.batch(statements).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+fn check(sightings: &[Sighting]) -> Result<()> {
+    if sightings.len() > MAX_REPORTED {
+        return Err(Error::Invalid(format!("Report at most {MAX_REPORTED} violations at a time.")));
+    }
+    sightings.iter().try_for_each(|Sighting { rule, fingerprint }| {
+        text::line("rule", rule, 100).and(text::line("fingerprint", fingerprint, 64)).map(drop)
+    })
+}

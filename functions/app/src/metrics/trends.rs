@@ -1,0 +1,132 @@
+//! Catches, deliveries and cost over a range of days. Each query reads only that range.
+
+use axum::Json;
+use reflex_schema::{
+    CostTrend, DayCount, DayDeliveries, DayUsage, DeliveryTrend, PreventedTrend, TrendQuery,
+    Trends, Usage,
+};
+use serde::Deserialize;
+
+use super::day_of;
+use super::spending::{TOKENS, USAGE};
+use crate::access::{Action, Caller};
+use crate::db::{decode, only, sql};
+use crate::web::Query;
+use crate::{App, DAY_MS, Error, Result};
+
+const DEFAULT_DAYS: i64 = 30;
+const MAX_DAYS: i64 = 366;
+
+const IN_RANGE: &str =
+    "workspace_id = ?1 AND day BETWEEN ?2 AND ?3 AND (?4 IS NULL OR repository_id = ?4)";
+
+#[derive(Deserialize)]
+struct Deliveries {
+    total: u32,
+    drafts: u32,
+    median_ms: Option<u64>,
+    p90_ms: Option<u64>,
+}
+
+pub async fn get(
+    app: App,
+    caller: Caller,
+    Query(query): Query<TrendQuery>,
+) -> Result<Json<Trends>> {
+    let workspace = caller.may(Action::Read)?.workspace;
+    let to = day_of(query.to.unwrap_or_else(|| app.now()));
+    let from = day_of(query.from.unwrap_or(to - (DEFAULT_DAYS - 1) * DAY_MS));
+    if !(0..MAX_DAYS * DAY_MS).contains(&(to - from)) {
+        return Err(Error::Invalid(format!(
+            "From `from` to `to` must be 1 to {MAX_DAYS} days, in milliseconds since 1970."
+        )));
+    }
+    let repository = app.repository_filter(&workspace, query.repository).await?;
+    let queries = [
+        format!("SELECT day, count(*) AS count FROM catches WHERE {IN_RANGE} GROUP BY day"),
+        format!(
+            "SELECT rule, statement, top.repository_id, name AS repository_name, count FROM ({}) AS top
+             JOIN repositories ON repositories.id = top.repository_id
+             LEFT JOIN rules ON rules.repository_id = top.repository_id AND rules.id = rule
+             ORDER BY count DESC, rule",
+            most_catches("repository_id, rule"),
+        ),
+        format!(
+            "SELECT id, name, count FROM ({}) JOIN repositories ON id = repository_id
+             ORDER BY count DESC, name",
+            most_catches("repository_id"),
+        ),
+        format!(
+            "SELECT count(*) AS total, coalesce(sum(draft), 0) AS drafts, {} AS median_ms,
+                    {} AS p90_ms FROM ({})",
+            percentile(50),
+            percentile(90),
+            ranked_deliveries(""),
+        ),
+        format!(
+            "SELECT day, count(*) AS count, {} AS median_ms FROM ({}) GROUP BY day",
+            percentile(50),
+            ranked_deliveries("PARTITION BY day"),
+        ),
+        format!(r#"SELECT day, {USAGE} AS "usage:json" FROM spending WHERE {IN_RANGE} GROUP BY day"#),
+        most_spent("person_id", "(SELECT name FROM principals WHERE id = person_id)"),
+        most_spent("repository_id", "(SELECT name FROM repositories WHERE id = repository_id)"),
+        most_spent("model", "model"),
+    ];
+    let queries = queries.map(|query| sql!(query, workspace, from, to, repository));
+    let [caught, by_rule, caught_in, deliveries, delivered, spent, by_person, spent_in, by_model] =
+        app.each(queries).await?;
+
+    let caught: Vec<DayCount> = decode(caught)?;
+    let Deliveries { total, drafts, median_ms, p90_ms } = only(deliveries)?;
+    let delivered: Vec<DayDeliveries> = decode(delivered)?;
+    let spent: Vec<DayUsage> = decode(spent)?;
+    let mut spent_in_all = Usage::default();
+    spent.iter().for_each(|day| spent_in_all += day.usage);
+    Ok(Json(Trends {
+        from,
+        to,
+        prevented: PreventedTrend {
+            total: caught.iter().map(|day| day.count).sum(),
+            by_day: caught,
+            by_rule: decode(by_rule)?,
+            by_repository: decode(caught_in)?,
+        },
+        deliveries: DeliveryTrend { total, drafts, median_ms, p90_ms, by_day: delivered },
+        cost: CostTrend {
+            total: spent_in_all,
+            by_day: spent,
+            by_person: decode(by_person)?,
+            by_repository: decode(spent_in)?,
+            by_model: decode(by_model)?,
+        },
+    }))
+}
+
+fn most_catches(columns: &str) -> String {
+    format!(
+        "SELECT {columns}, count(*) AS count FROM catches INDEXED BY catches_by_day WHERE {IN_RANGE}
+         GROUP BY {columns} ORDER BY count DESC LIMIT 100"
+    )
+}
+
+fn most_spent(column: &str, name: &str) -> String {
+    format!(
+        r#"SELECT {column} AS id, {name} AS name, {USAGE} AS "usage:json" FROM spending
+           WHERE {IN_RANGE} AND {column} IS NOT NULL GROUP BY {column}
+           ORDER BY sum(nano_usd) DESC, sum({TOKENS}) DESC LIMIT 100"#
+    )
+}
+
+fn ranked_deliveries(partition: &str) -> String {
+    format!(
+        "SELECT day, draft, duration_ms, row_number() OVER ({partition} ORDER BY duration_ms) AS place,
+                count(*) OVER ({partition}) AS places
+         FROM branches WHERE {IN_RANGE} AND duration_ms IS NOT NULL"
+    )
+}
+
+/// By nearest rank, so that it is a time that some delivery really took.
+fn percentile(percent: u32) -> String {
+    format!("min(iif(place * 100 >= places * {percent}, duration_ms, NULL))")
+}

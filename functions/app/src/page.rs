@@ -1,0 +1,66 @@
+//! Lists that come in pages, newest first.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::db::{param, sql};
+use crate::ports::Statement;
+use crate::{App, Error, Result};
+
+pub struct Page {
+    query: Statement,
+    order: &'static str,
+}
+
+impl Page {
+    /// `select` calls its table `item` and includes `item.number`.
+    pub fn of(select: &str, workspace: &str) -> Self {
+        let query = sql!(format!("{select} WHERE item.workspace_id = ?"), workspace);
+        Self { query, order: "item.number" }
+    }
+
+    /// Orders by a joined column that equals `item.number`, so that its index is walked.
+    pub fn ordered_by(self, order: &'static str) -> Self {
+        Self { order, ..self }
+    }
+
+    pub fn require(mut self, condition: &str) -> Self {
+        self.query.sql += &format!(" AND ({condition})");
+        self
+    }
+
+    /// Each `?` of `condition` is `value`. Only the filters in use are written, so that SQLite can
+    /// pick the index for them.
+    pub fn filter(mut self, condition: &str, value: Option<impl Serialize>) -> Self {
+        let Some(value) = value else { return self };
+        self.query.params.extend(condition.matches('?').map(|_| param(&value)));
+        self.require(condition)
+    }
+
+    /// The items, and the next page's cursor.
+    pub async fn read<T: DeserializeOwned>(
+        self,
+        app: &App,
+        cursor: Option<u32>,
+        limit: Option<u32>,
+    ) -> Result<(Vec<T>, Option<u32>)> {
+        #[derive(Deserialize)]
+        struct Numbered<T> {
+            number: u32,
+            #[serde(flatten)]
+            item: T,
+        }
+
+        let limit = limit.unwrap_or(50) as usize;
+        if !(1..=200).contains(&limit) {
+            return Err(Error::Invalid("`limit` must be from 1 to 200.".into()));
+        }
+        let order = self.order;
+        let mut query = self.filter(&format!("{order} < ?"), cursor).query;
+        query.sql += &format!(" ORDER BY {order} DESC LIMIT {}", limit + 1);
+
+        let rows: Vec<Numbered<T>> = app.all(query).await?;
+        let next = (rows.len() > limit).then(|| rows[limit - 1].number);
+        Ok((rows.into_iter().take(limit).map(|row| row.item).collect(), next))
+    }
+}

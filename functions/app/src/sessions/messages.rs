@@ -1,0 +1,114 @@
+//! Follow-ups and answers: what people say to a session after it has started.
+
+use axum::Json;
+use reflex_schema::{EventBody, FollowUp, Message, Session, SessionStatus};
+use serde::Deserialize;
+
+use super::{MAX_BODY_BYTES, log, search, task};
+use crate::access::{Action, Caller};
+use crate::db::{decode, sql};
+use crate::payload::Payload;
+use crate::ports::{Row, Statement};
+use crate::web::{Input, Path};
+use crate::{App, Error, Result};
+
+/// A job carries every message that no checkpoint has taken in, so these bound its size.
+const MAX_UNHEARD: u32 = 100;
+const MAX_UNHEARD_BYTES: usize = MAX_BODY_BYTES;
+
+/// SQL for the `seq` of a job's session's last message, or 0.
+pub const LAST: &str =
+    "coalesce((SELECT max(seq) FROM messages WHERE messages.session_id = jobs.session_id), 0)";
+
+pub async fn send_message(
+    app: App,
+    caller: Caller,
+    Path(id): Path,
+    Input(mut message): Input<Message, MAX_BODY_BYTES>,
+) -> Result<Json<Session>> {
+    let member = caller.may(Action::Steer)?;
+    let mut session = app.session(&member.workspace, &id).await?;
+    check_kind(&session)?;
+    task::tidy_message(&mut message)?;
+    app.admit_more(&member, &session).await?;
+    let bytes = message.text.len() + message.images.iter().map(|it| it.base64.len()).sum::<usize>();
+    check_backlog(&app, &id, bytes).await?;
+
+    let index = search::add_text(&id, &message.text);
+    let said = EventBody::PersonSaid { message, by: member.name.clone() };
+    let said = app.store(&member.workspace, &said).await?;
+    loop {
+        let mut statements = vec![
+            log::append(&id, &said, app.now()),
+            sql!(
+                "INSERT INTO messages SELECT ?1, max(seq), ?2, ?3, ?4 FROM events WHERE session_id = ?1",
+                id,
+                member.workspace,
+                member.id,
+                bytes,
+            ),
+            sql!("UPDATE sessions SET updated_at = ?2 WHERE id = ?1", id, app.now()),
+            index.clone(),
+        ];
+        if !matches!(session.status, SessionStatus::Queued | SessionStatus::Running) {
+            statements.extend(app.enqueue(&id, &member.id, None, None)?);
+        }
+        if app.batch_if(log::is_unchanged(&session), statements).await? {
+            return app.announce(&member.workspace, &id).await.map(Json);
+        }
+        session = app.session(&member.workspace, &id).await?;
+        check_kind(&session)?;
+    }
+}
+
+fn check_kind(session: &Session) -> Result<()> {
+    let advice = "Only a Build session takes messages. Start a new session.";
+    session.kind.takes_messages().then_some(()).ok_or_else(|| Error::Conflict(advice.into()))
+}
+
+async fn check_backlog(app: &App, session: &str, bytes: usize) -> Result<()> {
+    let full = sql!(
+        "SELECT 1 FROM (SELECT count(*) AS count, total(bytes) AS bytes FROM messages
+                        WHERE session_id = ?1 AND seq > (SELECT heard FROM sessions WHERE id = ?1))
+         WHERE count >= ?2 OR bytes + ?3 > ?4",
+        session,
+        MAX_UNHEARD,
+        bytes,
+        MAX_UNHEARD_BYTES,
+    );
+    if app.any(full).await? {
+        let advice = "This session has yet to read what was sent before. Wait, or start a new one.";
+        return Err(Error::Conflict(advice.into()));
+    }
+    Ok(())
+}
+
+/// Selects the messages after `seq` that no checkpoint has taken in, for [`load`].
+pub fn after(session: &str, seq: u32) -> Statement {
+    sql!(
+        "SELECT seq, body FROM messages JOIN events USING (session_id, seq)
+         WHERE session_id = ?1 AND seq > max(?2, (SELECT heard FROM sessions WHERE id = ?1))
+         ORDER BY seq",
+        session,
+        seq,
+    )
+}
+
+pub async fn load(app: &App, rows: Vec<Row>) -> Result<Vec<FollowUp>> {
+    #[derive(Deserialize)]
+    struct Stored {
+        seq: u32,
+        body: Payload,
+    }
+    #[derive(Deserialize)]
+    struct Said {
+        message: Message,
+    }
+
+    let mut messages = Vec::new();
+    for Stored { seq, body } in decode(rows)? {
+        let Said { message } = app.load(&body).await?;
+        messages.push(FollowUp { seq, message });
+    }
+    Ok(messages)
+}

@@ -1,0 +1,95 @@
+//! Reading one session.
+
+use std::sync::LazyLock;
+
+use axum::Json;
+use reflex_schema::{PhaseTitle, SavedWork, Session, SessionDetail};
+use serde::Deserialize;
+
+use crate::access::{Action, Caller};
+use crate::db::{decode, only, sql};
+use crate::metrics::spending::USAGE;
+use crate::payload::Payload;
+use crate::ports::Statement;
+use crate::web::Path;
+use crate::{App, Error, Result};
+
+/// What a [`Session`] is read from. The payloads are left to whoever needs them.
+pub(super) static SELECT: LazyLock<String> = LazyLock::new(|| {
+    format!(
+        r#"SELECT item.number, item.id, kind, title, status, item.summary, item.repository_id,
+               repositories.name AS repository_name, parent_id AS parent, item.created_at, updated_at,
+               principals.name AS created_by, item.created_by AS created_by_id,
+               iif(status = 'waiting', proposal_kind, NULL) AS waits_for,
+               status = 'running' AND (SELECT cancelled_after IS NOT NULL FROM jobs
+                   WHERE session_id = item.id ORDER BY number DESC LIMIT 1) AS "cancelling:bool",
+               (SELECT json_group_array(json_object('id', id, 'name', name))
+                FROM session_repositories JOIN repositories ON id = repository_id
+                WHERE session_number = item.number AND position > 0) AS "other_repositories:json",
+               (SELECT json_group_array(json_object('repository_id', id, 'repository_name', name,
+                    'branch', branch, 'commit', commit_id, 'draft', json(iif(draft, 'true', 'false'))))
+                FROM branches JOIN repositories ON id = repository_id
+                WHERE session_id = item.id) AS "branches:json",
+               EXISTS (SELECT 1 FROM branches WHERE session_id = item.id AND draft) AS "draft:bool",
+               (SELECT {USAGE} FROM spending WHERE session_id = item.id) AS "usage:json"
+           FROM sessions AS item
+           JOIN principals ON principals.id = item.created_by
+           LEFT JOIN repositories ON repositories.id = item.repository_id"#
+    )
+});
+
+#[derive(Deserialize)]
+struct Stored<Column> {
+    payload: Column,
+}
+
+fn find(select: &str, workspace: &str, id: &str) -> Statement {
+    sql!(format!("{select} WHERE item.workspace_id = ?1 AND item.id = ?2"), workspace, id)
+}
+
+pub async fn get(app: App, caller: Caller, Path(id): Path) -> Result<Json<SessionDetail>> {
+    let workspace = caller.may(Action::Read)?.workspace;
+    let spending = format!(
+        r#"SELECT phase, model, {USAGE} AS "usage:json" FROM spending WHERE session_id = ?1
+           GROUP BY phase, model ORDER BY min(number)"#
+    );
+    let task = find("SELECT task AS payload FROM sessions AS item", &workspace, &id);
+    let [session, task, spending] =
+        app.each([find(&SELECT, &workspace, &id), task, sql!(spending, id)]).await?;
+    let session: Session = decode(session)?.pop().ok_or(Error::NotFound("session"))?;
+    let phases = session.kind.phases().iter();
+    Ok(Json(SessionDetail {
+        phases: phases.map(|&phase| PhaseTitle { phase, title: phase.title().into() }).collect(),
+        task: app.load(&only::<Stored<Payload>>(task)?.payload).await?,
+        spending: decode(spending)?,
+        session,
+    }))
+}
+
+pub async fn work(app: App, caller: Caller, Path(id): Path) -> Result<Json<Vec<SavedWork>>> {
+    #[derive(Deserialize)]
+    struct State {
+        #[serde(default)]
+        work: Vec<SavedWork>,
+    }
+
+    let workspace = caller.may(Action::Read)?.workspace;
+    let query = find("SELECT checkpoint AS payload FROM sessions AS item", &workspace, &id);
+    let mut failed = None;
+    loop {
+        let stored: Option<Stored<Option<Payload>>> = app.first(query.clone()).await?;
+        let checkpoint = stored.ok_or(Error::NotFound("session"))?.payload;
+        match app.load_optional::<State>(checkpoint.as_ref()).await {
+            Ok(state) => return Ok(Json(state.map(|state| state.work).unwrap_or_default())),
+            Err(error) if failed == checkpoint => return Err(error),
+            // The runner may have replaced it a moment ago.
+            Err(_) => failed = checkpoint,
+        }
+    }
+}
+
+impl App {
+    pub(crate) async fn session(&self, workspace: &str, id: &str) -> Result<Session> {
+        self.first(find(&SELECT, workspace, id)).await?.ok_or(Error::NotFound("session"))
+    }
+}

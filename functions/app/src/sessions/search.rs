@@ -1,0 +1,97 @@
+//! Listing and searching sessions.
+
+use axum::Json;
+use reflex_schema::{SessionPage, SessionQuery, Timestamp};
+
+use super::read::SELECT;
+use crate::access::{Action, Caller};
+use crate::db::sql;
+use crate::page::Page;
+use crate::ports::Statement;
+use crate::web::Query;
+use crate::{App, Error, Result, text};
+
+const MAX_WORDS: usize = 10;
+/// How much of each message, and of all that was said in a session, a search reads.
+const MESSAGE_CHARS: usize = 1000;
+const SESSION_CHARS: usize = 4000;
+
+pub async fn list(
+    app: App,
+    caller: Caller,
+    Query(query): Query<SessionQuery>,
+) -> Result<Json<SessionPage>> {
+    let member = caller.may(Action::Read)?;
+    let repository = app.repository_filter(&member.workspace, query.repository).await?;
+    let text = searchable(query.text.as_deref().unwrap_or_default());
+    let words: Vec<_> = text.split_whitespace().collect();
+    if words.len() > MAX_WORDS {
+        return Err(Error::Invalid(format!("Search for at most {MAX_WORDS} words.")));
+    }
+
+    let mut select = SELECT.clone();
+    let mut order = "item.number";
+    if !words.is_empty() {
+        select += " JOIN session_texts AS texts ON texts.session_number = item.number";
+        order = "texts.session_number";
+    }
+    if repository.is_some() {
+        select += " JOIN session_repositories AS place ON place.session_number = item.number";
+        order = "place.session_number";
+    }
+    let mut page = Page::of(&select, &member.workspace).ordered_by(order);
+    for word in words {
+        page = page.filter("instr(said, ?) OR instr(texts.summary, ?)", Some(word));
+    }
+    if query.kind.is_none() {
+        page = page.require("kind != 'read'");
+    }
+    let time = |time: Option<Timestamp>| time.map(|time| time.clamp(0, 1 << 52));
+    let (sessions, next) = page
+        .filter("place.repository_id = ?", repository)
+        .filter("status = ?", query.status)
+        .filter("kind = ?", query.kind)
+        .filter("parent_id = ?", query.parent)
+        .filter("item.created_by = ?", query.created_by)
+        .filter("rule = ?", query.rule)
+        .filter("item.created_at >= ?", time(query.from))
+        .filter("item.created_at < ?", time(query.to))
+        .filter(
+            "EXISTS (SELECT 1 FROM spending WHERE session_id = item.id AND model = ?)",
+            query.model,
+        )
+        .filter(
+            "status = 'waiting' AND (item.created_by = ?
+                 OR EXISTS (SELECT 1 FROM messages WHERE session_id = item.id AND said_by = ?))",
+            query.waits_for_me.filter(|&yes| yes).map(|_| &member.id),
+        )
+        .read(&app, query.cursor, query.limit)
+        .await?;
+    Ok(Json(SessionPage { sessions, next }))
+}
+
+/// SQLite's own `lower` knows only ASCII.
+fn searchable(text: &str) -> String {
+    text::shorten(text, MESSAGE_CHARS).to_lowercase()
+}
+
+/// Lets a search find the session by something that was said in it.
+pub(crate) fn add_text(session: &str, text: &str) -> Statement {
+    sql!(
+        "INSERT INTO session_texts (session_number, workspace_id, said)
+         SELECT number, workspace_id, ?2 FROM sessions WHERE id = ?1
+         ON CONFLICT DO UPDATE SET said = substr(said || char(10) || ?2, 1, ?3)",
+        session,
+        searchable(text),
+        SESSION_CHARS,
+    )
+}
+
+pub(super) fn set_summary(session: &str, summary: &str) -> Statement {
+    sql!(
+        "UPDATE session_texts SET summary = ?2
+         WHERE session_number = (SELECT number FROM sessions WHERE id = ?1)",
+        session,
+        searchable(summary),
+    )
+}
