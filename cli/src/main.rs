@@ -4,6 +4,7 @@ mod agents;
 mod building;
 mod checking;
 mod doctor;
+mod fresh;
 mod learning;
 mod progress;
 mod sandbox;
@@ -33,6 +34,8 @@ enum Command {
     Agents(agents::Command),
     #[command(flatten)]
     Building(building::Command),
+    /// Give two new agents one task, with the repository's memory and without, and compare
+    Fresh(fresh::Args),
     #[command(flatten)]
     Sandbox(sandbox::Command),
     #[command(flatten)]
@@ -48,6 +51,7 @@ fn main() -> ExitCode {
         Command::Checking(command) => command.run(),
         Command::Agents(command) => command.run(),
         Command::Building(command) => command.run(),
+        Command::Fresh(args) => fresh::run(args),
         Command::Sandbox(command) => command.run(),
         Command::Server(command) => command.run(),
     };

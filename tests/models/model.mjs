@@ -27,7 +27,9 @@ export class ScriptedModel {
   waiting = 0;
   #issued = new Map();
 
-  constructor(steps) {
+  /** Only Reflex's own requests are `held` to the contract. The makers' programs know better. */
+  constructor(steps, { held = true } = {}) {
+    this.held = held;
     this.steps = [...steps];
   }
 
@@ -46,8 +48,10 @@ export class ScriptedModel {
       this.requests.push(body);
       const key = protocol.keyOf(request.headers);
       if (key !== KEY) return refuse(protocol.errors.unauthorized(key));
-      conform(name, "request", body);
-      protocol.check(body, request.headers, this.#issued);
+      if (this.held) {
+        conform(name, "request", body);
+        protocol.check(body, request.headers, this.#issued);
+      }
 
       const next = this.steps.shift();
       const step = typeof next === "function" ? await next(body) : next;

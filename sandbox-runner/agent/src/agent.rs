@@ -1,6 +1,6 @@
 //! The loop: ask the model, run its calls, and go on until it answers.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -11,8 +11,8 @@ use crate::repetition::{self, STOP_AT, WARN_AT};
 use crate::shape::Shape;
 use crate::text::{abridged, one_line};
 use crate::{
-    Activity, Budget, Conversation, Error, Failure, Halt, Limit, Message, Model, Reply, Result,
-    Spent, Supervisor, Tool, ToolCall, ToolOutput, Turn, Unsupervised,
+    Activity, Budget, Conversation, Error, Failure, Halt, Message, Model, Reply, Result, Spent,
+    Supervisor, Tool, ToolCall, ToolOutput, Turn, Unsupervised,
 };
 
 /// How many unusable replies in a row end the work.
@@ -88,12 +88,7 @@ impl<'a> Agent<'a> {
     ) -> Result<T> {
         let tools: Vec<_> = self.tools.iter().map(|tool| tool.spec()).collect();
         let prompt = Prompt { instructions: self.instructions, tools: &tools, answer };
-        let allowed = Duration::from_secs(self.budget.seconds.into());
-        let halt = Halt {
-            supervisor: self.supervisor,
-            deadline: Instant::now() + allowed.saturating_sub(work.spent.time),
-            limit: Limit::Seconds(self.budget.seconds),
-        };
+        let halt = Halt::new(self.supervisor, &self.budget, &work.spent);
         let mut setbacks = 0;
         self.take_follow_ups(work);
         // A runner may have died between saving the answer and using it.

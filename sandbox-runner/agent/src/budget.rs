@@ -6,6 +6,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+/// Code takes more tokens than prose, and an estimate should err upwards.
+pub(crate) const BYTES_PER_TOKEN: usize = 3;
+
 /// Tokens, in classes that do not overlap. Reasoning counts as output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Usage {
@@ -16,6 +19,12 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// For a server that reports none.
+    pub(crate) fn reckoned(input_bytes: usize, output_bytes: usize) -> Self {
+        let [input, output] = [input_bytes, output_bytes].map(|it| (it / BYTES_PER_TOKEN) as u64);
+        Self { input, output, ..Self::default() }
+    }
+
     pub fn total(&self) -> u64 {
         self.input + self.cache_read + self.cache_write + self.output
     }

@@ -8,6 +8,7 @@ use crate::{Message, ToolOutput};
 
 /// The length of text that fills about as much of a context as one image.
 const IMAGE_AS_TEXT_BYTES: usize = 6_000;
+const TRANSCRIPT_STEP_BYTES: usize = 32 << 10;
 const SHORTENED: &str = include_str!("../prompts/shortened.md");
 
 /// It only grows until the model's context is full, because caches and signed reasoning hold only
@@ -72,11 +73,49 @@ impl Conversation {
         })
     }
 
-    pub(crate) fn last_answer(&self) -> Option<&str> {
+    /// What the model said last, unless a call or a message came after it.
+    pub fn last_answer(&self) -> Option<&str> {
         match self.entries.last()? {
             Entry::Model(turn) if turn.outputs.is_empty() => Some(&turn.reply.text),
             _ => None,
         }
+    }
+
+    /// Notes what was said outside Reflex's own loop.
+    pub fn record_words(&mut self, text: &str) {
+        self.push(Turn {
+            reply: Reply { text: text.to_owned(), ..Reply::default() },
+            outputs: Vec::new(),
+        });
+    }
+
+    /// Notes a call that was made outside Reflex's own loop.
+    pub fn record_call(&mut self, tool: &str, subject: &str, output: ToolOutput) {
+        // No provider takes a history with other characters in a tool's name.
+        let name =
+            format!("{tool:_<1}").replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+        let arguments = serde_json::json!({ "subject": subject }).to_string();
+        let calls = vec![ToolCall { id: String::new(), name, arguments }];
+        self.push(Turn { reply: Reply { calls, ..Reply::default() }, outputs: vec![output] });
+    }
+
+    /// For an agent that takes one prompt: the messages and answers whole, and the newest steps.
+    pub fn transcript(&self) -> String {
+        let mut room = TRANSCRIPT_STEP_BYTES;
+        let mut steps = |lines: Vec<String>| {
+            let lines = lines.join("\n");
+            room = room.saturating_sub(lines.len());
+            if room > 0 { format!("{lines}\n") } else { String::new() }
+        };
+        let parts = self.entries.iter().rev().map(|entry| match entry {
+            Entry::User(message) => format!("<person>\n{}\n</person>\n", message.text),
+            Entry::Model(turn) if turn.outputs.is_empty() => {
+                format!("<you>\n{}\n</you>\n", turn.reply.text)
+            }
+            Entry::Model(turn) => steps(turn.digest()),
+            Entry::Digest(lines) => steps(lines.clone()),
+        });
+        parts.collect::<Vec<_>>().into_iter().rev().collect()
     }
 
     pub(crate) fn push(&mut self, turn: Turn) {

@@ -5,20 +5,23 @@ use std::fmt;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
+use crate::budget::BYTES_PER_TOKEN;
 use crate::conversation::Native;
 use crate::protocol::{Prompt, Protocol, Received, Request, Stop};
 use crate::text::one_line;
-use crate::transport::{Endpoint, Fault};
-use crate::{Budget, Conversation, Error, Failure, Halt, Price, Reply, Result, Spent, Usage};
+use crate::transport::{Endpoint, Fault, Outgoing};
+use crate::{
+    Budget, Conversation, Error, Failure, Halt, Harness, Price, Reply, Result, Spent, Usage,
+};
 
 /// Below the smallest limit that a provider sets.
-const MAX_REQUEST_BYTES: usize = 30 << 20;
-/// Code takes more tokens than prose, and an estimate should err upwards.
-const BYTES_PER_TOKEN: usize = 3;
+pub(crate) const MAX_REQUEST_BYTES: usize = 30 << 20;
 
+#[derive(Clone)]
 pub struct Model {
-    /// `provider/model`.
+    /// `provider/model`, or `harness/model`.
     pub(crate) name: String,
+    pub(crate) harness: Option<Harness>,
     pub(crate) protocol: Protocol,
     pub(crate) endpoint: Endpoint,
     pub(crate) options: Options,
@@ -41,6 +44,20 @@ impl Model {
         &self.name
     }
 
+    /// The provider's own name for it.
+    pub fn id(&self) -> &str {
+        self.name.split_once('/').map_or(&*self.name, |(_, model)| model)
+    }
+
+    pub fn effort(&self) -> Option<&str> {
+        self.options.effort.as_deref()
+    }
+
+    /// The program that is to do the work, where files are to be changed.
+    pub fn harness(&self) -> Option<Harness> {
+        self.harness
+    }
+
     pub(crate) fn reply(
         &self,
         prompt: &Prompt,
@@ -49,12 +66,13 @@ impl Model {
     ) -> Result<(Reply, Stop, Spent)> {
         let full =
             |detail: String| Ok((Reply::default(), Stop::ContextFull(detail), Spent::default()));
-        let input = (prompt.text_bytes() + conversation.text_bytes()) / BYTES_PER_TOKEN;
+        let input_bytes = prompt.text_bytes() + conversation.text_bytes();
+        let input = input_bytes / BYTES_PER_TOKEN;
         if let Some(room) = self.options.context_tokens.filter(|&room| input > room) {
             return full(format!("about {input} tokens, and its `context_tokens` is {room}"));
         }
         let binding = self.binding(prompt);
-        let model = self.name.split_once('/').map_or(&*self.name, |(_, model)| model);
+        let model = self.id();
         let request =
             Request { model, options: &self.options, prompt, conversation, binding: &binding };
         let body = self.protocol.body(&request).to_string();
@@ -62,19 +80,16 @@ impl Model {
             return full(format!("the request is over {} MiB", MAX_REQUEST_BYTES >> 20));
         }
 
-        let received = match self.endpoint.exchange(self.protocol, &body, halt)? {
-            Ok(received) => received,
+        let outgoing = Outgoing { protocol: self.protocol, body: &body, relayed: None };
+        let received = match self.endpoint.exchange(&outgoing, halt)? {
+            Ok((received, _)) => received,
             Err(Fault { failure: Failure::ContextFull, detail, .. }) => return full(detail),
             Err(Fault { failure, detail, .. }) => return Err(self.failed(failure, &detail)),
         };
         let Received { text, calls, items, stop, usage } = received;
         let reply = Reply { text, calls, native: Some(Native { binding, items }) };
         let reported = usage.filter(|usage| usage.total() > 0);
-        let usage = reported.unwrap_or(Usage {
-            input: input as u64,
-            output: (reply.text_bytes() / BYTES_PER_TOKEN) as u64,
-            ..Usage::default()
-        });
+        let usage = reported.unwrap_or(Usage::reckoned(input_bytes, reply.text_bytes()));
         Ok((reply, stop, Spent::on_turn(usage, reported.is_none(), self.options.price)))
     }
 

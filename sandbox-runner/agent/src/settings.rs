@@ -14,7 +14,7 @@ use serde::de::{DeserializeOwned, IntoDeserializer};
 use crate::model::Options;
 use crate::protocol::Protocol;
 use crate::transport::Endpoint;
-use crate::{Budget, Error, Model, Result};
+use crate::{Budget, Error, Harness, Model, Result};
 
 const MAX_BYTES: usize = 1 << 20;
 const DEFAULT: &str = "default";
@@ -125,6 +125,13 @@ impl Settings {
         let usual = built_in(provider);
         let protocol =
             given.protocol.or(usual.as_ref().map(|it| it.protocol)).unwrap_or(Protocol::Chat);
+        let harness = self.file.harness_of(name);
+        if let Some(harness) = harness.filter(|harness| harness.provider().1 != protocol) {
+            return Err(format!(
+                "{} cannot speak the `protocol` of [providers.{provider}]",
+                harness.title()
+            ));
+        }
         let base = given.url.or_else(|| {
             let usual = usual.as_ref()?;
             self.variable(usual.url_variable).or(Some(usual.url.to_owned()))
@@ -139,8 +146,17 @@ impl Settings {
                 .map_err(|error| {
                     format!("no HTTP client can be made ({:#})", anyhow::Error::from(error))
                 })?;
-        let options = self.file.models.get(name).cloned().unwrap_or_default();
-        Ok(Model { name: name.to_owned(), protocol, endpoint, options, budget: self.file.budget })
+        let at_provider = name.split_once('/').map(|(_, model)| format!("{provider}/{model}"));
+        let options = self.file.models.get(name).or_else(|| self.file.models.get(&at_provider?));
+        let options = options.cloned().unwrap_or_default();
+        Ok(Model {
+            name: name.to_owned(),
+            harness,
+            protocol,
+            endpoint,
+            options,
+            budget: self.file.budget,
+        })
     }
 
     fn key(&self, variable: &str, model: &str) -> Checked<String> {
@@ -229,7 +245,17 @@ impl File {
         name.map(String::as_str)
     }
 
+    /// A provider of the user's own keeps its name.
+    fn harness_of(&self, name: &str) -> Option<Harness> {
+        let (first, model) = name.split_once('/')?;
+        Harness::named(first)
+            .filter(|_| !self.providers.contains_key(first) && !model.trim().is_empty())
+    }
+
     fn provider_of<'a>(&self, name: &'a str) -> Checked<&'a str> {
+        if let Some(harness) = self.harness_of(name) {
+            return Ok(harness.provider().0);
+        }
         match name.split_once('/').filter(|(_, model)| !model.trim().is_empty()) {
             Some((it, _)) if built_in(it).is_some() || self.providers.contains_key(it) => Ok(it),
             Some((it, _)) => Err(format!(

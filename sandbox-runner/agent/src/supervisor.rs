@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::{Error, Limit, Message, Result, ToolCall, Work};
+use crate::{Budget, Error, Limit, Message, Result, Spent, ToolCall, Work};
 
 pub trait Supervisor {
     /// Asked many times a second.
@@ -44,11 +44,16 @@ pub enum Activity<'a> {
 /// Says when to stop: on cancellation, or when the time is up.
 pub struct Halt<'a> {
     pub(crate) supervisor: &'a dyn Supervisor,
-    pub(crate) deadline: Instant,
-    pub(crate) limit: Limit,
+    deadline: Instant,
+    limit: Limit,
 }
 
-impl Halt<'_> {
+impl<'a> Halt<'a> {
+    pub fn new(supervisor: &'a dyn Supervisor, budget: &Budget, spent: &Spent) -> Self {
+        let left = Duration::from_secs(budget.seconds.into()).saturating_sub(spent.time);
+        Self { supervisor, deadline: Instant::now() + left, limit: Limit::Seconds(budget.seconds) }
+    }
+
     pub fn check(&self) -> Result<()> {
         if self.supervisor.is_cancelled() {
             Err(Error::Cancelled)

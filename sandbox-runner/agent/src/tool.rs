@@ -35,6 +35,10 @@ impl ToolSpec {
         anyhow::ensure!(schema["type"] == "object", "the input of {name} must be an object");
         Ok(Self { name: name.into(), description: description.into(), input: Shape::new(schema)? })
     }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -45,12 +45,23 @@ pub fn http_client(url: &Url) -> ClientBuilder {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Endpoint {
     pub url: Url,
     key: Option<String>,
     retries: u32,
     client: Client,
 }
+
+pub(crate) struct Outgoing<'a> {
+    pub protocol: Protocol,
+    pub body: &'a str,
+    /// The headers of another program, which wants the stream as it came.
+    pub relayed: Option<&'a HeaderMap>,
+}
+
+/// The reply, and if it is relayed, its stream.
+type Attempted = std::result::Result<(Received, Vec<u8>), Fault>;
 
 /// A failed attempt.
 pub(crate) struct Fault {
@@ -75,14 +86,9 @@ impl Endpoint {
     }
 
     /// The outer error is `halt`'s.
-    pub fn exchange(
-        &self,
-        protocol: Protocol,
-        body: &str,
-        halt: &Halt,
-    ) -> Result<std::result::Result<Received, Fault>> {
+    pub fn exchange(&self, outgoing: &Outgoing<'_>, halt: &Halt) -> Result<Attempted> {
         RUNTIME.block_on(async {
-            let mut exchange = pin!(self.with_retries(protocol, body, halt));
+            let mut exchange = pin!(self.with_retries(outgoing, halt));
             loop {
                 halt.check()?;
                 if let Ok(outcome) = timeout(HALT_POLL, &mut exchange).await {
@@ -92,14 +98,9 @@ impl Endpoint {
         })
     }
 
-    async fn with_retries(
-        &self,
-        protocol: Protocol,
-        body: &str,
-        halt: &Halt<'_>,
-    ) -> std::result::Result<Received, Fault> {
+    async fn with_retries(&self, outgoing: &Outgoing<'_>, halt: &Halt<'_>) -> Attempted {
         for retry in 0..self.retries {
-            let fault = match self.attempt(protocol, body, halt).await {
+            let fault = match self.attempt(outgoing, halt).await {
                 Err(fault) if fault.failure == Failure::Unavailable => fault,
                 settled => return settled,
             };
@@ -114,17 +115,14 @@ impl Endpoint {
             halt.supervisor.hear(Activity::Retrying { reason: &reason, wait });
             sleep(wait).await;
         }
-        self.attempt(protocol, body, halt).await
+        self.attempt(outgoing, halt).await
     }
 
-    async fn attempt(
-        &self,
-        protocol: Protocol,
-        body: &str,
-        halt: &Halt<'_>,
-    ) -> std::result::Result<Received, Fault> {
+    async fn attempt(&self, outgoing: &Outgoing<'_>, halt: &Halt<'_>) -> Attempted {
+        let Outgoing { protocol, body, relayed } = *outgoing;
         let request = self.client.post(self.url.clone()).header(CONTENT_TYPE, "application/json");
         let request = protocol.with_headers(request, self.key.as_deref());
+        let request = request.headers(relayed.cloned().unwrap_or_default());
         let mut response = request.body(body.to_owned()).send().await?;
         let media_type = response.headers().get(CONTENT_TYPE).map(|value| value.as_bytes());
         if !response.status().is_success()
@@ -135,9 +133,12 @@ impl Endpoint {
 
         let too_large = || Fault::new(Failure::Unreadable, "it is too large");
         let (mut events, mut reader) = (SseDecoder::with_limit(MAX_EVENT_BYTES), protocol.reader());
-        let (mut streamed, mut held) = (0, 0);
+        let (mut streamed, mut held, mut stream) = (0, 0, Vec::new());
         while let Some(mut chunk) = response.chunk().await? {
             streamed += chunk.len();
+            if relayed.is_some() {
+                stream.extend_from_slice(&chunk);
+            }
             while let Some(event) = events.next(&mut chunk) {
                 let SseEvent::Message(event) = event.map_err(|_| too_large())? else { continue };
                 if matches!(event.data.trim(), "" | "[DONE]") {
@@ -159,7 +160,7 @@ impl Endpoint {
         let broken_off = || Fault::new(Failure::Unavailable, "the response broke off");
         let received = reader.finish().ok_or_else(broken_off)?;
         let size: usize = received.calls.iter().map(|call| call.arguments.len()).sum();
-        if size > MAX_REPLY_BYTES { Err(too_large()) } else { Ok(received) }
+        if size > MAX_REPLY_BYTES { Err(too_large()) } else { Ok((received, stream)) }
     }
 }
 

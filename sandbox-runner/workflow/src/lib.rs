@@ -5,6 +5,7 @@ pub mod build;
 mod changes;
 pub mod config;
 pub mod environment;
+pub mod fresh;
 mod host;
 pub mod learn;
 pub mod runner;

@@ -47,6 +47,35 @@ pub fn ask(program: &Path, args: &[&str]) -> Option<Vec<PathBuf>> {
 }
 
 impl Toolchains {
+    /// Also shows the user's self-contained program `name`, and returns its path.
+    pub fn show_own(&mut self, name: &str) -> Option<PathBuf> {
+        let mut program = which::which_global(name).ok()?.canonicalize().ok()?;
+        if program.extension().is_some_and(|extension| extension == "js") {
+            // npm installed a script that starts a binary from another package of its maker's.
+            let maker = program
+                .ancestors()
+                .find(|dir| dir.parent().is_some_and(|it| it.ends_with("node_modules")))?;
+            let files =
+                ignore::WalkBuilder::new(maker).standard_filters(false).follow_links(true).build();
+            let binary =
+                files.flatten().find(|file| file.file_name() == name && file.path().is_file());
+            program = binary?.path().canonicalize().ok()?;
+        }
+        // A program that comes as a package has helpers there, which are named after it.
+        let is_its = |path: &PathBuf| {
+            path.file_name().is_some_and(|it| it.to_string_lossy().starts_with(&format!("{name}-")))
+        };
+        let package = program
+            .ancestors()
+            .nth(2)
+            .filter(|dir| dir.join(format!("{name}-package.json")).is_file());
+        let helpers =
+            package.into_iter().flat_map(|dir| children(dir).chain(children(&dir.join("bin"))));
+        helpers.filter(is_its).for_each(|helper| self.show(helper));
+        self.show(&program);
+        Some(program)
+    }
+
     /// Puts `program` on PATH for the repository's folder `part`, and shows every installation
     /// that its links pass through. Returns their top folders.
     pub(super) fn add_program(&mut self, part: &Path, program: &Path) -> Vec<PathBuf> {

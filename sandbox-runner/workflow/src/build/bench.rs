@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use reflex_agent::Harness;
 use reflex_git::Oid;
 use reflex_sandbox::{Access, Patch, RunningService, Secrets, Session};
 use reflex_schema::{EventBody, Phase};
 
+use super::implementer;
 use crate::config::Config;
 use crate::environment::{Environment, Focus};
 use crate::{Host, Workspace};
@@ -37,11 +39,18 @@ pub(crate) struct Bench<'a> {
     places: Vec<Place<'a>>,
     secrets: Secrets,
     isolation: String,
+    /// The path of the implementer's own program, inside.
+    program: Option<String>,
 }
 
 impl<'a> Bench<'a> {
     /// Installs each repository's dependencies and starts its services. The first one's image is used.
-    pub fn open(starts: &[Start<'a>], host: &dyn Host, phase: Phase) -> Result<Self> {
+    pub fn open(
+        starts: &[Start<'a>],
+        harness: Option<Harness>,
+        host: &dyn Host,
+        phase: Phase,
+    ) -> Result<Self> {
         let is_cancelled = &|| host.is_cancelled();
         let progress = &|message: &str| {
             host.emit(EventBody::PhaseProgress { phase, message: message.to_owned() })
@@ -49,7 +58,7 @@ impl<'a> Bench<'a> {
         let configs = starts.iter().map(|start| start.workspace.config());
         let configs = configs.collect::<Result<Vec<_>>>()?;
         let mut files = reflex_sandbox::Workspace::new()?;
-        let mut parts = Vec::new();
+        let (mut parts, mut program) = (Vec::new(), None);
         for (start, config) in starts.iter().zip(&configs) {
             let Workspace { repo, checkout, .. } = start.workspace;
             let settings = start.workspace.sandbox_settings()?;
@@ -58,10 +67,13 @@ impl<'a> Bench<'a> {
                 environment = environment.named(start.name);
             }
             let plan = environment.plan(start.tree, Focus::default())?;
-            let toolchains = environment
+            let mut toolchains = environment
                 .sandbox
                 .halt()
                 .when(is_cancelled, || environment.install(&plan, progress))?;
+            if let Some(harness) = harness.filter(|_| parts.is_empty()) {
+                program = Some(implementer::lend(harness, &environment.sandbox, &mut toolchains)?);
+            }
             files = files.with_tree(repo, start.tree, &toolchains)?;
             parts.push((environment, toolchains));
         }
@@ -90,7 +102,7 @@ impl<'a> Bench<'a> {
             root,
         };
         let places = starts.iter().zip(configs).zip(roots).map(place).collect();
-        Ok(Self { _services: services, session, places, secrets, isolation })
+        Ok(Self { _services: services, session, places, secrets, isolation, program })
     }
 
     pub fn places(&self) -> &[Place<'a>] {
@@ -99,6 +111,10 @@ impl<'a> Bench<'a> {
 
     pub fn secrets(&self) -> &Secrets {
         &self.secrets
+    }
+
+    pub fn program(&self) -> Option<&str> {
+        self.program.as_deref()
     }
 
     pub fn isolation(&self) -> &str {

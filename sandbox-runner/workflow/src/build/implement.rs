@@ -4,6 +4,7 @@ use anyhow::Result;
 use reflex_agent::{Error, Failure, Model, Work, one_line};
 use reflex_schema::Phase;
 
+use super::implementer;
 use super::session::Session;
 use crate::timeline::{Finding, count};
 
@@ -21,7 +22,9 @@ pub(super) struct Attempt {
 }
 
 pub(super) fn run(session: &Session, model: &Model, work: &mut Work) -> Result<(Finding, Attempt)> {
-    let answer = session.with_agent(ROLE, model, work, |agent, work| agent.run(work));
+    let answer = session.with_agent(ROLE, model, work, |agent, reporter, work| {
+        implementer::run(agent, session.bench, reporter, work)
+    });
     session.look()?;
     let files = session.changed().iter().map(|(_, change)| change.diffs.changes.len()).sum();
     let changed = format!("{} changed in {}", count(files, "file"), session.bench.isolation());

@@ -5,6 +5,7 @@ mod branch;
 mod description;
 pub(crate) mod guidance;
 mod implement;
+pub(crate) mod implementer;
 mod plan;
 mod prepare;
 pub(crate) mod reporter;
@@ -61,7 +62,7 @@ pub fn run(host: &dyn Host, request: &Request, checkpoint: Option<Value>) -> Res
         let (finding, lines) = branch::run(request, &mut state, &mut work)?;
         let lines = found.get_or_init(|| lines);
         let starts: Vec<_> = lines.iter().map(branch::Line::start).collect();
-        Ok((finding, (lines, Bench::open(&starts, host, Phase::Branch)?)))
+        Ok((finding, (lines, Bench::open(&starts, implementer.harness(), host, Phase::Branch)?)))
     })?;
     let session = Session::new(&timeline, request, lines, &bench, state)?;
 

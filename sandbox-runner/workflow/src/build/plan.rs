@@ -71,7 +71,7 @@ fn propose(session: &Session, work: &mut Work) -> Result<(Finding, (String, Opti
         return Ok((Finding::not_run("No model is chosen for planning"), (String::new(), None)));
     };
     let Answer { question, size, plan } =
-        session.with_agent(ROLE, &model, work, |agent, work| agent.ask(work))?;
+        session.with_agent(ROLE, &model, work, |agent, _, work| agent.ask(work))?;
     if let Some(question) = question.filter(|question| !question.trim().is_empty()) {
         let finding = Finding::not_run("A question needs an answer first");
         return Ok((finding, (plan, Some(Proposal::Question { question }))));

@@ -39,6 +39,14 @@ pub(crate) struct Reporter<'a> {
     words: RefCell<String>,
 }
 
+/// A call that is on the timeline, and has not finished.
+pub(crate) struct OpenCall {
+    id: String,
+    pub tool: String,
+    pub subject: String,
+    started: Instant,
+}
+
 impl<'a> Reporter<'a> {
     /// `work` is the work as it stands, whose cost is on the timeline already.
     pub fn new(
@@ -65,27 +73,41 @@ impl<'a> Reporter<'a> {
         &self,
         tool: &str,
         subject: &str,
-        run: impl FnOnce(&(dyn Fn(&str) + Sync)) -> Result<(ToolOutput, String)>,
+        run: impl FnOnce(&dyn Fn(&str)) -> Result<(ToolOutput, String)>,
     ) -> Result<ToolOutput> {
-        let (host, call) = (self.host, format!("{:016x}", fastrand::u64(..)));
+        let call = self.start_call(tool, subject);
+        let ran = run(&|text| self.console(&call, text));
+        match &ran {
+            Ok((output, summary)) => self.finish_call(call, output.failed, summary),
+            Err(_) => self.finish_call(call, true, "Interrupted"),
+        }
+        Ok(ran?.0)
+    }
+
+    pub fn start_call(&self, tool: &str, subject: &str) -> OpenCall {
+        let (id, tool) = (format!("{:016x}", fastrand::u64(..)), tool.to_owned());
         let subject = one_line(subject, SUBJECT_CHARS);
-        host.emit(EventBody::ToolStarted {
-            call: call.clone(),
+        self.host.emit(EventBody::ToolStarted {
+            call: id.clone(),
             phase: self.phase,
-            tool: tool.to_owned(),
+            tool: tool.clone(),
             subject: subject.clone(),
         });
-        let started = Instant::now();
-        let ran =
-            run(&|text| host.emit(EventBody::Console { call: call.clone(), text: text.into() }));
-        let (failed, summary) = match &ran {
-            Ok((output, summary)) => (output.failed, one_line(summary, SUMMARY_CHARS)),
-            Err(_) => (true, "Interrupted".to_owned()),
-        };
-        self.keeper.after_call(tool, &subject, failed);
-        let duration_ms = crate::timeline::milliseconds(started.elapsed());
-        host.emit(EventBody::ToolFinished { call, failed, summary, duration_ms });
-        Ok(ran?.0)
+        OpenCall { id, tool, subject, started: Instant::now() }
+    }
+
+    pub fn console(&self, call: &OpenCall, text: &str) {
+        self.host.emit(EventBody::Console { call: call.id.clone(), text: text.into() });
+    }
+
+    pub fn finish_call(&self, call: OpenCall, failed: bool, summary: &str) {
+        self.keeper.after_call(&call.tool, &call.subject, failed);
+        self.host.emit(EventBody::ToolFinished {
+            call: call.id,
+            failed,
+            summary: one_line(summary, SUMMARY_CHARS),
+            duration_ms: crate::timeline::milliseconds(call.started.elapsed()),
+        });
     }
 
     fn report_cost(&self, now: Spent) {

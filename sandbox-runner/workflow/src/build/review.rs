@@ -50,7 +50,7 @@ pub(super) fn run(
     let (briefing, unshown) = briefing(session, verdicts)?;
     // One budget covers both of them.
     let mut work = Work { spent: author.spent, ..Work::on(briefing) };
-    let answer = session.with_agent(ROLE, &model, &mut work, |agent, work| agent.ask(work));
+    let answer = session.with_agent(ROLE, &model, &mut work, |agent, _, work| agent.ask(work));
     author.spent = work.spent;
     let findings = match answer {
         Ok(Answer { findings }) => findings,

@@ -107,7 +107,7 @@ impl<'a> Session<'a> {
         (phase, role): (Phase, &str),
         model: &Model,
         work: &mut Work,
-        act: impl FnOnce(&Agent, &mut Work) -> T,
+        act: impl FnOnce(&Agent, &Reporter, &mut Work) -> T,
     ) -> T {
         // The reviewer's conversation is not the session's, so it is neither saved nor steered.
         let keeper: &dyn Keeper = if phase == Phase::Review { &() } else { self };
@@ -118,6 +118,7 @@ impl<'a> Session<'a> {
         let instructions = format!("{role}\n{}", self.guidance);
         act(
             &Agent { tools: &tools, supervisor: &reporter, ..Agent::new(model, &instructions) },
+            &reporter,
             work,
         )
     }
