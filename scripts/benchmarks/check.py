@@ -9,6 +9,7 @@ It exits with 1 if their findings differ. It needs Python 3.11 and GNU time.
 
 import argparse
 import json
+import os
 import random
 import re
 import shutil
@@ -33,6 +34,7 @@ LANGUAGES = {
 }
 CALL = re.compile(r"(?<![\w.:$])([A-Za-z]\w+(?:\.|::)[A-Za-z]\w+)\(")
 HEADING = "| Repository | Files | Rules | Findings | ast-grep | Cold | Warm | Its memory | Ours |"
+MEMORY_RUNS = 3
 
 Finding = tuple[str, str, int]
 
@@ -95,23 +97,31 @@ def write_rules(files: list[Path], count: int, target: Path) -> int:
     return len(rules)
 
 
-def measure(commands: list[list[str]], folder: Path, runs: int) -> list[Cost]:
+def seconds(command: list[str], folder: Path) -> float:
+    started, quiet = time.perf_counter(), subprocess.DEVNULL
+    subprocess.run(command, cwd=folder, stdout=quiet, stderr=quiet, check=False)
+    return time.perf_counter() - started
+
+
+def mebibytes(command: list[str], folder: Path) -> float:
+    """In a run of its own, since starting GNU time is a good part of a short command's time."""
     report = folder.with_suffix(".time")
-    samples: list[list[Cost]] = [[] for _ in commands]
-    for _ in range(runs):
-        for command, costs in zip(commands, samples, strict=True):
-            timed = ["time", "--quiet", "--format=%M", f"--output={report}", *command]
-            started = time.perf_counter()
-            quiet = subprocess.DEVNULL
-            subprocess.run(timed, cwd=folder, stdout=quiet, stderr=quiet, check=False)
-            costs.append(Cost(time.perf_counter() - started, int(report.read_text()) / 1024))
-    return [
-        Cost(
-            statistics.median(cost.seconds for cost in costs),
-            statistics.median(cost.mebibytes for cost in costs),
-        )
-        for costs in samples
-    ]
+    seconds(["time", "--quiet", "--format=%M", f"--output={report}", *command], folder)
+    return int(report.read_text()) / 1024
+
+
+def measure(commands: list[list[str]], folder: Path, runs: int) -> list[Cost]:
+    peaks = [[mebibytes(command, folder) for command in commands] for _ in range(MEMORY_RUNS)]
+    times = [[seconds(command, folder) for command in commands] for _ in range(runs)]
+    medians = [map(statistics.median, zip(*rows, strict=True)) for rows in (times, peaks)]
+    return [Cost(*cost) for cost in zip(*medians, strict=True)]
+
+
+def evict(program: str) -> None:
+    """Drops it from the page cache, where its origin decides how much is mapped at once."""
+    with Path(program).open("rb") as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def compare(scan: list[str], checks: list[list[str]], folder: Path) -> tuple[int, set[Finding]]:
@@ -147,7 +157,7 @@ def benchmark(repository: Path, scratch: Path, options: argparse.Namespace) -> b
         cells = [name_of(repository), len(files), count, findings, f"{peer.seconds * 1000:.0f} ms"]
         for cost in (uncached, cached):
             cells.append(f"{cost.seconds * 1000:.0f} ms ({peer.seconds / cost.seconds:.1f}x)")
-        cells += [f"{cost.mebibytes:.0f} MiB" for cost in (peer, uncached)]
+        cells += [f"{cost.mebibytes:.1f} MiB" for cost in (peer, uncached)]
         print(f"| {' | '.join(map(str, cells))} |", flush=True)
         for rule, path, line in sorted(disputed)[:20]:
             print(f"The tools disagree on {rule} at {path}:{line}", file=sys.stderr)
@@ -172,6 +182,8 @@ def main() -> int:
     options = parser.parse_args()
     if min(options.rules) < 20 or not shutil.which("time"):
         parser.error("it needs GNU time on PATH, and at least 20 rules")
+    evict(options.reflex)
+    evict(options.ast_grep)
     print(HEADING, re.sub(r"[^|]+", "---", HEADING), sep="\n")
     identical = True
     for repository in options.repositories:
