@@ -1,6 +1,8 @@
 //! Stage 1: read the correction and split it into edits.
 
-use std::time::Duration;
+use std::hash::Hash;
+use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use reflex_git::Repo;
@@ -82,20 +84,22 @@ pub(super) fn run(repo: &Repo, request: &Request) -> Result<(Finding, Captured)>
 }
 
 fn edits(file: &FileChange) -> Vec<Site> {
-    let lines = |text: &'_ Option<String>| -> Vec<String> {
-        let text = text.as_deref().unwrap_or_default().trim_start_matches('\u{feff}');
-        text.lines().map(str::to_owned).collect()
-    };
-    let (before, after) = (lines(&file.before), lines(&file.after));
-    let deadline = std::time::Instant::now() + Duration::from_secs(1);
-    let ops =
-        similar::capture_diff_slices_deadline(Default::default(), &before, &after, Some(deadline));
-    let from_one = |lines: std::ops::Range<usize>| lines.start as u32 + 1..=lines.end as u32;
-    (ops.iter().filter(|op| op.tag() != DiffTag::Equal))
-        .map(|op| Site {
-            path: file.path.clone(),
-            before: from_one(op.old_range()),
-            after: from_one(op.new_range()),
-        })
-        .collect()
+    let [before, after] = [&file.before, &file.after].map(|text| {
+        Vec::from_iter(text.as_deref().unwrap_or_default().trim_start_matches('\u{feff}').lines())
+    });
+    let from_one = |lines: Range<usize>| lines.start as u32 + 1..=lines.end as u32;
+    let site =
+        |(old, new)| Site { path: file.path.clone(), before: from_one(old), after: from_one(new) };
+    changed_runs(&before, &after).into_iter().map(site).collect()
+}
+
+/// Each run of lines that differs, as it lies on each side.
+pub(super) fn changed_runs<Line: Hash + Ord>(
+    before: &[Line],
+    after: &[Line],
+) -> Vec<(Range<usize>, Range<usize>)> {
+    let deadline = Some(Instant::now() + Duration::from_secs(1));
+    let ops = similar::capture_diff_slices_deadline(Default::default(), before, after, deadline);
+    let changed = ops.iter().filter(|op| op.tag() != DiffTag::Equal);
+    changed.map(|op| (op.old_range(), op.new_range())).collect()
 }

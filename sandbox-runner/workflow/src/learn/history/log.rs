@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
-use reflex_git::{Oid, Repo};
+use reflex_git::{Oid, Repo, TreeChange, parse_raw_diff};
 use regex::Regex;
 
 /// How far back the search goes.
@@ -13,6 +13,8 @@ const MAX_COMMITS: usize = 5_000;
 const MAX_FILES: usize = 100;
 /// After this many other changes to a file, a change no longer follows up on the agent's.
 const FOLLOW_UP_WINDOW: u32 = 3;
+/// How many of the latest changes that agents made to a file can be followed up on.
+const MAX_WRITINGS: usize = 16;
 
 const PULL_REQUESTS: [&str; 4] = [
     "--glob=refs/pull/*/head",
@@ -35,7 +37,19 @@ pub(super) struct Commit {
     pub by_agent: bool,
     /// Whether it survives only in a pull request, as the drafts of a squashed one do.
     pub is_draft: bool,
-    paths: Vec<String>,
+    changes: Vec<TreeChange>,
+}
+
+/// A commit that changes files soon after an agent or a draft did.
+pub(super) struct FollowUp<'a> {
+    pub commit: &'a Commit,
+    pub files: Vec<FollowedFile<'a>>,
+}
+
+pub(super) struct FollowedFile<'a> {
+    pub change: &'a TreeChange,
+    /// What agents and drafts did to the file before.
+    pub written_in: Vec<&'a TreeChange>,
 }
 
 pub(super) struct Log {
@@ -54,38 +68,49 @@ impl Log {
             .args(["--not", "HEAD", "--"])
             .text()?;
         let drafts: HashSet<_> = drafts.lines().collect();
-        // Each commit is an empty field, its header, then its paths.
+        // Each commit is an empty field, its header, then its changes.
         let fields = (repo.git("log").arg(&limit))
-            .args(["-z", "--no-merges", "--date-order", "--reverse", "--no-renames", "--name-only"])
-            .args(["--root", "--no-show-signature", "--format=%x00%H %P%nAuthor: %an <%ae>%n%B"])
+            .args(["-z", "--no-merges", "--date-order", "--reverse", "--no-renames", "--raw"])
+            .args([
+                "--no-abbrev",
+                "--root",
+                "--no-show-signature",
+                "--format=%x00%H %P%nAuthor: %an <%ae>%n%B",
+            ])
             .args(["HEAD", "--branches", "--remotes"])
             .args(PULL_REQUESTS)
             .arg("--")
             .fields()?;
         let commits = (fields.split(String::is_empty).filter_map(<[_]>::split_first))
-            .map(|(header, paths)| parse(header, paths, &drafts).context("cannot read git's log"))
+            .map(|(header, raw)| parse(header, raw, &drafts).context("cannot read git's log"))
             .collect::<Result<_>>()?;
         Ok(Self { commits, has_pull_requests: !drafts.is_empty() })
     }
 
-    /// The commits that change files soon after an agent or a draft did, newest first, each with
-    /// those files.
-    pub fn follow_ups(&self) -> Vec<(&Commit, HashSet<&str>)> {
-        let mut changes_since = HashMap::<&str, u32>::new();
+    /// Newest first.
+    pub fn follow_ups(&self) -> Vec<FollowUp<'_>> {
+        // For each path, what agents did to it, and how often it has changed since.
+        let mut written = HashMap::<&str, (Vec<&TreeChange>, u32)>::new();
         let mut follow_ups = Vec::new();
         for commit in &self.commits {
-            let mut recent = HashSet::new();
-            for path in &commit.paths {
-                if let Some(changes) = changes_since.get_mut(path.as_str()) {
-                    *changes += 1;
-                    recent.extend((*changes <= FOLLOW_UP_WINDOW).then_some(path.as_str()));
+            let mut files = Vec::new();
+            for change in &commit.changes {
+                if let Some((writings, since)) = written.get_mut(change.path()) {
+                    *since += 1;
+                    if *since <= FOLLOW_UP_WINDOW {
+                        let written_in =
+                            writings.iter().rev().take(MAX_WRITINGS).copied().collect();
+                        files.push(FollowedFile { change, written_in });
+                    }
                 }
                 if commit.by_agent || commit.is_draft {
-                    changes_since.insert(path, 0);
+                    let (writings, since) = written.entry(change.path()).or_default();
+                    writings.push(change);
+                    *since = 0;
                 }
             }
-            if !recent.is_empty() && commit.paths.len() <= MAX_FILES {
-                follow_ups.push((commit, recent));
+            if !files.is_empty() && commit.changes.len() <= MAX_FILES {
+                follow_ups.push(FollowUp { commit, files });
             }
         }
         follow_ups.reverse();
@@ -93,7 +118,7 @@ impl Log {
     }
 }
 
-fn parse(header: &str, paths: &[String], drafts: &HashSet<&str>) -> Option<Commit> {
+fn parse(header: &str, raw: &[String], drafts: &HashSet<&str>) -> Option<Commit> {
     let (ids, credits) = header.split_once('\n')?;
     let (id, parent) = ids.split_once(' ')?;
     Some(Commit {
@@ -102,7 +127,7 @@ fn parse(header: &str, paths: &[String], drafts: &HashSet<&str>) -> Option<Commi
         message: credits.split_once('\n')?.1.to_owned(),
         by_agent: AGENT_CREDIT.is_match(credits),
         is_draft: drafts.contains(id),
-        paths: paths.iter().map(|path| path.trim_start_matches('\n').to_owned()).collect(),
+        changes: parse_raw_diff(raw.iter().map(|f| f.trim_start_matches('\n').into()).collect())?,
     })
 }
 

@@ -4,6 +4,7 @@
 //! or a commit message that states a convention.
 
 mod log;
+mod overlap;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -15,7 +16,7 @@ use reflex_rules::learn::{self, Candidate, Site};
 use reflex_rules::memory::is_memory_path;
 use reflex_schema::{Check, FileChange, Rule};
 
-use self::log::{Commit, Log};
+use self::log::{Commit, FollowUp, Log};
 use super::{Declined, Pair, Request, Subject};
 use crate::Workspace;
 
@@ -65,8 +66,7 @@ pub fn search(workspace: &Workspace, declined: &Declined) -> Result<History> {
         log.commits.iter().map(|commit| (commit.id.as_str(), commit)).collect();
     let mut follow_ups = log.follow_ups();
     follow_ups.truncate(MAX_FOLLOW_UPS);
-    let sightings =
-        follow_ups.par_iter().map(|(commit, paths)| lessons(repo, commit, paths, &by_id));
+    let sightings = follow_ups.par_iter().map(|follow_up| lessons(repo, follow_up, &by_id));
     let sightings = sightings.collect::<Result<Vec<_>>>()?;
 
     let mut suggestions = merge(sightings.into_iter().flatten());
@@ -90,11 +90,13 @@ pub fn search(workspace: &Workspace, declined: &Declined) -> Result<History> {
 
 fn lessons(
     repo: &Repo,
-    commit: &Commit,
-    paths: &HashSet<&str>,
+    follow_up: &FollowUp,
     by_id: &HashMap<&str, &Commit>,
 ) -> Result<Vec<Sighting>> {
-    let Some(parent) = &commit.parent else { return Ok(Vec::new()) };
+    let (commit, paths) = (follow_up.commit, overlap::paths(repo, follow_up)?);
+    let Some(parent) = commit.parent.as_ref().filter(|_| !paths.is_empty()) else {
+        return Ok(Vec::new());
+    };
     let mut changes = repo.changes(parent, &commit.id)?;
     changes.retain(|change| {
         let in_place = change.before.as_ref().is_some_and(|old| old.path == change.path());
