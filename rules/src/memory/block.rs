@@ -55,7 +55,7 @@ pub(super) fn with_paragraph(file: &[u8], paragraph: &str) -> Vec<u8> {
     [file, with_line_breaks_of(file, &format!("{gap}{paragraph}")).as_bytes()].concat()
 }
 
-pub(crate) fn with_line_breaks_of(file: &[u8], text: &str) -> String {
+pub(super) fn with_line_breaks_of(file: &[u8], text: &str) -> String {
     text.replace('\n', line_break_of(file))
 }
 

@@ -14,10 +14,9 @@ use ast_grep_language::SupportLang;
 use reflex_schema::NeededName;
 
 use self::names::{Binding, Bindings};
-use super::source::Source;
+use super::source::{Source, line_break_of};
 use super::syntax::{Node, Tree};
 use super::{CheckId, Checker, Detail, Violation};
-use crate::memory::block::with_line_breaks_of;
 
 /// Finding the one bad fix among many takes a parse per halving. A file gets this many parses.
 const MAX_TRIALS: usize = 64;
@@ -94,9 +93,10 @@ impl Checker {
         if accepted.is_empty() {
             return None;
         }
+        let line_break = line_break_of(text.as_bytes());
         let as_saved = |edit: Edit| Edit {
             range: source.saved_range(&edit.range),
-            text: with_line_breaks_of(text.as_bytes(), &edit.text),
+            text: edit.text.replace('\n', line_break),
         };
         let edits: Vec<_> = trial.edits(&accepted).into_iter().map(as_saved).collect();
         let mut text = apply(text, &edits).0;
