@@ -12,7 +12,7 @@
 - id: reflex-commit-message
   name: Reflex rules for commit messages
   description: Stop a commit whose message breaks one of the repository's rules
-  entry: reflex check --staged --commit-message
+  entry: reflex check --staged --only-messages --commit-message
   language: system
   always_run: true
   stages: [commit-msg]

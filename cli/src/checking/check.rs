@@ -36,6 +36,9 @@ pub struct Args {
     /// Check this pull-request text too: the title, a blank line, the description
     #[arg(long, value_name = "FILE")]
     pull_request: Option<PathBuf>,
+    /// Check only that text, and no file
+    #[arg(long, conflicts_with_all = ["paths", "all", "fix"])]
+    only_messages: bool,
     /// Neither read nor write the cache
     #[arg(long)]
     no_cache: bool,
@@ -58,7 +61,8 @@ impl Args {
         if self.since.is_none() && (!self.all || checker.checks_changes()) {
             scan.base = Scan::uncommitted(repo)?.base;
         }
-        let mut report = scan.run(&checker)?;
+        let mut report =
+            if self.only_messages { scan.run_on_messages(&checker)? } else { scan.run(&checker)? };
         let mut fixed = 0;
         if self.fix {
             record(&scan, &checker, &report);
@@ -66,7 +70,9 @@ impl Args {
         }
         let not_run =
             report.run_commands(|command| commands::failure(repo, scan.tree.as_ref(), command));
-        record(&scan, &checker, &report);
+        if !self.only_messages {
+            record(&scan, &checker, &report);
+        }
 
         self.format.write(out, &scan, &checker, &report)?;
         out.flush()?;
@@ -85,7 +91,7 @@ impl Args {
                 "the rules for pull-request text were not run. Pass the text with --pull-request FILE",
             );
         }
-        if matches!(self.format, Format::Text) {
+        if matches!(self.format, Format::Text) && !self.only_messages {
             eprintln!("{}", self.summary(&checker, &report, fixed));
         }
         not_run?;
@@ -126,6 +132,11 @@ impl Args {
                 text,
             });
         }
+        let has_text = self.commit_message.is_some() || self.pull_request.is_some();
+        ensure!(
+            !self.only_messages || has_text || self.since.is_some(),
+            "`--only-messages` needs `--commit-message`, `--pull-request` or `--since`"
+        );
         Ok(scan)
     }
 

@@ -75,7 +75,10 @@ impl Args {
                 if let Some(known) = memory.same_as(&rule) {
                     return Ok(writeln!(out, "`{}` already says this.", known.id)?);
                 }
-                let done = format!("Added `{}` ({}).", rule.id, standing(&rule));
+                let mut done = format!("Added `{}` ({}).", rule.id, standing(&rule));
+                if !rule.scope.include.is_empty() && !covers_a_file(repo, &rule)? {
+                    done += " It covers no file yet: its globs start at the repository's root.";
+                }
                 (memory.plan(&[without_eval(rule)])?, done)
             }
             Action::Retire { id, reason } => {
@@ -97,6 +100,12 @@ impl Args {
         plan.write(repo.root())?;
         Ok(writeln!(out, "{done}")?)
     }
+}
+
+fn covers_a_file(repo: &Repo, rule: &Rule) -> Result<bool> {
+    let checker = Checker::new(std::slice::from_ref(rule))?;
+    let paths = repo.git("ls-files").args(["-z", "--cached", "--others", "--exclude-standard"]);
+    Ok(paths.fields()?.iter().any(|path| checker.rules_for(path).next().is_some()))
 }
 
 /// The rules that `ids` name or, with none, all in force.

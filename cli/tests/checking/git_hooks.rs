@@ -70,3 +70,14 @@ fn a_merge_answers_only_for_what_its_author_wrote() {
     project.write("both.py", "x = 3\n");
     git(&project, &conclude).exits(0);
 }
+
+#[test]
+fn a_check_of_the_message_alone_repeats_nothing_of_pre_commit() {
+    let project = requiring_a_ticket();
+    project.rule("slow", "{kind: command, run: 'false'}", "").write("a.py", "print(1)\n");
+    project.git(&["add", "--all"]);
+    let only = ["check", "--staged", "--only-messages", "--commit-message", "-"];
+    assert_eq!(project.reflex_with_input(&only, "Ship #12").exits(0).output(), "");
+    project.reflex_with_input(&only, "Ship").exits(1).says("error[ticket]").never_says("a.py");
+    project.reflex(&only[..3]).exits(2).says("needs `--commit-message`");
+}

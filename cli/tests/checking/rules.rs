@@ -126,3 +126,18 @@ fn export_says_what_it_leaves_out() {
     let export = project.reflex(&["rules", "export"]).exits(0).says("`frozen` is left out");
     assert!(export.stdout.contains("pattern: print($A)") && !export.stdout.contains("fix"));
 }
+
+#[test]
+fn a_rule_that_would_never_fire_is_not_added_without_a_word() {
+    let project = Project::new();
+    project.write("app/[id]/page.py", "print(1)\n");
+    let add = |pattern: &str, include: &str| {
+        let check = ["--language", "python", "--pattern", pattern, "--include", include];
+        project.reflex(&[&["rules", "add", "No print."], &check[..]].concat())
+    };
+    add("print(", "app").exits(2).says("does not parse as Python");
+    add("print($A)", r"app\lib").exits(2).says("Separate folders with `/`");
+    add("print($A)", "ap").exits(0).says("covers no file yet");
+    add("print($A)", "app/[id]").exits(0).never_says("covers no file yet");
+    project.finds(&[], &["no-print-2 app/[id]/page.py:1"]);
+}

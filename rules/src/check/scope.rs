@@ -24,7 +24,13 @@ pub(super) fn glob_set(globs: &[String]) -> Result<GlobSet, String> {
         if written.starts_with('!') {
             return Err(format!("`{written}` starts with `!`. List exceptions under `exclude`"));
         }
-        for glob in spell_out(written) {
+        if written.split('\\').skip(1).any(|after| after.starts_with(char::is_alphanumeric)) {
+            return Err(format!("`{written}` has a `\\`. Separate folders with `/`"));
+        }
+        // Web frameworks have folders with names such as `[id]`.
+        let literal = written.contains('[') && !written.contains(['\\', '!']);
+        let literal = literal.then(|| spell_out(&written.replace('[', "\\[").replace(']', "\\]")));
+        for glob in spell_out(written).into_iter().chain(literal.into_iter().flatten()) {
             let glob = GlobBuilder::new(&glob).literal_separator(true).build();
             set.add(glob.map_err(|error| format!("`{written}` is no glob: {}", error.kind()))?);
         }

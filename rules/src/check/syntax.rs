@@ -13,7 +13,7 @@ use ast_grep_language::SupportLang;
 use reflex_schema::SyntaxCheck;
 use serde_json::{Map, Value};
 
-use super::needs::{Literal, Needs, Shape};
+use super::needs::{Literal, Needs, Shape, pattern_of};
 use super::{CheckId, sight};
 use crate::error::with_causes;
 
@@ -41,7 +41,14 @@ pub(crate) fn compile(check: &SyntaxCheck, language: SupportLang) -> Result<Comp
     let mut config: SerializableRuleConfig<SupportLang> =
         serde_json::from_value(ast_grep_fields(check).into()).map_err(|error| error.to_string())?;
     config.language = language;
-    RuleConfig::try_from(config, &GlobalRules::default()).map_err(|error| with_causes(&error))
+    RuleConfig::try_from(config, &GlobalRules::default()).map_err(|error| {
+        let pattern = &check.rule["pattern"];
+        if pattern_of(pattern, language).is_some_and(|parsed| parsed.has_error()) {
+            format!("the pattern {pattern} does not parse as {language}")
+        } else {
+            with_causes(&error)
+        }
+    })
 }
 
 pub(super) struct SyntaxEntry {

@@ -152,6 +152,15 @@ impl<'a> Scan<'a> {
         Ok(report)
     }
 
+    /// The violations of `messages` alone.
+    pub fn run_on_messages(&self, checker: &Checker) -> Result<Report> {
+        let changes = if checker.checks_changes() { changes::list(self)? } else { Vec::new() };
+        let changed: Vec<_> = changes.iter().flat_map(Change::paths).collect();
+        let mut violations = checker.check_change(&changed, &self.messages);
+        violations.retain(|violation| checker.check_of(violation).is_about_messages());
+        Ok(Report { violations, ..Report::default() })
+    }
+
     /// Runs the scan under [the base's rules](Self::base_rules), and settles each due command
     /// through `run_command`, which returns the output of one that fails.
     pub fn gate<E: From<Error>>(
@@ -213,8 +222,9 @@ impl<'a> Scan<'a> {
         }
         let named = listing::ignored(repo, &self.paths)?;
         if self.use_cache {
-            let (paths, cache) = (listing::cached(repo)?, FindingsCache::open(repo, checker));
-            let files = paths.into_iter().chain(named).map(File::on_disk).collect();
+            let (paths, cache) =
+                rayon::join(|| listing::cached(repo), || FindingsCache::open(repo, checker));
+            let files = paths?.into_iter().chain(named).map(File::on_disk).collect();
             return self.find_in(files, Some(cache), checker, report);
         }
         // Git names the tracked files at once, and takes long to find the others.

@@ -12,7 +12,7 @@ use super::Outcome;
 
 const HOOKS: [(&str, &str); 2] = [
     ("pre-commit", "reflex check --staged"),
-    ("commit-msg", r#"reflex check --staged --commit-message "$1""#),
+    ("commit-msg", r#"reflex check --staged --only-messages --commit-message "$1""#),
 ];
 
 pub struct GitHook {
