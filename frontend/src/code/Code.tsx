@@ -2,16 +2,9 @@ import { type ReactNode, useMemo, useState } from "react";
 import type { Tone } from "../ui/Badge";
 import { count } from "../ui/format";
 import { highlight, type Piece } from "./highlight";
+import { useHighlighter } from "./prism";
+import { visible } from "./visible";
 import "./Code.css";
-
-/** Characters that reorder the text around them, and so can make code read as other code. */
-const BIDI_CONTROLS = /[\u202a-\u202e\u2066-\u2069]/g;
-
-function visible(text: string): string {
-  return text.replace(BIDI_CONTROLS, (control) => {
-    return `<U+${control.charCodeAt(0).toString(16).toUpperCase()}>`;
-  });
-}
 
 export function Pieces({ pieces }: { pieces: Piece[] }) {
   return pieces.map(({ text, kind, changed }, index) => (
@@ -33,7 +26,11 @@ interface Props {
 
 export function Code({ code, path = "", caption, tone = "neutral", foldAfter = 12 }: Props) {
   const [unfolded, setUnfolded] = useState(false);
-  const lines = useMemo(() => highlight(code.trimEnd().split("\n"), path), [code, path]);
+  const highlighter = useHighlighter();
+  const lines = useMemo(
+    () => highlight(code.trimEnd().split("\n"), path, highlighter),
+    [code, path, highlighter],
+  );
   // The button takes a line itself.
   const folds = lines.length > foldAfter + 1;
   return (
@@ -47,7 +44,12 @@ export function Code({ code, path = "", caption, tone = "neutral", foldAfter = 1
           </span>
         ))}
         {folds && (
-          <button type="button" aria-expanded={unfolded} onClick={() => setUnfolded(!unfolded)}>
+          <button
+            type="button"
+            className="link"
+            aria-expanded={unfolded}
+            onClick={() => setUnfolded(!unfolded)}
+          >
             {unfolded ? "Show less" : count(lines.length - foldAfter, "more line")}
           </button>
         )}

@@ -1,89 +1,145 @@
-import { parsePatch, type StructuredPatchHunk } from "diff";
-import { memo, useMemo } from "react";
+import { parsePatch, type StructuredPatch } from "diff";
+import { memo, useMemo, useState } from "react";
 import type { FileDiff } from "../api/schema";
 import { Disclosure } from "../ui/Disclosure";
+import { inBlocks, VirtualList } from "../ui/VirtualList";
 import { Pieces } from "./Code";
+import { useHighlighter } from "./prism";
 import { type Row, rowsOf } from "./rows";
+import { visible } from "./visible";
 import "./Diff.css";
 
-/** Rows are laid out in blocks of this many, and only the blocks near the viewport. */
-const BLOCK_ROWS = 100;
+const BLOCK_ROWS = 20;
+const ROW_PX = 20;
+const HEADER_PX = 39;
+
+interface Parsed {
+  path: string;
+  patch?: StructuredPatch;
+  lines: number;
+  added: number;
+  removed: number;
+}
+
+/** A live diff changes a file at a time, and the others are not read again. */
+const parsed = new WeakMap<FileDiff, Parsed>();
+
+function parse(file: FileDiff): Parsed {
+  if (!parsed.has(file)) {
+    const [patch] = parsePatch(file.patch);
+    const lines = patch?.hunks.flatMap((hunk) => hunk.lines) ?? [];
+    const signed = (sign: string) => lines.filter((line) => line[0] === sign).length;
+    const [added, removed] = [signed("+"), signed("-")];
+    parsed.set(file, { path: file.path, patch, lines: lines.length, added, removed });
+  }
+  return parsed.get(file)!;
+}
+
+interface Shown {
+  file: Parsed;
+  open: boolean;
+}
+
+const heightOfFile = ({ file, open }: Shown) => HEADER_PX + (open ? file.lines * ROW_PX : 0);
+const keyOfFile = ({ file }: Shown) => file.path;
+const heightOfBlock = (rows: Row[]) => rows.length * ROW_PX;
 
 interface Props {
   files: FileDiff[];
   /** Files start open while their lines together fit within this many. */
-  openLines: number;
+  openLines?: number;
 }
 
-export const Diff = memo(function Diff({ files, openLines }: Props) {
-  let total = 0;
-  const entries = [];
-  for (const { path, patch } of files) {
-    const [parsed] = parsePatch(patch);
-    const hunks = parsed?.hunks ?? [];
-    const lines = hunks.flatMap((hunk) => hunk.lines);
-    const fits = total + lines.length <= openLines;
-    if (fits) total += lines.length;
-    const summary = (
-      <>
-        <span className="diff-path mono grow">{path}</span>
-        {parsed?.oldFileName === "/dev/null" && <span className="muted small">new</span>}
-        {parsed?.newFileName === "/dev/null" && <span className="muted small">deleted</span>}
-        <Tally lines={lines} sign="+" />
-        <Tally lines={lines} sign="-" />
-      </>
-    );
-    entries.push(
-      <Disclosure key={path} className="diff-file" summary={summary} defaultOpen={fits}>
-        {hunks.map((hunk, index) => (
-          <Hunk key={index} hunk={hunk} path={path} />
-        ))}
-      </Disclosure>,
-    );
-  }
-  return <div className="card divided">{entries}</div>;
+export const Diff = memo(function Diff({ files, openLines = Infinity }: Props) {
+  // Kept here, because a file that is scrolled far away leaves the page.
+  const [chosen, choose] = useState(new Map<string, boolean>());
+  const items = useMemo(() => {
+    const shown: Shown[] = [];
+    let total = 0;
+    for (const file of files.map(parse)) {
+      const fits = total + file.lines <= openLines;
+      if (fits) total += file.lines;
+      shown.push({ file, open: chosen.get(file.path) ?? fits });
+    }
+    return shown;
+  }, [files, openLines, chosen]);
+  return (
+    <VirtualList
+      className="diff card divided"
+      items={items}
+      heightOf={heightOfFile}
+      keyOf={keyOfFile}
+    >
+      {({ file, open }) => (
+        <Disclosure
+          className="diff-file"
+          summary={<Header file={file} />}
+          open={open}
+          onToggle={() => choose(new Map(chosen).set(file.path, !open))}
+        >
+          <Lines file={file} />
+        </Disclosure>
+      )}
+    </VirtualList>
+  );
 });
 
-function Tally({ lines, sign }: { lines: string[]; sign: "+" | "-" }) {
-  const amount = lines.filter((line) => line[0] === sign).length;
-  if (amount === 0) return null;
+function Header({ file }: { file: Parsed }) {
   return (
-    <span className="diff-tally mono toned" data-tone={sign === "+" ? "good" : "bad"}>
-      {sign === "+" ? "+" : "−"}
-      {amount}
+    <>
+      <span className="diff-path mono grow">{visible(file.path)}</span>
+      {file.patch?.oldFileName === "/dev/null" && <span className="muted small">new</span>}
+      {file.patch?.newFileName === "/dev/null" && <span className="muted small">deleted</span>}
+      <Tally {...file} />
+    </>
+  );
+}
+
+function Tally({ added, removed }: { added: number; removed: number }) {
+  return (
+    <span className="diff-tally mono row">
+      {added > 0 && <span className="toned" data-tone="good">{`+${added}`}</span>}
+      {removed > 0 && <span className="toned" data-tone="bad">{`−${removed}`}</span>}
     </span>
   );
 }
 
-function Hunk({ hunk, path }: { hunk: StructuredPatchHunk; path: string }) {
-  const rows = useMemo(() => rowsOf(hunk, path), [hunk, path]);
-  const blocks = Array.from({ length: Math.ceil(rows.length / BLOCK_ROWS) }, (_, index) =>
-    rows.slice(index * BLOCK_ROWS, (index + 1) * BLOCK_ROWS),
-  );
-  return (
-    <div className="diff-hunk mono">
-      {blocks.map((block, index) => (
-        <div key={index} className={blocks.length > 1 ? "diff-block" : undefined}>
-          {block.map((row, line) => (
-            <Line key={line} {...row} />
-          ))}
-        </div>
-      ))}
-    </div>
-  );
+/** The lines that all of these files add and remove. */
+export function DiffTally({ files }: { files: FileDiff[] }) {
+  const sum = (side: "added" | "removed") =>
+    files.reduce((total, file) => total + parse(file)[side], 0);
+  return <Tally added={sum("added")} removed={sum("removed")} />;
 }
 
-const TAGS = { added: "ins", removed: "del", same: "span", note: "em" } as const;
+const GAP: Row = { change: "gap", pieces: [{ text: "⋯" }] };
 
-function Line({ change, before, after, pieces }: Row) {
-  const Tag = TAGS[change];
+const Lines = memo(function Lines({ file: { patch, path } }: { file: Parsed }) {
+  const highlighter = useHighlighter();
+  const blocks = useMemo(() => {
+    const rows = (patch?.hunks ?? []).flatMap((hunk) => [GAP, ...rowsOf(hunk, path, highlighter)]);
+    return inBlocks(rows.slice(1), BLOCK_ROWS);
+  }, [patch, path, highlighter]);
+  if (blocks.length === 0) return <p className="padded muted small">No lines to show.</p>;
   return (
-    <div className="diff-line" data-change={change}>
-      <span aria-hidden>{before}</span>
-      <span aria-hidden>{after}</span>
-      <Tag>
-        <Pieces pieces={pieces} />
-      </Tag>
-    </div>
+    <VirtualList className="mono" items={blocks} heightOf={heightOfBlock}>
+      {(rows) => <Block rows={rows} />}
+    </VirtualList>
   );
-}
+});
+
+const TAGS = { added: "ins", removed: "del", same: "span", gap: "span", note: "em" } as const;
+
+const Block = memo(function Block({ rows }: { rows: Row[] }) {
+  return rows.map(({ change, before, after, pieces }, index) => {
+    const Tag = TAGS[change];
+    return (
+      <div key={index} className="diff-line" data-change={change}>
+        <span aria-hidden>{before}</span>
+        <span aria-hidden>{after}</span>
+        <Tag>
+          <Pieces pieces={pieces} />
+        </Tag>
+      </div>
+    );
+  });
+});

@@ -1,4 +1,4 @@
-import { normalizeTokens, Prism } from "prism-react-renderer";
+import type { Highlighter } from "./prism";
 
 /** A run of text within one line. */
 export interface Piece {
@@ -25,18 +25,21 @@ const GRAMMARS = new Map([
   ["h", "c"],
 ]);
 
-export function highlight(lines: string[], path: string): Piece[][] {
+export function highlight(lines: string[], path: string, highlighter?: Highlighter): Piece[][] {
   const extension = path.slice(path.lastIndexOf(".") + 1).toLowerCase();
-  const grammar = Prism.languages[GRAMMARS.get(extension) ?? extension];
+  const grammar = highlighter?.Prism.languages[GRAMMARS.get(extension) ?? extension];
   // Prism would take a carriage return for a line break of its own.
   const texts = lines.map((line) => line.replace(/\r$/, "").replaceAll("\r", "␍"));
   const code = texts.join("\n");
   const isLarge =
     code.length > MAX_CHARACTERS || texts.some((text) => text.length > MAX_LINE_LENGTH);
-  if (typeof grammar !== "object" || isLarge) return texts.map((text) => [{ text }]);
-  return normalizeTokens(Prism.tokenize(code, grammar)).map((tokens) =>
-    tokens
-      .filter((token) => !token.empty)
-      .map((token) => ({ text: token.content, kind: token.types.join(" ") })),
-  );
+  if (!highlighter || typeof grammar !== "object" || isLarge)
+    return texts.map((text) => [{ text }]);
+  return highlighter
+    .normalizeTokens(highlighter.Prism.tokenize(code, grammar))
+    .map((tokens) =>
+      tokens
+        .filter((token) => !token.empty)
+        .map((token) => ({ text: token.content, kind: token.types.join(" ") })),
+    );
 }

@@ -1,8 +1,9 @@
 import { diffWordsWithSpace, type StructuredPatchHunk } from "diff";
 import { highlight, type Piece } from "./highlight";
+import type { Highlighter } from "./prism";
 
 export interface Row {
-  change: "added" | "removed" | "same" | "note";
+  change: "added" | "removed" | "same" | "note" | "gap";
   before?: number;
   after?: number;
   pieces: Piece[];
@@ -13,12 +14,13 @@ const MAX_WORD_EDITS = 40;
 /** When less of a line than this stays, marks on the rest are noise. */
 const MIN_KEPT_SHARE = 0.4;
 
-export function rowsOf(hunk: StructuredPatchHunk, path: string): Row[] {
+export function rowsOf(hunk: StructuredPatchHunk, path: string, highlighter?: Highlighter): Row[] {
   const side = (sign: string) => {
     const lines = hunk.lines.filter((line) => line[0] === " " || line[0] === sign);
     return highlight(
       lines.map((line) => line.slice(1)),
       path,
+      highlighter,
     );
   };
   const [oldLines, newLines] = [side("-"), side("+")];

@@ -1,44 +1,57 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { useLocation } from "wouter";
-import { answer, api } from "../api/client";
-import type { NewSession, Repository, Versions } from "../api/schema";
+import { useMember } from "../access/member";
+import type { Repository, Versions } from "../api/schema";
+import { startSession } from "../sessions/start";
 import { Button } from "../ui/Button";
 import { Field, verbatim } from "../ui/Field";
+import { useParameter } from "../ui/Filters";
 import { type FormText, onSubmit } from "../ui/form";
 import { ErrorNotice } from "../ui/Notice";
+import { PatchEditor } from "./PatchEditor";
 import { usePrefill } from "./prefill";
+import { usePatch } from "./usePatch";
 import "./CorrectionForm.css";
 
-const SOURCES = [
-  { from: "revisions", name: "Two revisions", hint: "Both versions are committed." },
-  { from: "files", name: "Paste a file", hint: "The agent's version was never committed." },
+const WAYS = [
+  { way: "revisions", name: "Two revisions", hint: "Both versions are committed." },
+  { way: "edit", name: "Edit the patch", hint: "Fix the agent's branch right here." },
+  { way: "files", name: "Paste a file", hint: "Neither version needs a commit." },
 ] as const;
 
+type Way = (typeof WAYS)[number]["way"];
+
 export function CorrectionForm({ repositories }: { repositories: Repository[] }) {
-  const [, navigate] = useLocation();
   const given = usePrefill();
-  const [from, setFrom] = useState<Versions["from"]>(
-    given.from === "files" ? "files" : "revisions",
+  const [linked, setWay] = useParameter("from");
+  const way: Way = WAYS.find(({ way }) => way === (linked ?? given.from))?.way ?? "revisions";
+  const [repository, setRepository] = useState(
+    (repositories.find(({ name }) => name === given.repository) ?? repositories[0]!).name,
   );
+  const patch = usePatch(repository);
+  const isVisitor = useMember().role === "visitor";
   const post = useMutation({
-    mutationFn: (body: NewSession) => answer(api.POST("/api/v1/sessions", { body })),
-    onSuccess: (session) => navigate(`/sessions/${session.id}`),
+    mutationFn(text: FormText) {
+      const versions = way === "edit" ? patch.versions() : versionsOf(way, text);
+      const correction = { versions, words: text("words") || undefined };
+      return startSession({ repository, task: { kind: "learn", correction } });
+    },
   });
   const named = (name: string) => ({ name, defaultValue: given[name] ?? undefined });
-  const submit = onSubmit((text, form) => {
-    const correction = {
-      versions: versionsOf(from, text, form),
-      words: text("words") || undefined,
-    };
-    post.mutate({ repository: text("repository"), task: { kind: "learn", correction } });
-  });
+  const only = (...ways: Way[]) => ({ hidden: !ways.includes(way), disabled: !ways.includes(way) });
 
   return (
-    <form className="correction-form card stack loose" onSubmit={submit}>
+    <form
+      className="correction-form card stack loose"
+      onSubmit={onSubmit((text) => post.mutate(text))}
+    >
       <Field label="Repository">
         {(control) => (
-          <select {...control} {...named("repository")}>
+          <select
+            {...control}
+            value={repository}
+            onChange={(event) => setRepository(event.target.value)}
+          >
             {repositories.map(({ id, name }) => (
               <option key={id}>{name}</option>
             ))}
@@ -46,24 +59,24 @@ export function CorrectionForm({ repositories }: { repositories: Repository[] })
         )}
       </Field>
 
-      <fieldset className="columns">
+      <fieldset className="ways">
         <legend className="visually-hidden">Where the two versions are</legend>
-        {SOURCES.map((source) => (
-          <label key={source.from} className="choice">
+        {WAYS.map((choice) => (
+          <label key={choice.way} className="choice">
             <input
               type="radio"
               name="from"
-              checked={from === source.from}
-              onChange={() => setFrom(source.from)}
+              checked={way === choice.way}
+              onChange={() => setWay(choice.way)}
             />
-            <strong>{source.name}</strong>
-            <span className="muted small">{source.hint}</span>
+            <strong>{choice.name}</strong>
+            <span className="muted small">{choice.hint}</span>
           </label>
         ))}
       </fieldset>
 
-      {/* Both sets of fields stay mounted, so that switching loses nothing that was typed. */}
-      <fieldset className="columns" hidden={from !== "revisions"} disabled={from !== "revisions"}>
+      {/* Every set of fields stays mounted, so that switching loses nothing that was typed. */}
+      <fieldset className="columns" {...only("revisions")}>
         <Field label="Agent's revision" hint="The branch, tag or commit with the mistake.">
           {(control) => <input {...control} {...verbatim} {...named("before")} />}
         </Field>
@@ -71,9 +84,17 @@ export function CorrectionForm({ repositories }: { repositories: Repository[] })
           {(control) => <input {...control} {...verbatim} {...named("after")} />}
         </Field>
       </fieldset>
-      <fieldset className="stack" hidden={from !== "files"} disabled={from !== "files"}>
-        <Field label="Path" hint="From the repository's root. Paste the whole file on both sides.">
-          {(control) => <input {...control} {...verbatim} {...named("path")} />}
+      <fieldset className="stack" {...only("edit")}>
+        <PatchEditor patch={patch} />
+      </fieldset>
+      <fieldset className="stack" {...only("files")}>
+        <Field
+          label="Path"
+          hint={`From the repository's root. Paste the whole file on both sides.${isVisitor ? " In this demo your code is parsed, and never run." : ""}`}
+        >
+          {(control) => (
+            <input {...control} {...verbatim} {...named("path")} placeholder="src/orders.py" />
+          )}
         </Field>
         <div className="columns">
           <Field label="Agent's version">
@@ -89,9 +110,11 @@ export function CorrectionForm({ repositories }: { repositories: Repository[] })
         </div>
       </fieldset>
 
-      <Field label="Base revision" optional hint="What the agent started from.">
-        {(control) => <input {...control} {...verbatim} {...named("base")} />}
-      </Field>
+      <fieldset {...only("revisions", "files")}>
+        <Field label="Base revision" optional hint="What the agent started from.">
+          {(control) => <input {...control} {...verbatim} {...named("base")} />}
+        </Field>
+      </fieldset>
       <Field label="What you told the agent" optional hint="It becomes the rule's rationale.">
         {(control) => <textarea {...control} {...named("words")} rows={2} />}
       </Field>
@@ -106,13 +129,14 @@ export function CorrectionForm({ repositories }: { repositories: Repository[] })
   );
 }
 
-function versionsOf(from: Versions["from"], text: FormText, form: HTMLFormElement): Versions {
+function versionsOf(from: Versions["from"], text: FormText): Versions {
   const base = text("base") || undefined;
   if (from === "revisions") return { from, base, before: text("before"), after: text("after") };
-  const code = (name: string) => (form.elements.namedItem(name) as HTMLTextAreaElement).value;
   return {
     from,
     base,
-    files: [{ path: text("path"), before: code("agent"), after: code("accepted") }],
+    files: [
+      { path: text("path"), before: text.verbatim("agent"), after: text.verbatim("accepted") },
+    ],
   };
 }

@@ -1,6 +1,6 @@
+import type { Correction } from "../api/schema";
 import { Diff } from "../code/Diff";
-import { findEvidence } from "../sessions/log";
-import type { SessionProps } from "../sessions/SessionPage";
+import { findEvidence, type Log } from "../sessions/log";
 import { SESSION_LOOKS } from "../sessions/status";
 import { count } from "../ui/format";
 import { Section } from "../ui/Page";
@@ -8,9 +8,14 @@ import { Prose } from "../ui/Prose";
 
 const OPEN_LINES = 200;
 
-export function CorrectionView({ session, log }: SessionProps) {
-  if (session.task.kind !== "learn") return null;
-  const { versions, words } = session.task.correction;
+interface Props {
+  correction: Correction;
+  /** The session's. Words that only repeat it are left out. */
+  title: string;
+  log: Log;
+}
+
+export function CorrectionView({ correction: { versions, words }, title, log }: Props) {
   const captured = findEvidence(log, "correction");
   const compared = versions.from === "revisions" && (
     <>
@@ -25,9 +30,9 @@ export function CorrectionView({ session, log }: SessionProps) {
     </p>
   );
   return (
-    <Section title="Correction" aside={compared || "Pasted"}>
-      {words && words !== session.title && (
-        <blockquote>
+    <Section title="Correction" aside={compared || "Not committed"}>
+      {words && words !== title && (
+        <blockquote className="as-typed">
           <Prose text={words} />
         </blockquote>
       )}

@@ -1,4 +1,5 @@
 import { Link } from "wouter";
+import { FreshInvitation } from "../fresh/FreshInvitation";
 import { findEvidence } from "../sessions/log";
 import { SessionNotice } from "../sessions/SessionNotice";
 import type { SessionProps } from "../sessions/SessionPage";
@@ -9,15 +10,19 @@ import { CorrectionView } from "./CorrectionView";
 import { Outcome } from "./Outcome";
 import { prefillOf } from "./prefill";
 import { Review } from "./Review";
+import { RuleRequest } from "./RuleRequest";
 import "./LearnSession.css";
 
-export function LearnSession({ session, log }: SessionProps) {
+/** A session that changes a repository's memory: by a correction, a false alarm or an edit. */
+export default function LearnSession({ session, log }: SessionProps) {
   const steps = stepsOf(session.phases, log);
   const passed = steps.filter((step) => step.state === "passed").length;
   const notRun = steps.filter((step) => step.state === "not_run");
   const { decided, status } = log;
+  const { task } = session;
   const proposal = log.proposal?.kind === "lessons" ? log.proposal : undefined;
-  const prefill = (status === "failed" || status === "refused") && prefillOf(session);
+  const branch = findEvidence(log, "memory")?.branch;
+  const prefill = ["failed", "refused", "cancelled"].includes(status) && prefillOf(session);
   const again = prefill && (
     <Link className="button" href="/teach" state={prefill}>
       Edit and post again
@@ -25,17 +30,33 @@ export function LearnSession({ session, log }: SessionProps) {
   );
   return (
     <>
-      {!findEvidence(log, "memory") && <SessionNotice log={log} action={again} />}
+      {!(branch && decided) && <SessionNotice log={log} action={again} />}
       <div className="learn-session">
-        <Section title="Proof" aside={`${passed} of ${steps.length} stages passed`}>
+        <Section
+          title={session.kind === "learn" ? "Proof" : "Stages"}
+          aside={`${passed} of ${steps.length} stages passed`}
+        >
           <Timeline steps={steps} />
         </Section>
         <div className="stack loose">
-          {proposal && decided && <Outcome proposal={proposal} decided={decided} log={log} />}
-          {proposal && !decided && (
+          {branch && task.kind === "learn" && <FreshInvitation lesson={session} branch={branch} />}
+          {proposal && decided && (
+            <Outcome
+              repository={session.repository_id}
+              proposal={proposal}
+              decided={decided}
+              log={log}
+            />
+          )}
+          {proposal && status === "waiting" && (
             <Review sessionId={session.id} proposal={proposal} log={log} notRun={notRun} />
           )}
-          <CorrectionView session={session} log={log} />
+          {task.kind === "learn" && (
+            <CorrectionView correction={task.correction} title={session.title} log={log} />
+          )}
+          {(task.kind === "revise" || task.kind === "false_alarm") && (
+            <RuleRequest repository={session.repository_id} task={task} />
+          )}
         </div>
       </div>
     </>

@@ -1,4 +1,5 @@
 import { GitBranch } from "lucide-react";
+import { Link } from "wouter";
 import { findEvidence, type Log, type ProposalOf } from "../sessions/log";
 import { Notice } from "../ui/Notice";
 import { Section } from "../ui/Page";
@@ -6,13 +7,14 @@ import { Prose } from "../ui/Prose";
 import { LessonCard } from "./LessonCard";
 
 interface Props {
+  repository?: string | null;
   proposal: ProposalOf<"lessons">;
   decided: NonNullable<Log["decided"]>;
   log: Log;
 }
 
 /** The proposed rules as they were decided. */
-export function Outcome({ proposal, decided: { decision, by }, log }: Props) {
+export function Outcome({ repository, proposal, decided: { decision, by }, log }: Props) {
   const approved = decision.verdict === "approve";
   const memory = findEvidence(log, "memory");
   return (
@@ -31,6 +33,15 @@ export function Outcome({ proposal, decided: { decision, by }, log }: Props) {
               <h3 className="grow">
                 <Prose text={choice?.statement ?? rule.statement} />
               </h3>
+              {kept && memory && (
+                <Link
+                  className="small"
+                  href={`/memory/${repository}/${rule.id}`}
+                  aria-label={`Open ${rule.id}`}
+                >
+                  Open
+                </Link>
+              )}
               {!kept && <span className="muted small">Not kept</span>}
             </LessonCard>
           );

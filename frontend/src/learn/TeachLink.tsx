@@ -1,10 +1,10 @@
-import { Plus } from "lucide-react";
+import { GraduationCap } from "lucide-react";
 import { Link } from "wouter";
 
 export function TeachLink() {
   return (
     <Link className="button" data-variant="primary" href="/teach">
-      <Plus />
+      <GraduationCap />
       Post a correction
     </Link>
   );

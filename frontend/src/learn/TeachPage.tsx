@@ -1,19 +1,18 @@
 import { useQuery } from "@tanstack/react-query";
 import { useMember } from "../access/member";
 import { repositoriesQuery } from "../api/queries";
-import { AskAnAdmin } from "../repositories/RepositoriesPage";
-import { RepositoryForm } from "../repositories/RepositoryForm";
+import { AskAnAdmin } from "../settings/Repositories";
+import { RepositoryForm } from "../settings/RepositoryForm";
 import { Loaded } from "../ui/Loaded";
 import { Page, Section } from "../ui/Page";
 import { CorrectionForm } from "./CorrectionForm";
 
-export function TeachPage() {
+export default function TeachPage() {
   const repositories = useQuery(repositoriesQuery);
   return (
     <Page
-      title="Post a correction"
+      title="Teach"
       lead="Show what the agent wrote and what you accepted. Nothing is written until someone approves."
-      width="narrow"
     >
       <Loaded query={repositories}>
         {(all) => (all.length ? <CorrectionForm repositories={all} /> : <FirstRepository />)}

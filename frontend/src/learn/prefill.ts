@@ -8,7 +8,7 @@ export type Prefill = Record<string, string | null | undefined>;
 /** From a link's state, or from `/teach?repository=…&before=…&after=…&base=…&words=…`. */
 export function usePrefill(): Prefill {
   const [query] = useSearchParams();
-  return useHistoryState<Prefill | null>() ?? Object.fromEntries(query);
+  return { ...Object.fromEntries(query), ...useHistoryState<Prefill | null>() };
 }
 
 /** The form as it would post this session, unless the session holds more than the form can. */

@@ -1,6 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "wouter";
 import { ruleQuery } from "../api/queries";
+import { Catches } from "../metrics/Records";
+import { SessionList } from "../sessions/SessionList";
 import { Ago } from "../ui/Ago";
 import { Badge } from "../ui/Badge";
 import { count, shortHash } from "../ui/format";
@@ -8,14 +10,17 @@ import { Page, PendingPage, Section } from "../ui/Page";
 import { Prose } from "../ui/Prose";
 import { Cases } from "./Cases";
 import { Examples } from "./Examples";
+import { RuleActions } from "./RuleActions";
 import { RuleFacts } from "./RuleFacts";
 import { RULE_LOOKS } from "./status";
 import { TestCode } from "./TestCode";
 
-export function RulePage({ repository, id }: { repository: string; id: string }) {
+export default function RulePage({ repository, id }: { repository: string; id: string }) {
   const query = useQuery(ruleQuery(repository, id));
   if (!query.data) return <PendingPage title="Rule" query={query} />;
   const { rule, eval: regression, ...origin } = query.data;
+  const isLive = origin.status === "approved" || origin.status === "merged";
+  const filters = { repository, rule: id };
   const lead = (
     <div className="row wrap">
       <Badge {...RULE_LOOKS[origin.status]} />
@@ -23,7 +28,7 @@ export function RulePage({ repository, id }: { repository: string; id: string })
     </div>
   );
   return (
-    <Page title={rule.statement} lead={lead}>
+    <Page title={rule.statement} lead={lead} action={isLive && <RuleActions detail={query.data} />}>
       <div className="card padded stack">
         {rule.rationale && (
           <p>
@@ -39,6 +44,13 @@ export function RulePage({ repository, id }: { repository: string; id: string })
         <dl className="card padded terms">
           <dt>Repository</dt>
           <dd>{origin.repository_name}</dd>
+          <dt>Taught in</dt>
+          <dd>
+            <Link href={`/sessions/${origin.origin.id}`}>
+              <Prose text={origin.origin.title} />
+            </Link>
+            , by {origin.origin.created_by}
+          </dd>
           <dt>Branch</dt>
           <dd>
             <code>{origin.branch}</code> at <code>{shortHash(origin.commit)}</code>
@@ -58,6 +70,22 @@ export function RulePage({ repository, id }: { repository: string; id: string })
             </>
           )}
         </dl>
+      </Section>
+      <Section title="Catches" aside={`${count(origin.catches, "mistake")} prevented`}>
+        <Catches
+          filters={{ ...filters, limit: 10 }}
+          empty={
+            <p className="card padded muted">
+              None yet. One counts when this rule catches a mistake that is then fixed.
+            </p>
+          }
+        />
+      </Section>
+      <Section title="False alarms" aside={`${origin.false_alarms} reported`}>
+        <SessionList
+          filters={{ ...filters, kind: "learn", limit: 10 }}
+          empty={<p className="card padded muted">None reported.</p>}
+        />
       </Section>
       <Section
         title="Regression eval"

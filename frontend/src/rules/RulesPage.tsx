@@ -1,42 +1,59 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
-import { Inbox, ShieldCheck } from "lucide-react";
+import { SearchX, ShieldCheck } from "lucide-react";
 import { rulesQuery } from "../api/queries";
 import { TeachLink } from "../learn/TeachLink";
+import { RepositoryFilter } from "../settings/RepositoryFilter";
 import { Ago } from "../ui/Ago";
+import { Badge } from "../ui/Badge";
 import { EmptyState } from "../ui/EmptyState";
+import { Filter, optionsOf, useChoice, useParameter } from "../ui/Filters";
 import { count } from "../ui/format";
-import { Facts, ListRow, PagedList, StatusFilter, useStatusFilter } from "../ui/List";
+import { Facts, ListRow, PagedList } from "../ui/List";
 import { Page } from "../ui/Page";
 import { Prose } from "../ui/Prose";
 import { RULE_LOOKS } from "./status";
 
-export function RulesPage() {
-  const status = useStatusFilter(RULE_LOOKS);
-  const rules = useInfiniteQuery(rulesQuery(status));
-  const empty = status ? (
-    <EmptyState icon={Inbox} title="Nothing here">
-      No rule has this status now.
-    </EmptyState>
-  ) : (
-    <EmptyState icon={ShieldCheck} title="No rules yet" action={<TeachLink />}>
-      A rule appears here once a correction has been proved and someone has approved it.
-    </EmptyState>
+export default function RulesPage() {
+  const filters = {
+    status: useChoice("status", RULE_LOOKS),
+    repository: useParameter("repository")[0],
+  };
+  const rules = useInfiniteQuery(rulesQuery(filters));
+  const empty =
+    filters.status || filters.repository ? (
+      <EmptyState icon={SearchX} title="No rule matches">
+        Choose another status or repository.
+      </EmptyState>
+    ) : (
+      <EmptyState icon={ShieldCheck} title="No rules yet" action={<TeachLink />}>
+        A rule appears here once a correction has been proved and someone has approved it.
+      </EmptyState>
+    );
+  const action = (
+    <div className="row wrap">
+      <Filter name="status" label="Status" any="Any status" options={optionsOf(RULE_LOOKS)} />
+      <RepositoryFilter />
+    </div>
   );
   return (
-    <Page title="Rules" lead="A rule is in force once its branch is merged.">
+    <Page
+      title="Memory"
+      lead="What your repositories have learned. A rule is in force once its branch is merged."
+      action={action}
+    >
       <div className="stack">
-        {(status || rules.data?.length !== 0) && <StatusFilter looks={RULE_LOOKS} />}
         <PagedList query={rules} empty={empty}>
           {(rule) => (
             <ListRow
               key={`${rule.repository_id}/${rule.id}`}
-              href={`/rules/${rule.repository_id}/${rule.id}`}
+              href={`/memory/${rule.repository_id}/${rule.id}`}
               title={<Prose text={rule.statement} />}
-              look={RULE_LOOKS[rule.status]}
+              aside={<Badge {...RULE_LOOKS[rule.status]} />}
             >
               <Facts>
                 {rule.repository_name}
-                {count(rule.eval_cases, "eval case")}
+                {`${count(rule.catches, "mistake")} prevented`}
+                {rule.false_alarms > 0 && count(rule.false_alarms, "false alarm")}
                 {`approved by ${rule.approved_by}`}
                 <Ago at={rule.approved_at} />
               </Facts>

@@ -1,22 +1,50 @@
-import { useInfiniteQuery } from "@tanstack/react-query";
-import { GitCompareArrows, Inbox } from "lucide-react";
-import { sessionsQuery } from "../api/queries";
-import type { Session } from "../api/schema";
+import { useQuery } from "@tanstack/react-query";
+import { GitCompareArrows, SearchX } from "lucide-react";
+import { lazy, Suspense, useState } from "react";
+import { Link } from "wouter";
+import { useMember } from "../access/member";
+import { membersQuery } from "../api/queries";
 import { TeachLink } from "../learn/TeachLink";
-import { Ago } from "../ui/Ago";
+import { Checklist } from "../settings/Checklist";
+import { RepositoryFilter } from "../settings/RepositoryFilter";
 import { EmptyState } from "../ui/EmptyState";
-import { Facts, ListRow, PagedList, StatusFilter, useStatusFilter } from "../ui/List";
+import { Filter, optionsOf, SearchBox, useChoice, useParameter } from "../ui/Filters";
+import { DAY } from "../ui/format";
 import { Page } from "../ui/Page";
-import { Prose } from "../ui/Prose";
-import { SESSION_LOOKS } from "./status";
+import { SessionList } from "./SessionList";
+import { KIND_LOOKS, SESSION_LOOKS } from "./status";
+import "./SessionsPage.css";
 
-export function SessionsPage() {
-  const status = useStatusFilter(SESSION_LOOKS);
-  const sessions = useInfiniteQuery(sessionsQuery(status));
-  const isFirstVisit = !status && sessions.data?.length === 0;
-  const empty = status ? (
-    <EmptyState icon={Inbox} title="Nothing here">
-      No session has this status now.
+const Composer = lazy(() => import("./Composer"));
+
+const { read: _unlisted, ...KINDS } = KIND_LOOKS;
+const AGES = {
+  "1": { label: "Last 24 hours" },
+  "7": { label: "Last 7 days" },
+  "30": { label: "Last 30 days" },
+};
+
+export function SessionsPage({ composing = false }: { composing?: boolean }) {
+  const isVisitor = useMember().role === "visitor";
+  const members = useQuery({ ...membersQuery, enabled: !isVisitor }).data ?? [];
+  const [now] = useState(Date.now);
+  const days = useChoice("days", AGES);
+  const filters = {
+    text: useParameter("q")[0]?.trim() || undefined,
+    status: useChoice("status", SESSION_LOOKS),
+    kind: useChoice("kind", KINDS),
+    repository: useParameter("repository")[0],
+    created_by: useParameter("by")[0],
+    from: days && now - Number(days) * DAY,
+  };
+  const clear = (
+    <Link className="button" href="/sessions">
+      Clear the filters
+    </Link>
+  );
+  const empty = Object.values(filters).some(Boolean) ? (
+    <EmptyState icon={SearchX} title="No session matches" action={clear}>
+      Search looks at titles, requests, follow-ups and results.
     </EmptyState>
   ) : (
     <EmptyState icon={GitCompareArrows} title="Correct an agent once" action={<TeachLink />}>
@@ -25,37 +53,40 @@ export function SessionsPage() {
     </EmptyState>
   );
   return (
-    <Page title="Sessions" action={!isFirstVisit && <TeachLink />}>
+    <Page title="Sessions">
+      {!isVisitor && (
+        <>
+          <div className="composer stack">
+            <Suspense>
+              <Composer focused={composing} />
+            </Suspense>
+          </div>
+          <Checklist />
+        </>
+      )}
       <div className="stack">
-        {!isFirstVisit && <StatusFilter looks={SESSION_LOOKS} />}
-        <PagedList query={sessions} empty={empty}>
-          {(session) => (
-            <ListRow
-              key={session.id}
-              href={`/sessions/${session.id}`}
-              title={<Prose text={session.title} />}
-              look={SESSION_LOOKS[session.status]}
-            >
-              {session.summary && (
-                <p className="one-line">
-                  <Prose text={session.summary} />
-                </p>
-              )}
-              <SessionFacts session={session} />
-            </ListRow>
+        <search className="row wrap">
+          <SearchBox name="q" label="Search sessions" />
+          <Filter
+            name="status"
+            label="Status"
+            any="Any status"
+            options={optionsOf(SESSION_LOOKS)}
+          />
+          <Filter name="kind" label="Kind" any="Any kind" options={optionsOf(KINDS)} />
+          <RepositoryFilter />
+          {members.length > 1 && (
+            <Filter
+              name="by"
+              label="Started by"
+              any="Anyone"
+              options={members.map(({ id, name }) => [id, name])}
+            />
           )}
-        </PagedList>
+          <Filter name="days" label="Started" any="Any time" options={optionsOf(AGES)} />
+        </search>
+        <SessionList filters={filters} empty={empty} />
       </div>
     </Page>
-  );
-}
-
-export function SessionFacts({ session }: { session: Session }) {
-  return (
-    <Facts>
-      {session.repository_name}
-      {`started by ${session.created_by}`}
-      <Ago at={session.created_at} />
-    </Facts>
   );
 }

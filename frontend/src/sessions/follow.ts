@@ -1,5 +1,4 @@
 import type { Event } from "../api/schema";
-import { SESSION_LOOKS } from "./status";
 
 /** Events are handed over in batches, so that a long log renders a few times, not once each. */
 const BATCH_MS = 30;
@@ -8,11 +7,12 @@ const LONGEST_RETRY_MS = 5000;
 
 interface Listener {
   onEvents(events: Event[]): void;
-  onConnection(connected: boolean): void;
+  onConnection?(connected: boolean): void;
 }
 
 /**
- * Delivers each event of a session once, in order, until the session ends or `signal` aborts.
+ * Delivers each event of a session once, in order, until `signal` aborts. A session that has ended
+ * may start again.
  *
  * It reconnects by itself, because an `EventSource` gives up for good on a proxy's 502.
  */
@@ -21,14 +21,11 @@ export function follow(sessionId: string, listener: Listener, signal: AbortSigna
   let retry: number | undefined;
   let failures = 0;
   let lastSeq = 0;
-  let ended = false;
   const batch: Event[] = [];
 
   function receive(event: Event) {
     lastSeq = event.seq;
     if (batch.push(event) === 1) setTimeout(deliver, BATCH_MS);
-    ended = event.body.type === "status_changed" && SESSION_LOOKS[event.body.status].final;
-    if (ended) disconnect();
   }
 
   function deliver() {
@@ -43,19 +40,19 @@ export function follow(sessionId: string, listener: Listener, signal: AbortSigna
   function connect() {
     disconnect();
     // Browsers allow six connections to a server, so tabs in the background hold none.
-    if (ended || document.hidden) return;
+    if (document.hidden) return;
     source = new EventSource(
-      `/api/v1/sessions/${encodeURIComponent(sessionId)}/events?after=${lastSeq}`,
+      `/api/v1/sessions/${encodeURIComponent(sessionId)}/events?follow=true&after=${lastSeq}`,
     );
     source.onmessage = (message) => receive(JSON.parse(message.data));
     source.onopen = () => {
       failures = 0;
-      listener.onConnection(true);
+      listener.onConnection?.(true);
     };
     source.onerror = () => {
       disconnect();
       // Hosts end long streams as a matter of course; only a failed reconnection is news.
-      if (failures > 0) listener.onConnection(false);
+      if (failures > 0) listener.onConnection?.(false);
       retry = setTimeout(connect, Math.min(FIRST_RETRY_MS * 2 ** failures++, LONGEST_RETRY_MS));
     };
   }

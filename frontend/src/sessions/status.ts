@@ -4,15 +4,24 @@ import {
   CircleDot,
   CircleSlash,
   Clock,
+  Columns2,
+  FileText,
+  GitPullRequestDraft,
+  GraduationCap,
+  Hammer,
   LoaderCircle,
+  type LucideIcon,
+  MessageCircleQuestion,
+  Pencil,
   ShieldX,
+  Signpost,
   TriangleAlert,
 } from "lucide-react";
-import type { SessionStatus } from "../api/schema";
+import type { ProposalKind, SessionKind, SessionStatus } from "../api/schema";
 import type { Look } from "../ui/Badge";
 
 export const SESSION_LOOKS: Record<SessionStatus, Look & { final: boolean }> = {
-  waiting: { label: "Needs approval", tone: "warn", icon: CircleDot, final: false },
+  waiting: { label: "Waiting", tone: "warn", icon: CircleDot, final: false },
   queued: { label: "Queued", tone: "neutral", icon: Clock, final: false },
   running: { label: "Running", tone: "accent", icon: LoaderCircle, final: false },
   completed: { label: "Completed", tone: "good", icon: CircleCheck, final: true },
@@ -21,3 +30,31 @@ export const SESSION_LOOKS: Record<SessionStatus, Look & { final: boolean }> = {
   cancelled: { label: "Cancelled", tone: "neutral", icon: CircleSlash, final: true },
   failed: { label: "Failed", tone: "bad", icon: TriangleAlert, final: true },
 };
+
+export const KIND_LOOKS: Record<SessionKind, { label: string; icon: LucideIcon }> = {
+  build: { label: "Build", icon: Hammer },
+  learn: { label: "Learn", icon: GraduationCap },
+  fresh: { label: "Fresh", icon: Columns2 },
+  revise: { label: "Revise", icon: Pencil },
+  route: { label: "Routing", icon: Signpost },
+  read: { label: "Read", icon: FileText },
+};
+
+interface State {
+  status: SessionStatus;
+  waits_for?: ProposalKind | null;
+  cancelling: boolean;
+  draft: boolean;
+}
+
+/** The status, in the words that tell a person what it means for them. */
+export function lookOf({ status, waits_for, cancelling, draft }: State): Look {
+  const look = SESSION_LOOKS[status];
+  if (status === "running" && cancelling) return { ...look, label: "Cancelling", tone: "neutral" };
+  if (status === "completed" && draft)
+    return { label: "Draft", tone: "warn", icon: GitPullRequestDraft };
+  if (status !== "waiting") return look;
+  if (waits_for === "question")
+    return { ...look, label: "Needs an answer", icon: MessageCircleQuestion };
+  return { ...look, label: "Needs approval" };
+}

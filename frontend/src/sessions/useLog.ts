@@ -1,14 +1,17 @@
 import { useEffect, useState } from "react";
-import { meQuery, queryClient } from "../api/queries";
-import type { Session } from "../api/schema";
+import { meQuery, queryClient, refreshSession } from "../api/queries";
+import type { Event, Session } from "../api/schema";
 import { follow } from "./follow";
 import { applyEvents, emptyLog, type Log } from "./log";
+
+const changesSession = ({ body }: Event) =>
+  body.type === "status_changed" || body.type === "routed";
 
 /** Follows a session's log. There is none until it has caught up, so a past state never shows. */
 export function useLog(session: Session) {
   const [log, setLog] = useState<Log>();
   const [connected, setConnected] = useState(true);
-  const [present] = useState(session.updated_at);
+  const [present] = useState({ at: session.updated_at, status: session.status });
 
   useEffect(() => {
     const following = new AbortController();
@@ -19,7 +22,11 @@ export function useLog(session: Session) {
       {
         onEvents(events) {
           current = applyEvents(current, events);
-          caughtUp ||= events.some((event) => event.at >= present);
+          if (events.some((event) => event.at >= present.at && changesSession(event)))
+            refreshSession(session.id);
+          caughtUp ||= events.some((event) => event.at >= present.at);
+          // A request to cancel moves a running session's time, and is no event.
+          caughtUp ||= present.status === "running" && current.status === "running";
           if (caughtUp) setLog(current);
         },
         onConnection(isConnected) {

@@ -1,53 +1,78 @@
 import { useQuery } from "@tanstack/react-query";
 import { Compass } from "lucide-react";
+import { lazy } from "react";
 import { Link, Redirect, Route, Switch } from "wouter";
 import { MemberContext } from "../access/member";
 import { Doorway, SignedOut, SignIn } from "../access/SignIn";
-import { meQuery } from "../api/queries";
-import { TeachPage } from "../learn/TeachPage";
-import { MetricsPage } from "../metrics/MetricsPage";
-import { RepositoriesPage } from "../repositories/RepositoriesPage";
-import { RulePage } from "../rules/RulePage";
-import { RulesPage } from "../rules/RulesPage";
-import { SessionPage } from "../sessions/SessionPage";
+import { meQuery, siteQuery } from "../api/queries";
+import type { Member } from "../api/schema";
+import { visitQuery } from "../demo/visit";
+import { InboxPage } from "../sessions/InboxPage";
 import { SessionsPage } from "../sessions/SessionsPage";
 import { EmptyState } from "../ui/EmptyState";
 import { Loaded } from "../ui/Loaded";
 import { Page } from "../ui/Page";
 import { Shell } from "./Shell";
 
+const SessionPage = lazy(() => import("../sessions/SessionPage"));
+const TeachPage = lazy(() => import("../learn/TeachPage"));
+const RulesPage = lazy(() => import("../rules/RulesPage"));
+const RulePage = lazy(() => import("../rules/RulePage"));
+const MetricsPage = lazy(() => import("../metrics/MetricsPage"));
+const RecordsPage = lazy(() => import("../metrics/RecordsPage"));
+const SettingsPage = lazy(() => import("../settings/SettingsPage"));
+const WelcomePage = lazy(() => import("../demo/WelcomePage"));
+
 export function App() {
   return (
     <Switch>
       <Route path="/sign-in" component={SignIn} />
-      <Route component={Workspace} />
+      <Route component={Entrance} />
     </Switch>
   );
 }
 
-function Workspace() {
+/** Finds out who is there: a member, a visitor of the demo, or nobody. */
+function Entrance() {
+  const site = useQuery(siteQuery);
   const me = useQuery(meQuery);
-  if (!me.data) {
-    return me.isPending ? null : (
-      <Doorway>
-        <Loaded query={me}>{() => <SignedOut />}</Loaded>
-      </Doorway>
-    );
-  }
+  const isVisitor = !!site.data?.demo;
+  const visit = useQuery({ ...visitQuery, enabled: isVisitor });
+  const member = isVisitor ? visit.data?.member : me.data;
+  if (site.data && member) return <Workspace member={member} />;
+  const missing = !site.data ? site : isVisitor ? visit : me;
+  if (missing.isPending) return null;
   return (
-    <MemberContext value={me.data}>
-      <Shell>
+    <Doorway>
+      <Loaded<unknown> query={missing}>{() => <SignedOut />}</Loaded>
+    </Doorway>
+  );
+}
+
+function Workspace({ member }: { member: Member }) {
+  const isVisitor = member.role === "visitor";
+  return (
+    <MemberContext value={member}>
+      {/* A visitor who has reset, or whose visit has expired, is someone new. */}
+      <Shell key={member.id}>
         <Switch>
           <Route path="/">
-            <Redirect to="/sessions" replace />
+            {isVisitor ? <WelcomePage /> : <Redirect to="/sessions" replace />}
           </Route>
-          <Route path="/sessions" component={SessionsPage} />
-          <Route path="/sessions/:id">{({ id }) => <SessionPage id={id} />}</Route>
+          <Route path="/inbox" component={InboxPage} />
+          <Route path="/new">
+            {isVisitor ? <Redirect to="/teach" replace /> : <SessionsPage composing />}
+          </Route>
+          <Route path="/sessions">{() => <SessionsPage />}</Route>
+          <Route path="/sessions/:id/:tab?">{({ id }) => <SessionPage id={id} />}</Route>
           <Route path="/teach" component={TeachPage} />
-          <Route path="/rules" component={RulesPage} />
-          <Route path="/rules/:repository/:id">{(params) => <RulePage {...params} />}</Route>
+          <Route path="/memory" component={RulesPage} />
+          <Route path="/memory/:repository/:id">{(params) => <RulePage {...params} />}</Route>
           <Route path="/metrics" component={MetricsPage} />
-          <Route path="/repositories" component={RepositoriesPage} />
+          <Route path="/metrics/:records">
+            {({ records }) => <RecordsPage records={records} />}
+          </Route>
+          {!isVisitor && <Route path="/settings/:tab?" component={SettingsPage} />}
           <Route component={NotFound} />
         </Switch>
       </Shell>

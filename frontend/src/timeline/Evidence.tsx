@@ -1,7 +1,10 @@
 import { ShieldX } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Evidence, PhaseReport } from "../api/schema";
+import { Checks, Findings } from "../build/Checks";
+import { Delivery } from "../build/Delivery";
 import { Code } from "../code/Code";
+import { Attempt } from "../fresh/Attempt";
 import { Cases } from "../rules/Cases";
 import { Examples } from "../rules/Examples";
 import { Matches } from "../rules/Matches";
@@ -9,6 +12,7 @@ import { TestCode } from "../rules/TestCode";
 import type { EvidenceOf } from "../sessions/log";
 import { Disclosure } from "../ui/Disclosure";
 import { count, shortHash } from "../ui/format";
+import { Markdown } from "../ui/Markdown";
 import { Notice } from "../ui/Notice";
 import { Prose } from "../ui/Prose";
 import { Tests } from "./Tests";
@@ -37,7 +41,7 @@ export function EvidenceList({ evidence }: { evidence: Evidence[] }) {
   );
 }
 
-function EvidenceItem({ item }: { item: Evidence }): ReactNode {
+export function EvidenceItem({ item }: { item: Evidence }): NonNullable<ReactNode> {
   switch (item.kind) {
     case "correction":
       return (
@@ -95,17 +99,35 @@ function EvidenceItem({ item }: { item: Evidence }): ReactNode {
       );
     case "tests":
       return <Tests tests={item} />;
-    default:
-      return null;
-    case "memory":
+    case "files":
+      return <Paths paths={item.files.map((file) => file.path)} />;
+    case "plan":
       return (
-        <ul className="mono">
-          {item.paths.map((path) => (
-            <li key={path}>{path}</li>
-          ))}
-        </ul>
+        <Disclosure className="plan card small" summary="The plan">
+          <Markdown text={item.plan} />
+        </Disclosure>
       );
+    case "checks":
+      return <Checks {...item} />;
+    case "findings":
+      return <Findings {...item} />;
+    case "delivery":
+      return <Delivery delivery={item} />;
+    case "attempt":
+      return <Attempt attempt={item} />;
+    case "memory":
+      return <Paths paths={item.paths} />;
   }
+}
+
+function Paths({ paths }: { paths: string[] }) {
+  return (
+    <ul className="mono">
+      {paths.map((path) => (
+        <li key={path}>{path}</li>
+      ))}
+    </ul>
+  );
 }
 
 function CaseResults({ results }: EvidenceOf<"cases">) {

@@ -16,6 +16,8 @@ const PURPOSES: Record<Phase, string> = {
   holds_elsewhere: "Catch variants and ignore look-alikes",
   baseline_kept: "Every test that passed before must still pass",
   remember: "Once approved, write the memory to a branch",
+  revise: "Apply the change, and replay the rule's eval",
+  read: "Read the files that the revision changed",
   route: "Find the kind of work and its repositories",
   branch: "Start from the default branch",
   plan: "Read the code and decide how",
@@ -30,14 +32,22 @@ const PURPOSES: Record<Phase, string> = {
   compare: "Check both first attempts against the rules",
 };
 
+interface Props {
+  steps: Step[];
+  /** For a page that shows the evidence elsewhere. */
+  withoutEvidence?: boolean;
+  /** Gives each step a line or two, and on a narrow screen only its marker. */
+  compact?: boolean;
+}
+
 /** The phases of a session of any kind, each with its evidence. */
-export function Timeline({ steps }: { steps: Step[] }) {
+export function Timeline({ steps, withoutEvidence = false, compact = false }: Props) {
   const latest = steps.findLast((step) => step.report);
   return (
     <div className="card">
-      <ol className="timeline" aria-label="Stages">
+      <ol className="timeline" aria-label="Stages" data-compact={compact || undefined}>
         {steps.map((step, index) => (
-          <Item key={step.phase} step={step} previous={steps[index - 1]} />
+          <Item key={step.phase} step={step} previous={steps[index - 1]} opens={!withoutEvidence} />
         ))}
       </ol>
       <p className="visually-hidden" aria-live="polite">
@@ -47,7 +57,7 @@ export function Timeline({ steps }: { steps: Step[] }) {
   );
 }
 
-function Item({ step, previous }: { step: Step; previous?: Step }) {
+function Item({ step, previous, opens }: { step: Step; previous?: Step; opens: boolean }) {
   const { label, tone, icon: Icon } = STEP_LOOKS[step.state];
   const { report } = step;
   const ran = step.state === "passed" || step.state === "failed";
@@ -58,7 +68,7 @@ function Item({ step, previous }: { step: Step; previous?: Step }) {
       <span className="step-marker" data-tone={tone}>
         <Icon />
       </span>
-      <span className="grow">
+      <span className="step-text grow">
         <span className="row">
           <strong>{step.title}</strong>
           <span className={`step-state ${isPlain ? "visually-hidden" : "toned"}`} data-tone={tone}>
@@ -74,7 +84,7 @@ function Item({ step, previous }: { step: Step; previous?: Step }) {
   );
   return (
     <li data-state={step.state}>
-      {report?.evidence.length ? (
+      {opens && report?.evidence.length ? (
         <Disclosure summary={summary} defaultOpen={needsALook(report)}>
           <EvidenceList evidence={report.evidence} />
         </Disclosure>

@@ -9,7 +9,7 @@ export type StepState = Outcome | "pending" | "running" | "waiting" | "interrupt
 export const STEP_LOOKS: Record<StepState, Look> = {
   pending: { label: "Not started", tone: "neutral", icon: Dot },
   running: { label: "Running", tone: "accent", icon: LoaderCircle },
-  waiting: { label: "Needs approval", tone: "warn", icon: CircleDot },
+  waiting: { label: "Waiting", tone: "warn", icon: CircleDot },
   interrupted: { label: "Interrupted", tone: "warn", icon: Pause },
   passed: { label: "Passed", tone: "good", icon: Check },
   failed: { label: "Failed", tone: "bad", icon: X },
@@ -25,7 +25,7 @@ export interface Step extends PhaseTitle {
 
 /** Only a phase's own report can make it "passed"; the session's status never does. */
 export function stepsOf(phases: PhaseTitle[], log: Log): Step[] {
-  const next = phases.find(({ phase }) => !log.phases[phase]);
+  const next = phases.find(({ phase }) => !log.phases[phase]?.report);
   return phases.map((step): Step => {
     const entry = log.phases[step.phase];
     const report = entry?.report;
@@ -33,6 +33,8 @@ export function stepsOf(phases: PhaseTitle[], log: Log): Step[] {
     if (entry && log.status === "running") {
       return { ...step, state: "running", detail: entry.progress };
     }
+    if (entry && log.status === "waiting")
+      return { ...step, state: "waiting", detail: "It waits for a person." };
     if (entry) return { ...step, state: "interrupted", detail: "It stopped without a result." };
     if (SESSION_LOOKS[log.status].final) {
       return { ...step, state: "not_run", detail: "The session ended before this stage." };

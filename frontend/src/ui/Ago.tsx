@@ -1,8 +1,8 @@
 import { useEffect, useState } from "react";
+import { DAY } from "./format";
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
-const DAY = 24 * HOUR;
 const relative = new Intl.RelativeTimeFormat("en");
 
 function describe(date: Date, now: number): string {

@@ -18,3 +18,13 @@ export function Badge({ label, tone, icon: Icon }: Look) {
     </span>
   );
 }
+
+/** A state as its icon alone. */
+export function Mark({ label, tone, icon: Icon }: Look) {
+  return (
+    <span className="mark toned" data-tone={tone} title={label}>
+      <Icon />
+      <span className="visually-hidden">{label}: </span>
+    </span>
+  );
+}

@@ -6,17 +6,20 @@ interface Props {
   summary: ReactNode;
   /** Whether it is open until the reader says otherwise. */
   defaultOpen?: boolean;
+  /** For an owner that keeps the state itself. */
+  open?: boolean;
+  onToggle?: () => void;
   className?: string;
   children: ReactNode;
 }
 
 /** Its content is rendered only while it is open, so closed diffs and logs cost nothing. */
-export function Disclosure({ summary, defaultOpen = false, className = "", children }: Props) {
+export function Disclosure({ summary, className = "", children, ...state }: Props) {
   const [chosen, choose] = useState<boolean>();
-  const open = chosen ?? defaultOpen;
+  const open = state.open ?? chosen ?? state.defaultOpen ?? false;
   return (
     <div className={`disclosure ${className}`}>
-      <button type="button" aria-expanded={open} onClick={() => choose(!open)}>
+      <button type="button" aria-expanded={open} onClick={state.onToggle ?? (() => choose(!open))}>
         <ChevronRight className="chevron" />
         {summary}
       </button>

@@ -1,7 +1,7 @@
 import type { UseInfiniteQueryResult } from "@tanstack/react-query";
+import type { LucideIcon } from "lucide-react";
 import { Children, type ReactNode } from "react";
-import { Link, useLocation, useSearchParams } from "wouter";
-import { Badge, type Look } from "./Badge";
+import { Link } from "wouter";
 import { Button } from "./Button";
 import { Loaded } from "./Loaded";
 import "./List.css";
@@ -9,7 +9,7 @@ import "./List.css";
 interface ListProps<T> {
   query: UseInfiniteQueryResult<T[]>;
   empty: ReactNode;
-  children: (item: T) => ReactNode;
+  children: (item: T, index: number) => ReactNode;
 }
 
 export function PagedList<T>({ query, empty, children }: ListProps<T>) {
@@ -27,22 +27,32 @@ export function PagedList<T>({ query, empty, children }: ListProps<T>) {
 }
 
 interface RowProps {
-  href: string;
+  /** With it, the whole row is a link. */
+  href?: string;
+  icon?: LucideIcon;
   title: ReactNode;
-  look: Look;
-  children: ReactNode;
+  aside?: ReactNode;
+  children?: ReactNode;
 }
 
-export function ListRow({ href, title, look, children }: RowProps) {
+export function ListRow({ href, icon: Icon, title, aside, children }: RowProps) {
   return (
     <li className="list-row">
-      <div>
-        <Link href={href}>{title}</Link>
+      {Icon && <Icon />}
+      <div className="list-text">
+        {href ? <Link href={href}>{title}</Link> : <strong>{title}</strong>}
         <div className="muted small">{children}</div>
       </div>
-      <Badge {...look} />
+      {aside && <div className="list-aside row">{aside}</div>}
     </li>
   );
+}
+
+/** Moves the keyboard's focus to the next or the previous row of the page's lists. */
+export function focusRow(step: 1 | -1): void {
+  const links = [...document.querySelectorAll<HTMLElement>(".list-text > a")];
+  const current = links.indexOf(document.activeElement as HTMLElement);
+  links[current < 0 ? 0 : current + step]?.focus();
 }
 
 /** Short facts on one line, with dots between them. */
@@ -53,28 +63,5 @@ export function Facts({ children }: { children: ReactNode }) {
         <span key={index}>{fact}</span>
       ))}
     </span>
-  );
-}
-
-/** The `?status=` of the address, if it names one of these states. */
-export function useStatusFilter<S extends string>(looks: Record<S, Look>): S | undefined {
-  const status = useSearchParams()[0].get("status");
-  return status && Object.hasOwn(looks, status) ? (status as S) : undefined;
-}
-
-export function StatusFilter({ looks }: { looks: Record<string, Look> }) {
-  const [path] = useLocation();
-  const current = useStatusFilter(looks);
-  return (
-    <nav className="segments" aria-label="Filter by status">
-      <Link href={path} aria-current={!current}>
-        All
-      </Link>
-      {Object.entries(looks).map(([status, { label }]) => (
-        <Link key={status} href={`${path}?status=${status}`} aria-current={status === current}>
-          {label}
-        </Link>
-      ))}
-    </nav>
   );
 }

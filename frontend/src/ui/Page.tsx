@@ -7,7 +7,7 @@ interface PageProps {
   title: string;
   lead?: ReactNode;
   action?: ReactNode;
-  width?: "narrow" | "wide";
+  width?: "wide";
   children: ReactNode;
 }
 

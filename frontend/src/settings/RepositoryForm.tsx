@@ -24,7 +24,10 @@ export function RepositoryForm({ repository, onSaved }: Props) {
     onSuccess: () => queryClient.invalidateQueries(repositoriesQuery).then(onSaved),
   });
   const submit = onSubmit((text, form) =>
-    save.mutate({ name: text("name"), source: text("source") }, { onSuccess: () => form.reset() }),
+    save.mutate(
+      { name: text("name"), source: text("source"), description: text("description") || undefined },
+      { onSuccess: () => form.reset() },
+    ),
   );
   return (
     <form className="stack" onSubmit={submit}>
@@ -47,6 +50,20 @@ export function RepositoryForm({ repository, onSaved }: Props) {
           )}
         </Field>
       </div>
+      <Field
+        label="What it is for"
+        optional
+        hint="It helps Reflex to send a request to the right repository."
+      >
+        {(control) => (
+          <input
+            {...control}
+            name="description"
+            defaultValue={repository?.description ?? ""}
+            autoComplete="off"
+          />
+        )}
+      </Field>
       <ErrorNotice error={save.error} />
       <div>
         <Button type="submit" variant="primary" busy={save.isPending}>

@@ -7,10 +7,10 @@ import type { Repository } from "../api/schema";
 import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 import { Loaded } from "../ui/Loaded";
-import { Page, Section } from "../ui/Page";
+import { Section } from "../ui/Page";
 import { RepositoryForm } from "./RepositoryForm";
 
-export function RepositoriesPage() {
+export function Repositories() {
   const isAdmin = useMember().role === "admin";
   const repositories = useQuery(repositoriesQuery);
   const list = (all: Repository[]) => (
@@ -21,25 +21,25 @@ export function RepositoriesPage() {
     </ul>
   );
   return (
-    <Page
-      title="Repositories"
-      lead={
-        <>
-          Reflex pushes only to <code>reflex/…</code> branches, and never merges.
-        </>
-      }
-    >
+    <>
       <Loaded query={repositories}>
         {(all) => (all.length ? list(all) : !isAdmin && <AskAnAdmin />)}
       </Loaded>
       {isAdmin && (
-        <Section title="Register a repository">
+        <Section
+          title="Register a repository"
+          aside={
+            <>
+              Reflex pushes only to <code>reflex/…</code> branches, and never merges
+            </>
+          }
+        >
           <div className="card padded">
             <RepositoryForm />
           </div>
         </Section>
       )}
-    </Page>
+    </>
   );
 }
 
@@ -58,6 +58,7 @@ function Row({ repository, editable }: { repository: Repository; editable: boole
       <div className="row">
         <div className="grow">
           <strong>{repository.name}</strong>
+          {repository.description && <p className="small">{repository.description}</p>}
           <div className="mono muted">{repository.source}</div>
         </div>
         {editable && (

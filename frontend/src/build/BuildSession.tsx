@@ -1,0 +1,153 @@
+import { GraduationCap, LoaderCircle } from "lucide-react";
+import { type ComponentType, useLayoutEffect } from "react";
+import { Link, Redirect, useParams } from "wouter";
+import { answer, api } from "../api/client";
+import { MessageBox } from "../message/MessageBox";
+import { allEvidence, type Log } from "../sessions/log";
+import type { SessionProps } from "../sessions/SessionPage";
+import { stepsOf } from "../timeline/steps";
+import { Timeline } from "../timeline/Timeline";
+import { Copyable } from "../ui/Copy";
+import { Following } from "../ui/Following";
+import { count } from "../ui/format";
+import { Prose } from "../ui/Prose";
+import { type Tab, Tabs } from "../ui/Tabs";
+import { ChangesTab } from "./ChangesTab";
+import { ChecksTab } from "./ChecksTab";
+import { ConsoleTab } from "./ConsoleTab";
+import { Conversation } from "./Conversation";
+import { CostTab } from "./CostTab";
+import { FilesTab } from "./FilesTab";
+import { cost, tokens, totalUsage } from "./usage";
+import "./BuildSession.css";
+
+const VIEWS: Record<string, ComponentType<SessionProps>> = {
+  "": ConversationTab,
+  changes: ChangesTab,
+  checks: ChecksTab,
+  console: ConsoleTab,
+  files: FilesTab,
+  cost: CostTab,
+};
+
+function tabsOf(home: string, log: Log): Tab[] {
+  const checks = allEvidence(log, "checks").flatMap((found) => found.checks);
+  const failed = checks.filter((check) => check.outcome === "failed").length;
+  const changed = [...log.diffs.values()].reduce((total, files) => total + files.size, 0);
+  return [
+    { href: home, name: "Conversation" },
+    { href: `${home}/changes`, name: "Changes", count: changed },
+    {
+      href: `${home}/checks`,
+      name: "Checks",
+      count: failed || checks.length,
+      alarming: failed > 0,
+    },
+    { href: `${home}/console`, name: "Console" },
+    { href: `${home}/files`, name: "Files" },
+    { href: `${home}/cost`, name: "Cost" },
+  ];
+}
+
+export default function BuildSession({ session, log }: SessionProps) {
+  const { tab = "" } = useParams();
+  useLayoutEffect(() => {
+    scrollTo(0, 0);
+  }, [tab]);
+  const home = `/sessions/${session.id}`;
+  if (!Object.hasOwn(VIEWS, tab)) return <Redirect href={home} replace />;
+  const View = VIEWS[tab]!;
+  return (
+    <div className="build-session">
+      <aside className="stack" aria-label="Progress">
+        <Timeline steps={stepsOf(session.phases, log)} withoutEvidence compact />
+        <Details session={session} log={log} />
+      </aside>
+      <div className="stack">
+        <Tabs label="Session" tabs={tabsOf(home, log)} />
+        <View session={session} log={log} />
+      </div>
+    </div>
+  );
+}
+
+function ConversationTab({ session, log }: SessionProps) {
+  const waitsFor = log.status === "waiting" && log.proposal?.kind;
+  const placeholder =
+    waitsFor === "question"
+      ? "Answer the question…"
+      : waitsFor === "plan"
+        ? "Or ask for a different plan…"
+        : "Ask for a change, or add context…";
+  const box = (
+    <MessageBox
+      label="Follow-up"
+      placeholder={placeholder}
+      verb="Send"
+      draft={`message/${session.id}`}
+      send={(body) =>
+        answer(
+          api.POST("/api/v1/sessions/{id}/messages", {
+            params: { path: { id: session.id } },
+            body,
+          }),
+        )
+      }
+    />
+  );
+  return (
+    <Following dock={box}>
+      <Conversation session={session} log={log} />
+      <Activity session={session} log={log} />
+    </Following>
+  );
+}
+
+/** What is happening now. */
+function Activity({ session, log }: SessionProps) {
+  if (log.status !== "running" && log.status !== "queued") return null;
+  const step = stepsOf(session.phases, log).find(({ state }) => state === "running");
+  const doing = log.status === "queued" ? "Waiting for a runner" : (step?.detail ?? "Working");
+  return (
+    <output className="activity happened small" aria-label="Current activity">
+      <LoaderCircle />
+      <span className="muted">
+        {step && <strong>{step.title} </strong>}
+        <Prose text={`${doing}…`} />
+      </span>
+    </output>
+  );
+}
+
+function Details({ session, log }: SessionProps) {
+  const usage = totalUsage(log.spent.map((spent) => spent.usage));
+  const hasWork = log.diffs.size > 0 || session.branches.length > 0;
+  if (!hasWork && usage.turns === 0) return null;
+  return (
+    <div className="build-details stack small">
+      {usage.turns > 0 && (
+        <Link className="quiet" href={`/sessions/${session.id}/cost`}>
+          {count(usage.turns, "turn")} · {tokens(usage)} tokens · {cost(usage)}
+        </Link>
+      )}
+      {hasWork && (
+        <div className="stack tight">
+          <h2>Continue on your machine</h2>
+          <Copyable name="command" text={`reflex checkout ${session.id}`} />
+        </div>
+      )}
+      {session.branches.map(({ repository_name: repository, branch }) => (
+        <Link
+          key={repository}
+          className="button"
+          href={`/teach?${new URLSearchParams({ from: "edit", repository, before: branch })}`}
+        >
+          <GraduationCap />
+          <span className="one-line">
+            {session.branches.length > 1 ? `Correct ${repository}` : "Correct this patch"}
+          </span>
+        </Link>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,41 @@
+import {
+  BookOpen,
+  FilePlus,
+  FileText,
+  FlaskConical,
+  FolderTree,
+  type LucideIcon,
+  Pencil,
+  Search,
+  Terminal,
+  Wrench,
+} from "lucide-react";
+import type { Call } from "../sessions/log";
+import { label } from "../ui/format";
+
+interface Tool {
+  verb: string;
+  icon: LucideIcon;
+  /** What it does with its subject. */
+  use?: "reads" | "searches" | "writes" | "runs";
+}
+
+const TOOLS = new Map<string, Tool>([
+  ["read_file", { verb: "Read", icon: FileText, use: "reads" }],
+  ["read_skill", { verb: "Read skill", icon: BookOpen, use: "reads" }],
+  ["list_files", { verb: "List", icon: FolderTree, use: "searches" }],
+  ["search", { verb: "Search", icon: Search, use: "searches" }],
+  ["write_file", { verb: "Write", icon: FilePlus, use: "writes" }],
+  ["edit_file", { verb: "Edit", icon: Pencil, use: "writes" }],
+  ["shell", { verb: "Run", icon: Terminal, use: "runs" }],
+  ["run_tests", { verb: "Run tests", icon: FlaskConical, use: "runs" }],
+]);
+
+/** Other implementers, such as Codex, bring tools of their own. */
+export function toolOf({ tool }: Call): Tool {
+  return TOOLS.get(tool) ?? { verb: label(tool), icon: Wrench };
+}
+
+export function isCommand(call: Call): boolean {
+  return call.output !== "" || toolOf(call).use === "runs";
+}

@@ -1,0 +1,123 @@
+import { useQuery } from "@tanstack/react-query";
+import { FolderGit2, ListTodo, Sparkles } from "lucide-react";
+import { useEffect, useRef } from "react";
+import { navigate, useHistoryState } from "wouter/use-browser-location";
+import { repositoriesQuery } from "../api/queries";
+import type { Message, PlanApproval } from "../api/schema";
+import { MessageBox } from "../message/MessageBox";
+import { type Choice, PickMany, PickOne } from "../ui/Picker";
+import { useDraft } from "../ui/useDraft";
+import { NoModelNotice, NoRunnerNotice } from "./SessionNotice";
+import { startSession } from "./start";
+import { KIND_LOOKS } from "./status";
+
+type Kind = "route" | "build" | "learn" | "fresh";
+
+const KINDS: Choice<Kind>[] = [
+  { value: "route", name: "Auto", hint: "Reflex picks the kind from your words." },
+  { value: "build", name: "Build", hint: "From a request to a verified branch." },
+  { value: "learn", name: "Learn", hint: "Turn a correction into a rule." },
+  { value: "fresh", name: "Fresh", hint: "With the memory, beside a control." },
+];
+
+const PLACEHOLDERS: Record<Kind, string> = {
+  route: "Describe a change, a bug or a task…",
+  build: "What should change?",
+  learn: "What did you tell the agent? You add the two versions next.",
+  fresh: "A task for both agents. Leave it empty, and Reflex picks one.",
+};
+
+const PLANS: Choice<PlanApproval>[] = [
+  {
+    value: "if_large",
+    name: "Ask if large",
+    hint: "A larger task waits for your approval of its plan.",
+  },
+  { value: "always", name: "Always ask", hint: "Every plan waits for your approval." },
+  { value: "never", name: "Never ask", hint: "The agent goes straight on." },
+];
+
+/** Starts a session of any kind. */
+export default function Composer({ focused }: { focused: boolean }) {
+  const registered = useQuery(repositoriesQuery).data ?? [];
+  const [kind, setKind] = useDraft<Kind>("composer/kind", "route");
+  const [approve_plan, setPlan] = useDraft<PlanApproval>("composer/plan", "if_large");
+  const [wanted, setWanted] = useDraft<string[]>("composer/repositories", []);
+  const box = useRef<HTMLTextAreaElement>(null);
+  // Each request for a new session has a state of its own.
+  const asked = useHistoryState();
+  useEffect(() => {
+    if (focused) box.current?.focus();
+  }, [focused, asked]);
+
+  const choices = registered.map(({ name, description }) => ({
+    value: name,
+    name,
+    hint: description,
+  }));
+  const picked = wanted.filter((name) => registered.some((repository) => repository.name === name));
+  const takesOne = kind === "learn" || kind === "fresh";
+  const one = picked[0] ?? registered[0]?.name;
+
+  async function send(request: Message) {
+    const words = request.text || undefined;
+    if (kind === "learn") return navigate("/teach", { state: { repository: one, words } });
+    if (kind === "fresh") return startSession({ repository: one, task: { kind, request: words } });
+    // With one repository there is nothing to choose between.
+    const [repository, ...other_repositories] = registered.length === 1 ? [one!] : picked;
+    return startSession({ repository, other_repositories, task: { kind, request, approve_plan } });
+  }
+
+  return (
+    <>
+      <MessageBox
+        ref={box}
+        label="New session"
+        placeholder={PLACEHOLDERS[kind]}
+        verb={kind === "learn" ? "Continue" : "Start"}
+        draft="composer/text"
+        optional={takesOne}
+        textOnly={takesOne}
+        send={send}
+      >
+        <PickOne
+          label="Kind of session"
+          icon={kind === "route" ? Sparkles : KIND_LOOKS[kind].icon}
+          choices={KINDS}
+          value={kind}
+          onChange={setKind}
+        />
+        {registered.length > 1 &&
+          (takesOne ? (
+            <PickOne
+              label="Work in"
+              icon={FolderGit2}
+              choices={choices}
+              value={one!}
+              onChange={(name) => setWanted([name])}
+            />
+          ) : (
+            <PickMany
+              label="Work in"
+              icon={FolderGit2}
+              choices={choices}
+              values={picked}
+              none="Any repository"
+              onChange={setWanted}
+            />
+          ))}
+        {!takesOne && (
+          <PickOne
+            label="Plan"
+            icon={ListTodo}
+            choices={PLANS}
+            value={approve_plan}
+            onChange={setPlan}
+          />
+        )}
+      </MessageBox>
+      <NoRunnerNotice />
+      {!takesOne && <NoModelNotice />}
+    </>
+  );
+}

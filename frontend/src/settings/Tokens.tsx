@@ -1,0 +1,82 @@
+import { useQuery } from "@tanstack/react-query";
+import { KeyRound } from "lucide-react";
+import { answer, api } from "../api/client";
+import { tokensQuery } from "../api/queries";
+import type { Token } from "../api/schema";
+import { Ago } from "../ui/Ago";
+import { EmptyState } from "../ui/EmptyState";
+import { Field } from "../ui/Field";
+import type { FormText } from "../ui/form";
+import { Facts, ListRow } from "../ui/List";
+import { Loaded } from "../ui/Loaded";
+import { AddForm, RemoveButton } from "./parts";
+
+async function add(text: FormText) {
+  const body = { name: text("name"), days: Number(text("days")) || undefined };
+  const { secret } = await answer(api.POST("/api/v1/tokens", { body }));
+  return { name: "token", text: secret, advice: "Copy the token. It is shown only now." };
+}
+
+export function Tokens() {
+  const empty = (
+    <EmptyState icon={KeyRound} title="You have no tokens">
+      A token acts as you, in the API and for <code>reflex login</code>.
+    </EmptyState>
+  );
+  const list = (tokens: Token[]) => (
+    <ul className="card divided">
+      {tokens.map((token) => (
+        <Row key={token.id} {...token} />
+      ))}
+    </ul>
+  );
+  return (
+    <>
+      <Loaded query={useQuery(tokensQuery)}>
+        {(tokens) => (tokens.length ? list(tokens) : empty)}
+      </Loaded>
+      <AddForm title="Make a token" verb="Make" list={tokensQuery} add={add}>
+        <Field label="Name" hint="Where you will use it.">
+          {(control) => <input {...control} name="name" autoComplete="off" />}
+        </Field>
+        <Field label="Expires">
+          {(control) => (
+            <select {...control} name="days" defaultValue="90">
+              <option value="30">In 30 days</option>
+              <option value="90">In 90 days</option>
+              <option value="365">In a year</option>
+              <option value="0">Never</option>
+            </select>
+          )}
+        </Field>
+      </AddForm>
+    </>
+  );
+}
+
+function Row({ id, name, created_at, expires_at }: Token) {
+  const revoke = (
+    <RemoveButton
+      verb="Revoke"
+      name={name}
+      list={tokensQuery}
+      remove={() => answer(api.DELETE("/api/v1/tokens/{id}", { params: { path: { id } } }))}
+    >
+      Whatever uses this token stops working at once.
+    </RemoveButton>
+  );
+  return (
+    <ListRow icon={KeyRound} title={name} aside={revoke}>
+      <Facts>
+        {expires_at
+          ? `Expires ${new Date(expires_at).toLocaleDateString("en", { dateStyle: "medium" })}`
+          : "Never expires"}
+        {created_at && (
+          <span>
+            made <Ago at={created_at} />
+          </span>
+        )}
+      </Facts>
+    </ListRow>
+  );
+}

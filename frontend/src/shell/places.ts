@@ -1,0 +1,16 @@
+import { Brain, ChartColumn, GraduationCap, Inbox, Layers, Settings } from "lucide-react";
+import { useMember } from "../access/member";
+
+const PLACES = [
+  { href: "/inbox", name: "Inbox", icon: Inbox, keys: "g i" },
+  { href: "/sessions", name: "Sessions", icon: Layers, keys: "g s" },
+  { href: "/teach", name: "Teach", icon: GraduationCap, keys: "g t" },
+  { href: "/memory", name: "Memory", icon: Brain, keys: "g m" },
+  { href: "/metrics", name: "Metrics", icon: ChartColumn, keys: "g e" },
+  { href: "/settings", name: "Settings", icon: Settings, keys: "g ," },
+];
+
+export function usePlaces() {
+  const isVisitor = useMember().role === "visitor";
+  return PLACES.filter(({ href }) => !isVisitor || href !== "/settings");
+}
