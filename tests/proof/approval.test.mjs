@@ -13,8 +13,8 @@ import {
   reword,
   stage,
   stageStates,
-} from "./support/page.mjs";
-import { onEachHost } from "./support/stack.mjs";
+} from "../web/support/page.mjs";
+import { onEachHost } from "../web/support/stack.mjs";
 
 const MEMORY = /^(\.reflex\/|\.agents\/|\.claude\/|\.codex\/|AGENTS\.md$|\.gitattributes$)/;
 
@@ -27,7 +27,7 @@ onEachHost("approval", {}, (stack) => {
     const untouched = shop.state();
     const page = await stack.signIn(t);
 
-    await page.getByRole("link", { name: "Repositories" }).click();
+    await page.getByRole("link", { name: "Settings" }).click();
     await page.getByLabel("Name").fill(shop.name);
     await page.getByLabel("Source").fill(shop.path);
     await button(page, "Register").click();
@@ -35,7 +35,7 @@ onEachHost("approval", {}, (stack) => {
 
     await postCorrection(page, shop, { words: "We log with structlog and test with pytest." });
     await reaches(page, "Needs approval");
-    assert.deepEqual(await stageStates(page), passed(7, "Needs approval"));
+    assert.deepEqual(await stageStates(page), passed(7, "Waiting"));
     const diff = region(page, "Correction");
     assert.match(await diff.getByRole("deletion").first().innerText(), /print\(f"Refunded/);
     assert.equal(await diff.getByRole("insertion").first().innerText(), "import structlog");
@@ -67,14 +67,13 @@ onEachHost("approval", {}, (stack) => {
     written.forEach((path) => assert.match(path, MEMORY));
     assert.deepEqual(shop.state(), untouched);
 
-    await page.getByRole("link", { name: "Rules", exact: true }).click();
+    await page.getByRole("link", { name: "Memory", exact: true }).click();
     const rows = page.getByRole("listitem").filter({ hasText: "Approved, not yet merged" });
     await rows.first().waitFor();
     assert.deepEqual((await rows.getByRole("link").allInnerTexts()).toSorted(), statements.toSorted());
 
     await page.getByRole("link", { name: "Metrics" }).click();
-    await page.getByRole("link", { name: `Approved, not yet merged ${statements.length}` }).waitFor();
-    await page.getByRole("link", { name: "Completed 1" }).waitFor();
+    await page.getByRole("link", { name: `in force 0 ${statements.length} not yet merged` }).waitFor();
   });
 
   test("once merged, the rules stop the mistake, and are not learned twice", async (t) => {
@@ -98,8 +97,9 @@ onEachHost("approval", {}, (stack) => {
     await reaches(page, "Completed");
     assert.deepEqual(await stageStates(page), passed(7));
     assert.deepEqual(shop.reflexBranches(), branches);
-    await page.goto("/rules?status=merged");
+    await page.goto("/memory?status=merged");
     await page.getByRole("link", { name: /print/ }).click();
+    await region(page, "Origin").waitFor();
     await page.getByText("In force", { exact: true }).waitFor();
     await page.getByRole("link", { name: "See the proof" }).click();
     await reaches(page, "Completed");

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { until } from "../support/process.mjs";
-import { approve, passed, postCorrection, reaches, stage, stageStates } from "./support/page.mjs";
-import { startRelay } from "./support/relay.mjs";
-import { onEachHost } from "./support/stack.mjs";
+import { approve, passed, postCorrection, reaches, stage, stageStates } from "../web/support/page.mjs";
+import { startRelay } from "../web/support/relay.mjs";
+import { onEachHost } from "../web/support/stack.mjs";
 
 /** The demo's correction with one slow test on both sides, so that a proof can be caught midway. */
 function slowCorrection(shop) {
@@ -78,7 +78,7 @@ onEachHost("interruptions", { runner: false, env: { REFLEX_LEASE_SECONDS: "5" } 
     relay.mend();
     assert.ok(Number(new URL((await resumed).url()).searchParams.get("after")) > 12);
     await reaches(page, "Needs approval");
-    assert.deepEqual(await stageStates(page), passed(7, "Needs approval"));
+    assert.deepEqual(await stageStates(page), passed(7, "Waiting"));
     assert.equal(await page.getByRole("alert").count(), 0);
   });
 
@@ -103,7 +103,7 @@ onEachHost("interruptions", { runner: false, env: { REFLEX_LEASE_SECONDS: "5" } 
     assert.deepEqual(await stageStates(page), passed(8));
     assert.deepEqual(await page.getByRole("main").locator("section").allInnerTexts(), shown);
     assert.equal(shop.reflexBranches().length, 1);
-    await page.getByRole("link", { name: "Rules", exact: true }).click();
+    await page.getByRole("link", { name: "Memory", exact: true }).click();
     await page.getByRole("link", { name: /print/ }).waitFor();
   });
 
@@ -117,7 +117,7 @@ onEachHost("interruptions", { runner: false, env: { REFLEX_LEASE_SECONDS: "5" } 
     await first.stop("SIGKILL");
     const second = await startRunner(t);
     await reaches(page, "Needs approval");
-    assert.deepEqual(await stageStates(page), passed(7, "Needs approval"));
+    assert.deepEqual(await stageStates(page), passed(7, "Waiting"));
 
     await second.stop("SIGKILL");
     await approve(page);

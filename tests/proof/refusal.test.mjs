@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { lessons, passed, postCorrection, reaches, stage, stageStates } from "./support/page.mjs";
-import { onEachHost } from "./support/stack.mjs";
+import { lessons, passed, postCorrection, reaches, stage, stageStates } from "../web/support/page.mjs";
+import { onEachHost } from "../web/support/stack.mjs";
 
 onEachHost("a proof that does not hold", {}, (stack) => {
   test("a correction that breaks a test is refused, and the test is named", async (t) => {
@@ -50,7 +50,7 @@ onEachHost("a proof that does not hold", {}, (stack) => {
     await postCorrection(page, shop, { pasted });
     await reaches(page, "Needs approval");
 
-    assert.deepEqual(await stageStates(page), passed(6, "Not run", "Needs approval"));
+    assert.deepEqual(await stageStates(page), passed(6, "Not run", "Waiting"));
     assert.match(await page.getByRole("form", { name: "Decision" }).innerText(), /Not run: Baseline kept/);
   });
 

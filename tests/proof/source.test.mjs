@@ -4,9 +4,9 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { approve, passed, postCorrection, reaches, stageStates } from "./support/page.mjs";
-import { createShop } from "./support/shop.mjs";
-import { onEachHost } from "./support/stack.mjs";
+import { approve, passed, postCorrection, reaches, stageStates } from "../web/support/page.mjs";
+import { createShop } from "../web/support/shop.mjs";
+import { onEachHost } from "../web/support/stack.mjs";
 
 /** Serves the shop over git's own protocol for as long as test `t` runs, and resolves to its URL. */
 async function serve(t, shop, ...flags) {

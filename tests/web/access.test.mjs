@@ -10,7 +10,7 @@ onEachHost("access", { runner: false }, (stack) => {
   test("a link signs one browser in, until it signs out", async (t) => {
     const link = await stack.host.signInLink();
     const page = await stack.openPage(t);
-    await page.goto("/rules");
+    await page.goto("/memory");
     await signedOut(page);
 
     // People open their link a second time.
@@ -38,7 +38,7 @@ onEachHost("access", { runner: false }, (stack) => {
     assert.equal(await button(page, "Register").count(), 0);
 
     await stack.host.admin.delete(`members/${member.id}`);
-    await page.getByRole("link", { name: "Rules" }).click();
+    await page.getByRole("link", { name: "Memory" }).click();
     await signedOut(page);
   });
 
@@ -47,8 +47,11 @@ onEachHost("access", { runner: false }, (stack) => {
     t.after(relay.stop);
     const page = await stack.signIn(t, { baseURL: relay.url });
 
+    // The view's code has to be there, for it to say that its data is not.
+    await page.getByRole("link", { name: "Memory" }).click();
+    await page.getByText("No rules yet").waitFor();
     relay.cut();
-    await page.getByRole("link", { name: "Repositories" }).click();
+    await page.getByLabel("Status").selectOption("merged");
     assert.match(await page.getByRole("alert").innerText(), /cannot be reached/);
 
     relay.mend();

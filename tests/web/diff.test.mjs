@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { postCorrection, region } from "./support/page.mjs";
-import { onEachHost } from "./support/stack.mjs";
+import { onOneHost } from "./support/stack.mjs";
 
 /** A path, its text before and after, and the lines that the page must show as removed and added. */
 const FILES = [
@@ -15,7 +15,7 @@ const FILES = [
   ["file.constructor", "old\n", "new\n", ["old"], ["new"]],
 ];
 
-onEachHost("the correction's diff", {}, (stack) => {
+onOneHost("the correction's diff", {}, (stack) => {
   test("files are shown as people really save them", async (t) => {
     const shop = await stack.registerShop();
     const side = (column) => Object.fromEntries(FILES.map((file) => [file[0], file[column]]));

@@ -5,7 +5,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { after, before, describe } from "node:test";
 import { chromium } from "playwright-core";
-import { HOSTS, startHost } from "../../support/hosts.mjs";
+import { HOSTS, ROOT, startHost } from "../../support/hosts.mjs";
 import { createShop } from "./shop.mjs";
 
 /** Long enough for two runs of the demo's tests on a busy machine. */
@@ -23,9 +23,23 @@ function launchChromium() {
   return chromium.launch({ executablePath });
 }
 
+/** With REFLEX_TEST_DIST=1 the page comes from frontend/dist, so a change to it needs no Rust build. */
+async function serveDist(route) {
+  const dist = join(ROOT, "frontend/dist");
+  if (!route.request().isNavigationRequest())
+    return route.fulfill({ path: dist + new URL(route.request().url()).pathname });
+  const policy = (await route.fetch()).headers()["content-security-policy"];
+  return route.fulfill({ path: join(dist, "index.html"), headers: { "content-security-policy": policy } });
+}
+
+/** For what no host has a part in, such as layout. */
+export function onOneHost(title, options, body) {
+  onEachHost(title, { ...options, hosts: HOSTS.slice(0, 1) }, body);
+}
+
 /** Declares the tests of `body` once for each host. They share the stack that it is given. */
-export function onEachHost(title, { runner = true, env } = {}, body) {
-  for (const kind of HOSTS) {
+export function onEachHost(title, { runner = true, env, hosts = HOSTS } = {}, body) {
+  for (const kind of hosts) {
     describe(`${title} (${kind})`, () => {
       const stack = createStack();
       before(async () => {
@@ -58,7 +72,7 @@ export function createStack() {
       await stack.host?.stop();
     },
 
-    startRunner: () => stack.host.startRunner({ roots: [root] }),
+    startRunner: (env) => stack.host.startRunner({ roots: [root], env }),
 
     createShop: (name = `shop-${++shops}`) => createShop(join(root, name)),
 
@@ -72,6 +86,7 @@ export function createStack() {
     async openPage(t, options) {
       const context = await browser.newContext({ baseURL: stack.host.url, ...options });
       context.setDefaultTimeout(PATIENCE_MS);
+      if (process.env.REFLEX_TEST_DIST) await context.route(/^http:\/\/[^/]+\/(?!api\/)/, serveDist);
       const page = await context.newPage();
       const faults = [];
       page.on("pageerror", (error) => faults.push(error.message));
