@@ -46,7 +46,13 @@ enum Command {
 const ERROR: u8 = 2;
 
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let command = Cli::parse().command;
+    let may_catch = matches!(
+        command,
+        Command::Checking(checking::Command::Check(_))
+            | Command::Agents(agents::Command::Hook { .. })
+    );
+    let outcome = match command {
         Command::Learning(command) => command.run(),
         Command::Checking(command) => command.run(),
         Command::Agents(command) => command.run(),
@@ -55,6 +61,9 @@ fn main() -> ExitCode {
         Command::Sandbox(command) => command.run(),
         Command::Server(command) => command.run(),
     };
+    if may_catch {
+        server::report_in_background();
+    }
     outcome.unwrap_or_else(|error| {
         eprintln!("{} {error:#}", style("error:").for_stderr().red().bold());
         ExitCode::from(ERROR)

@@ -65,6 +65,12 @@ pub fn tallies(repo: &Repo) -> Result<BTreeMap<String, Tally>> {
     Ok(tallies)
 }
 
+/// The rule, path and fingerprint of each catch.
+pub fn fixed(repo: &Repo) -> Result<Vec<(String, String, u64)>> {
+    let fixed = load(repo)?.into_iter().filter(|entry| entry.state == State::Fixed);
+    Ok(fixed.map(|entry| (entry.rule, entry.path, entry.fingerprint)).collect())
+}
+
 /// Takes in the `report` of a scan for new violations in the working tree or the index.
 pub fn record(scan: &Scan, checker: &Checker, report: &Report) -> Result<()> {
     let path = ledger_path(scan.repo);

@@ -1,5 +1,8 @@
-//! `reflex up` and `reflex runner`: the commands that keep running.
+//! The commands that are a server, work for one or talk to one.
 
+mod account;
+mod login;
+mod report;
 mod runner;
 mod up;
 
@@ -11,25 +14,39 @@ use anyhow::{Context, Result};
 use etcetera::base_strategy::{BaseStrategy, Xdg};
 use tokio::signal::unix::{SignalKind, signal};
 
+pub use account::Account;
+pub use report::in_background as report_in_background;
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Start the server, the web workspace and a runner, in one process
     Up(up::Args),
     /// Work on a server's jobs. The token is read from REFLEX_RUNNER_TOKEN
     Runner(runner::Args),
+    /// Save a server's address and your token. The token is asked for, or read from standard input
+    Login(login::Args),
+    /// Forget the saved server and token
+    Logout,
+    /// Tell the server what rules have caught here, without code or paths
+    Report(report::Args),
 }
 
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
-        tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).init();
-        tokio::runtime::Runtime::new()?.block_on(async {
-            match self {
-                Self::Up(args) => up::run(args).await,
-                Self::Runner(args) => runner::run(args).await,
-            }
-        })?;
+        match self {
+            Self::Up(args) => keep_running(up::run(args)),
+            Self::Runner(args) => keep_running(runner::run(args)),
+            Self::Login(args) => login::login(args),
+            Self::Logout => login::logout(),
+            Self::Report(args) => report::run(args),
+        }?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn keep_running(command: impl Future<Output = Result<()>>) -> Result<()> {
+    tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).init();
+    tokio::runtime::Runtime::new()?.block_on(command)
 }
 
 #[derive(clap::Args)]

@@ -8,6 +8,8 @@ pub mod environment;
 pub mod fresh;
 mod host;
 pub mod learn;
+pub mod read;
+pub mod revise;
 pub mod runner;
 mod timeline;
 pub mod turns;
