@@ -7,6 +7,7 @@ mod runner;
 mod up;
 
 use std::io;
+use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -50,16 +51,19 @@ fn keep_running(command: impl Future<Output = Result<()>>) -> Result<()> {
 }
 
 #[derive(clap::Args)]
-struct Folders {
+struct Resources {
     /// Where to keep data [default: ~/.local/share/reflex]
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
     /// A folder under which repositories may be named by local path; may be repeated
     #[arg(long = "root", value_name = "DIR")]
     roots: Vec<PathBuf>,
+    /// How many sessions the runner works on at once
+    #[arg(long, value_name = "N", default_value = "2")]
+    jobs: NonZero<usize>,
 }
 
-impl Folders {
+impl Resources {
     fn data(&self) -> Result<PathBuf> {
         let default = || Some(Xdg::new().ok()?.data_dir().join("reflex"));
         let data = self.data.clone().or_else(default);

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use reflex_workflow::runner::{self, RunnerOptions};
 use tokio::sync::oneshot;
 
-use super::{Folders, termination};
+use super::{Resources, termination};
 
 /// How long a runner gets to end its turn. An idle one sits in a long poll and uses all of it, so
 /// it is short. A job that is left goes to the next runner.
@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long, value_name = "URL", env = "REFLEX_SERVER")]
     server: String,
     #[command(flatten)]
-    folders: Folders,
+    resources: Resources,
 }
 
 pub async fn run(args: Args) -> Result<()> {
@@ -33,16 +33,16 @@ pub async fn run(args: Args) -> Result<()> {
         !token.is_empty(),
         "set REFLEX_RUNNER_TOKEN; an admin gets one from POST /api/v1/runners on the server"
     );
-    work_until(options(args.server, token, &args.folders, true)?, termination()?).await
+    work_until(options(args.server, token, &args.resources, true)?, termination()?).await
 }
 
 pub fn options(
     server: String,
     token: String,
-    folders: &Folders,
+    resources: &Resources,
     serves_team: bool,
 ) -> Result<RunnerOptions> {
-    let (data, roots) = (folders.data()?.join("runner"), folders.roots()?);
+    let (data, roots) = (resources.data()?.join("runner"), resources.roots()?);
     // It holds clones of private repositories.
     DirBuilder::new().recursive(true).mode(0o700).create(&data).with_context(|| {
         format!("cannot write to {}; choose another folder with --data", data.display())
@@ -53,6 +53,7 @@ pub fn options(
         data,
         roots,
         serves_team,
+        jobs: resources.jobs,
         models: reflex_agent::Settings::load()?,
     })
 }
@@ -61,8 +62,7 @@ pub fn options(
 pub async fn work_until(options: RunnerOptions, end: impl Future<Output = ()>) -> Result<()> {
     let stop = Arc::new(AtomicBool::new(false));
     let (report, mut outcome) = oneshot::channel();
-    // Parsers and tree walks recurse, so it gets the main thread's stack size.
-    thread::Builder::new().name("runner".into()).stack_size(8 << 20).spawn({
+    thread::Builder::new().name("runner".into()).spawn({
         let stop = stop.clone();
         move || report.send(runner::run(&options, &stop))
     })?;

@@ -8,7 +8,7 @@ use console::style;
 use reflex_native::{Config, Server};
 use tokio::net::TcpListener;
 
-use super::{Folders, runner, termination};
+use super::{Resources, runner, termination};
 use crate::terminal::say;
 
 #[derive(clap::Args)]
@@ -17,7 +17,7 @@ pub struct Args {
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7411")]
     listen: String,
     #[command(flatten)]
-    folders: Folders,
+    resources: Resources,
     /// Leave the jobs to separate `reflex runner` processes
     #[arg(long, conflicts_with = "roots")]
     no_runner: bool,
@@ -30,13 +30,13 @@ pub async fn run(args: Args) -> Result<()> {
         format!("cannot listen on {}; give another, like --listen 127.0.0.1:8000", args.listen)
     })?;
     let url = local_url(listener.local_addr()?);
-    let server = Server::open(&args.folders.data()?, config)?;
+    let server = Server::open(&args.resources.data()?, config)?;
     let runner = if args.no_runner {
         None
     } else {
         let token = server.app().built_in_runner_token().await?;
         let serves_team = !listener.local_addr()?.ip().is_loopback();
-        Some(runner::options(url.clone(), token, &args.folders, serves_team)?)
+        Some(runner::options(url.clone(), token, &args.resources, serves_team)?)
     };
 
     let link = server.app().owner_sign_in_link(&url).await?;

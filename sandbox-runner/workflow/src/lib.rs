@@ -10,6 +10,7 @@ mod host;
 pub mod learn;
 pub mod read;
 pub mod revise;
+pub mod route;
 pub mod runner;
 mod timeline;
 pub mod turns;

@@ -24,6 +24,7 @@ pub(super) enum CallError {
     Unreachable(String),
 }
 
+#[derive(Clone)]
 pub(super) struct Client {
     http: reqwest::blocking::Client,
     base: String,
@@ -55,7 +56,12 @@ impl Client {
     }
 
     /// `POST jobs/{job}/{action}`, tried again while the server is out of reach.
-    pub fn post(&self, job: &str, action: &str, body: &impl Serialize) -> Result<(), CallError> {
+    pub fn post(
+        &self,
+        job: &str,
+        action: &str,
+        body: &impl Serialize,
+    ) -> Result<Response, CallError> {
         let mut waits = BACKOFF_MS.into_iter();
         loop {
             let sent = self.send(&format!("jobs/{job}/{action}"), body, TIMEOUT);
@@ -63,7 +69,7 @@ impl Client {
                 (Err(CallError::Unreachable(_)), Some(wait)) => {
                     thread::sleep(Duration::from_millis(wait));
                 }
-                (sent, _) => return sent.map(drop),
+                (sent, _) => return sent,
             }
         }
     }
@@ -94,6 +100,6 @@ impl Client {
     }
 }
 
-fn unreachable(error: reqwest::Error) -> CallError {
+pub(super) fn unreachable(error: reqwest::Error) -> CallError {
     CallError::Unreachable(format!("{:#}", anyhow::Error::from(error)))
 }

@@ -1,45 +1,69 @@
-//! Holding a job: heartbeats keep its lease, and its events reach the server in order.
+//! Holding a job. Its events reach the server in order, and one long poll keeps the lease and
+//! brings back cancels and follow-ups.
 
-use std::sync::OnceLock;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use reflex_schema::{Checkpoint, EventBatch, EventBody, Heartbeat, Job};
+use reflex_schema::{
+    Checkpoint, EventBatch, EventBody, FollowUp, Heartbeat, Job, Message, Steering,
+};
 use serde_json::Value;
 
+use super::POLL_SECONDS;
 use super::client::{CallError, Client};
 
 /// A batch stops growing at this size, which keeps it well under the server's limit.
 const BATCH_BYTES: usize = 128 * 1024;
-const BATCH_EVENTS: usize = 20;
+const BATCH_EVENTS: usize = 200;
+/// Once a job is cancelled, the server answers each poll at once.
+const WINDING_DOWN: Duration = Duration::from_millis(500);
 
 pub(super) struct Lease<'a> {
     client: &'a Client,
     job: &'a Job,
     outgoing: Sender<EventBody>,
-    failure: &'a OnceLock<CallError>,
+    inbox: &'a Inbox,
+}
+
+#[derive(Default)]
+struct Inbox {
+    messages: Mutex<Vec<FollowUp>>,
+    /// The `seq` of the last message that the workflow has taken.
+    heard: AtomicU32,
+    is_cancelled: AtomicBool,
+    is_closed: AtomicBool,
+    failure: OnceLock<CallError>,
 }
 
 impl Lease<'_> {
-    /// Keeps the lease while `work` runs, and returns once every event is delivered.
+    /// Keeps the lease while `work` runs, and returns once every event is delivered. The number
+    /// is the `seq` of the last message that needs no further turn.
     pub fn hold<T>(
         client: &Client,
         job: &Job,
         work: impl FnOnce(&Lease) -> T,
-    ) -> Result<T, CallError> {
-        let failure = OnceLock::new();
+    ) -> (Result<T, CallError>, u32) {
+        let given = job.messages.last().map_or(0, |message| message.seq);
+        let inbox = Arc::new(Inbox { messages: job.messages.clone().into(), ..Inbox::default() });
+        let poll = Heartbeat { lease: job.lease.clone(), after: given, wait_seconds: POLL_SECONDS };
+        // Not scoped: the server holds its last poll open until the turn has been reported.
+        thread::spawn({
+            let (client, id, inbox) = (client.clone(), job.id.clone(), inbox.clone());
+            move || inbox.fail_on(listen(&client, &id, poll, &inbox))
+        });
         let (outgoing, queued) = mpsc::channel();
         let value = thread::scope(|scope| {
-            let failure = &failure;
-            scope.spawn(move || {
-                if let Err(error) = relay(client, job, &queued) {
-                    failure.get_or_init(|| error);
-                }
-            });
-            work(&Lease { client, job, outgoing, failure })
+            let inbox = &*inbox;
+            scope.spawn(move || inbox.fail_on(relay(client, job, &queued)));
+            work(&Lease { client, job, outgoing, inbox })
         });
-        failure.into_inner().map_or(Ok(value), Err)
+        inbox.is_closed.store(true, Ordering::Relaxed);
+        // A turn that failed before it read its messages would fail the same way again.
+        let heard = inbox.heard.load(Ordering::Relaxed).max(given);
+        (inbox.failure.get().cloned().map_or(Ok(value), Err), heard)
     }
 
     pub fn emit(&self, event: EventBody) {
@@ -48,48 +72,71 @@ impl Lease<'_> {
     }
 
     pub fn checkpoint(&self, state: Value) -> Result<(), CallError> {
-        self.confirm()?;
-        let checkpoint = Checkpoint { lease: self.job.lease.clone(), state, heard: 0 };
-        self.client.post(&self.job.id, "checkpoint", &checkpoint)
+        let heard = self.inbox.heard.load(Ordering::Relaxed);
+        let checkpoint = Checkpoint { lease: self.job.lease.clone(), state, heard };
+        self.inbox.failure.get().cloned().map_or(Ok(()), Err)?;
+        self.client.post(&self.job.id, "checkpoint", &checkpoint).map(drop)
     }
 
-    /// Makes sure that the job is still this runner's.
-    pub fn confirm(&self) -> Result<(), CallError> {
-        match self.failure.get() {
-            Some(failure) => Err(failure.clone()),
-            None => heartbeat(self.client, self.job),
+    pub fn take_messages(&self) -> Vec<Message> {
+        let taken = std::mem::take(&mut *self.inbox.messages());
+        self.inbox.heard.fetch_max(taken.last().map_or(0, |last| last.seq), Ordering::Relaxed);
+        taken.into_iter().map(|follow_up| follow_up.message).collect()
+    }
+
+    /// Whether the work should stop: a human said so, or it is no longer this runner's.
+    pub fn is_over(&self) -> bool {
+        self.inbox.is_cancelled.load(Ordering::Relaxed) || self.inbox.failure.get().is_some()
+    }
+
+    /// Asks the server whether the job is still this runner's, and still wanted.
+    pub fn confirm(&self) -> anyhow::Result<()> {
+        let now = Heartbeat { lease: self.job.lease.clone(), after: u32::MAX, wait_seconds: 0 };
+        if heartbeat(self.client, &self.job.id, &now)?.cancelled {
+            self.inbox.is_cancelled.store(true, Ordering::Relaxed);
+        }
+        anyhow::ensure!(!self.is_over(), reflex_agent::Error::Cancelled);
+        Ok(())
+    }
+}
+
+impl Inbox {
+    fn messages(&self) -> MutexGuard<'_, Vec<FollowUp>> {
+        self.messages.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn fail_on(&self, outcome: Result<(), CallError>) {
+        if let Err(error) = outcome {
+            self.failure.get_or_init(|| error);
         }
     }
 }
 
-fn heartbeat(client: &Client, job: &Job) -> Result<(), CallError> {
-    client.post(
-        &job.id,
-        "heartbeat",
-        &Heartbeat { lease: job.lease.clone(), after: 0, wait_seconds: 0 },
-    )
+fn heartbeat(client: &Client, job: &str, poll: &Heartbeat) -> Result<Steering, CallError> {
+    client.post(job, "heartbeat", poll)?.json().map_err(super::client::unreachable)
+}
+
+fn listen(client: &Client, job: &str, mut poll: Heartbeat, inbox: &Inbox) -> Result<(), CallError> {
+    while !inbox.is_closed.load(Ordering::Relaxed) {
+        let Steering { cancelled, messages } = heartbeat(client, job, &poll)?;
+        poll.after = messages.last().map_or(poll.after, |last| last.seq);
+        inbox.messages().extend(messages);
+        if cancelled {
+            inbox.is_cancelled.store(true, Ordering::Relaxed);
+            thread::sleep(WINDING_DOWN);
+        }
+    }
+    Ok(())
 }
 
 fn relay(client: &Client, job: &Job, queued: &Receiver<EventBody>) -> Result<(), CallError> {
-    let interval = Duration::from_secs(job.lease_seconds.into()) / 3;
-    let mut last_heartbeat = Instant::now();
     let mut offset = 0;
-    loop {
-        match queued.recv_timeout(interval.saturating_sub(last_heartbeat.elapsed())) {
-            Ok(first) => {
-                let batch =
-                    EventBatch { lease: job.lease.clone(), offset, events: batch(first, queued) };
-                client.post(&job.id, "events", &batch)?;
-                offset += batch.events.len() as u32;
-            }
-            Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => return Ok(()),
-        }
-        if last_heartbeat.elapsed() >= interval {
-            heartbeat(client, job)?;
-            last_heartbeat = Instant::now();
-        }
+    for first in queued {
+        let batch = EventBatch { lease: job.lease.clone(), offset, events: batch(first, queued) };
+        client.post(&job.id, "events", &batch)?;
+        offset += batch.events.len() as u32;
     }
+    Ok(())
 }
 
 /// `first`, and the events that queued up behind it.

@@ -3,24 +3,23 @@
 use std::fs::File;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use reflex_git::{Oid, Repo};
+use anyhow::{Context, Result, bail};
+use reflex_git::{Error, Oid, Repo};
 use reflex_schema::{Published, Repository};
 use sha2::{Digest, Sha256};
 
 use super::source::Source;
-use crate::{Authority, Workspace};
+use crate::{Authority, Push, Workspace};
 
 /// Where the clone keeps the tip of the source's default branch.
 const DEFAULT_BRANCH: &str = "refs/source/default";
 
 pub(super) struct Mirror {
+    pub name: String,
     source: Source,
     pub repo: Repo,
     /// The tip of the default branch.
     pub head: Oid,
-    /// Runners that share a data folder take turns.
-    _lock: File,
 }
 
 impl Mirror {
@@ -28,12 +27,9 @@ impl Mirror {
     pub fn sync(repository: &Repository, source: Source, data: &Path) -> Result<Self> {
         let name = hex::encode(Sha256::digest(format!("{}\0{}", repository.id, repository.source)));
         let dir = data.join("repositories").join(&name[..32]);
-        let lock = std::fs::create_dir_all(&dir)
-            .and_then(|()| File::create(dir.join("reflex.lock")))
-            .with_context(|| {
-                format!("cannot write to {}. Choose another `--data`", data.display())
-            })?;
-        lock.lock()?;
+        let _lock = lock(&dir).with_context(|| {
+            format!("cannot write to {}. Choose another `--data`", data.display())
+        })?;
         let repo = Repo::bare(&dir)?;
         source
             .git(&repo, "fetch", &["--quiet", "--prune", "--update-head-ok", "--update-shallow"])
@@ -49,7 +45,7 @@ impl Mirror {
         let head = repo.commit(DEFAULT_BRANCH)?;
         // So that `HEAD~1` means here what it means at the source.
         repo.git("update-ref").args(["--no-deref", "HEAD", head.as_str()]).bytes()?;
-        Ok(Self { source, repo, head, _lock: lock })
+        Ok(Self { name: repository.name.clone(), source, repo, head })
     }
 
     /// Fetches a revision that no branch or tag leads to, such as `refs/pull/7/head~1`.
@@ -63,42 +59,61 @@ impl Mirror {
         } else {
             return Ok(());
         };
+        let _lock = lock(self.repo.root())?;
         let fetch = self.source.git(&self.repo, "fetch", &["--quiet", "--no-tags"]).arg(refspec);
         fetch.bytes().with_context(|| format!("cannot fetch `{revision}`. Push it first"))?;
         Ok(())
     }
 
-    pub fn workspace(&self, serves_team: bool) -> Result<Workspace> {
+    /// `authority` is the commit whose rules and configuration count.
+    pub fn workspace(&self, authority: &Oid, serves_team: bool) -> Result<Workspace> {
         Ok(Workspace {
             repo: self.repo.clone(),
             checkout: self.source.checkout(),
             serves_team,
             for_commands: Default::default(),
-            authority: Authority::Tree(self.repo.tree(self.head.as_str())?),
+            authority: Authority::Tree(self.repo.tree(authority.as_str())?),
         })
     }
 
-    /// The only push that Reflex makes: `tree`, on top of the default branch, to a new branch
-    /// `reflex/<name>`. If an earlier turn got that far, its branch is the answer.
-    pub fn publish(&self, name: &str, tree: &Oid, message: &str) -> Result<Published> {
-        ensure!(
-            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)),
-            "`{name}` cannot be part of a branch's name"
-        );
-        let branch = format!("reflex/{name}");
-        let target = format!("refs/heads/{branch}");
-        if let Some(commit) = self.repo.find(&target, "commit")? {
+    /// Pushes `tree` to a new branch. If an earlier turn got that far, its branch is the answer.
+    pub fn publish(
+        &self,
+        branch: String,
+        parent: &Oid,
+        tree: &Oid,
+        message: &str,
+    ) -> Result<Published> {
+        if let Some(commit) = self.repo.find(&format!("refs/heads/{branch}"), "commit")? {
             return Ok(Published { branch, commit: commit.to_string() });
         }
-        let commit = self.repo.commit_tree(tree, Some(&self.head), message)?;
-        // An empty expected value lets the push create the branch, and never move one.
-        let only_if_absent = format!("--force-with-lease={target}:");
-        self.source
-            .git(&self.repo, "push", &["--quiet", "--no-follow-tags", &only_if_absent])
-            .arg(format!("{commit}:{target}"))
-            .as_reflex()
-            .bytes()
-            .with_context(|| format!("cannot push {branch}. The runner needs write access"))?;
+        let commit = &self.repo.commit_tree(tree, Some(parent), message)?;
+        self.push(&Push { repository: &self.name, branch: &branch, commit, expected: None })?;
         Ok(Published { branch, commit: commit.to_string() })
     }
+
+    /// The only push that Reflex makes.
+    pub fn push(&self, push: &Push) -> Result<()> {
+        let (Push { branch, commit, expected, .. }, target) = (push, push.reference()?);
+        // An empty expected value lets the push create the branch, and never move one.
+        let only_if = format!("--force-with-lease={target}:{}", expected.map_or("", Oid::as_str));
+        let git = self.source.git(&self.repo, "push", &["--quiet", "--no-follow-tags", &only_if]);
+        match git.arg(format!("{commit}:{target}")).as_reflex().bytes() {
+            Err(Error::Failed { stderr, .. }) if stderr.contains("stale info") => bail!(
+                "{branch} has been changed by someone else meanwhile. Try again, and the work goes \
+                 on top of theirs"
+            ),
+            pushed => pushed
+                .map(drop)
+                .with_context(|| format!("cannot push {branch}. The runner needs write access")),
+        }
+    }
+}
+
+/// Jobs that share a clone take turns at moving its refs.
+fn lock(dir: &Path) -> std::io::Result<File> {
+    std::fs::create_dir_all(dir)?;
+    let file = File::create(dir.join("reflex.lock"))?;
+    file.lock()?;
+    Ok(file)
 }

@@ -1,26 +1,32 @@
 //! The job loop: claim a job, take a turn at its session, report how it ended.
 
 mod client;
+mod dispatch;
+mod host;
 mod lease;
 mod mirror;
 mod models;
 mod source;
 mod turn;
 
+use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
 use reflex_sandbox::{Sandbox, Settings};
-use reflex_schema::Claim;
+use reflex_schema::{Claim, Job};
 
 use client::{CallError, Client};
 
 /// How long the server may hold a claim open.
 const POLL_SECONDS: u32 = 20;
 const RECONNECT: Duration = Duration::from_secs(1);
+/// Parsers and tree walks recurse, so a job gets as much as a main thread.
+const STACK_BYTES: usize = 8 << 20;
 
 pub struct RunnerOptions {
     pub server: String,
@@ -32,6 +38,8 @@ pub struct RunnerOptions {
     pub models: reflex_agent::Settings,
     /// Whether it runs other people's code, so that the default sandbox is gVisor.
     pub serves_team: bool,
+    /// How many jobs it works on at once.
+    pub jobs: NonZero<usize>,
 }
 
 /// Works until `stop` is set, which it looks at between claims, or until the server refuses it.
@@ -45,25 +53,38 @@ pub fn run(options: &RunnerOptions, stop: &AtomicBool) -> Result<()> {
     let isolation = sandbox.ok().map(|sandbox| sandbox.name().to_owned());
     let models = models::configured(&options.models);
     let claim = Claim { wait_seconds: POLL_SECONDS, isolation, models, demo: false };
-    let mut connected = true;
-    while !stop.load(Ordering::Relaxed) {
-        match client.claim(&claim) {
-            Ok(job) => {
-                connected = true;
-                if let Some(job) = job
-                    && let Err(error) = turn::take(&client, &job, options)
-                {
+    let (client, (free, slots)) = (&client, mpsc::channel());
+    (0..options.jobs.get()).try_for_each(|_| free.send(()))?;
+    thread::scope(|scope| {
+        while slots.recv().is_ok()
+            && let Some(job) = next_job(client, &claim, stop)?
+        {
+            let free = free.clone();
+            thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
+                if let Err(error) = turn::take(client, &job, options) {
                     tracing::warn!(session = job.session_id, "gave up the job: {error}");
                 }
-            }
+                let _ = free.send(());
+            })?;
+        }
+        Ok(())
+    })
+}
+
+/// `None` once `stop` is set.
+fn next_job(client: &Client, claim: &Claim, stop: &AtomicBool) -> Result<Option<Job>> {
+    let mut connected = true;
+    while !stop.load(Ordering::Relaxed) {
+        match client.claim(claim) {
+            Ok(None) => connected = true,
             Err(error @ CallError::Unreachable(_)) => {
                 if std::mem::replace(&mut connected, false) && !stop.load(Ordering::Relaxed) {
                     tracing::warn!("{error}; trying again");
                 }
                 thread::sleep(RECONNECT);
             }
-            Err(error) => return Err(error.into()),
+            claimed => return Ok(claimed?),
         }
     }
-    Ok(())
+    Ok(None)
 }
