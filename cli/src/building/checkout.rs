@@ -25,7 +25,8 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let repo = Repo::discover(&env::current_dir()?)?;
     let work = match (Store::find(&repo, args.session.as_deref())?, &args.session) {
         (Some(store), _) => store.read()?.work()?,
-        (None, _) => anyhow::bail!("`reflex run` has no session here. Name one of the server's"),
+        (None, Some(session)) => from_server(&repo, session, &args.remote)?,
+        (None, None) => anyhow::bail!("`reflex run` has no session here. Name one of the server's"),
     };
     let mut work: Vec<_> =
         work.into_iter().filter(|it| it.pushed || !it.patch.is_empty()).collect();
@@ -41,6 +42,18 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         switch_to_unfinished(&repo, work)
     }?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn from_server(repo: &Repo, session: &str, remote: &str) -> Result<Vec<SavedWork>> {
+    let id = session.split(['/', '?', '#']).find(|part| part.starts_with("session_")).unwrap_or(session);
+    ensure!(
+        !id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
+        "`{}` is not a session's id",
+        plain(session)
+    );
+    let work = crate::server::Account::load()?.get(&format!("sessions/{id}/work"))?;
+    repo.git("fetch").args(["--quiet", "--", remote]).bytes()?;
+    Ok(work)
 }
 
 fn switch_to_branch(repo: &Repo, SavedWork { branch, commit, .. }: &SavedWork) -> Result<()> {

@@ -111,7 +111,7 @@ pub async fn checkpoint(
     let replaced = lease.payloads(&app).await?.checkpoint;
     let state = app.store(&lease.workspace_id, &checkpoint.state).await?;
     let save = sql!(
-        "UPDATE sessions SET checkpoint = ?2, heard = ?3 WHERE id = ?1",
+        "UPDATE sessions SET checkpoint = ?2, heard = max(heard, ?3) WHERE id = ?1",
         lease.session_id,
         state,
         checkpoint.heard.min(lease.last_message),
