@@ -10,6 +10,7 @@ if (values.help) {
   process.exit();
 }
 
+const SETTLING_MS = 1000;
 const FRAMES = 240;
 /** 3,600 px a second: a hard spin of the wheel. */
 const PIXELS_A_FRAME = 60;
@@ -20,8 +21,6 @@ const LATE_MS = 25;
 async function scroll({ frames, pixels }) {
   const nextFrame = () => new Promise(requestAnimationFrame);
   const room = () => document.documentElement.scrollHeight - innerHeight;
-  scrollTo(0, room() / 2);
-  for (let settling = 0; settling < 20; settling++) await nextFrame();
   const times = [];
   for (let last = await nextFrame(), step = pixels; times.length < frames; ) {
     if (scrollY + step < 0 || scrollY + step > room() - 100) step = -step;
@@ -38,8 +37,17 @@ async function measure(page, { open, shows }) {
   await open();
   await page.getByText(shows).first().waitFor();
   const opened = performance.now() - start;
+  await page.evaluate(() => scrollTo(0, document.documentElement.scrollHeight / 2));
+  await page.waitForTimeout(SETTLING_MS);
+
+  // The thread's own time, which other work on the machine does not stretch.
+  const devTools = await page.context().newCDPSession(page);
+  await devTools.send("Performance.enable", { timeDomain: "threadTicks" });
   const times = await page.evaluate(scroll, { frames: FRAMES, pixels: PIXELS_A_FRAME });
-  return { opened, times, elements: await page.evaluate("document.getElementsByTagName('*').length") };
+  const { metrics } = await devTools.send("Performance.getMetrics");
+  await devTools.detach();
+  const work = (1000 * metrics.find(({ name }) => name === "TaskDuration").value) / FRAMES;
+  return { opened, times, work, elements: await page.evaluate("document.getElementsByTagName('*').length") };
 }
 
 const quantile = (numbers, share) => numbers.toSorted((a, b) => a - b)[Math.floor((numbers.length - 1) * share)];
@@ -79,6 +87,7 @@ try {
   const timesOf = ({ rounds }) => rounds.flatMap(({ times }) => times);
   const rowOf = (it) => ({
     "open, ms": Math.round(quantile(it.rounds.map(({ opened }) => opened), 0.5)),
+    "CPU a frame, ms": Number(mean(it.rounds.map(({ work }) => work)).toFixed(1)),
     "frame p95, ms": Number(quantile(timesOf(it), 0.95).toFixed(1)),
     "late frames, %": Number((100 * mean(timesOf(it).map((time) => Number(time > LATE_MS)))).toFixed(1)),
     "mean frame / floor": Number((mean(timesOf(it)) / mean(timesOf(views[0]))).toFixed(2)),

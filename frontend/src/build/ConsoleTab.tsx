@@ -13,7 +13,9 @@ import "./ConsoleTab.css";
 
 const BLOCK_LINES = 20;
 
-type Piece = { key: string } & ({ entry: Entry & { body: Call } } | { lines: string[] });
+type Piece = { key: string } & (
+  { entry: Entry & { body: Call } } | { lines: string[]; first: boolean; last: boolean }
+);
 
 /** Only the command that is running has new output, so the others are cut up once. */
 const pieces = new WeakMap<Entry, Piece[]>();
@@ -21,13 +23,19 @@ const pieces = new WeakMap<Entry, Piece[]>();
 function piecesOf(entry: Entry & { body: Call }): Piece[] {
   if (!pieces.has(entry)) {
     const blocks = inBlocks(linesOf(entry.body.output), BLOCK_LINES);
-    const output = blocks.map((lines, index) => ({ key: `${entry.seq}/${index}`, lines }));
+    const output = blocks.map((lines, index) => ({
+      key: `${entry.seq}/${index}`,
+      lines,
+      first: index === 0,
+      last: index === blocks.length - 1,
+    }));
     pieces.set(entry, [{ key: `${entry.seq}`, entry }, ...output]);
   }
   return pieces.get(entry)!;
 }
 
-const heightOf = (piece: Piece) => ("lines" in piece ? piece.lines.length * 20 + 8 : 37);
+const heightOf = (piece: Piece) =>
+  "lines" in piece ? piece.lines.length * 20 + (+piece.first + +piece.last) * 8 : 36;
 const keyOf = (piece: Piece) => piece.key;
 
 export const commandsOf = (log: Log) => callsOf(log).filter(({ body }) => isCommand(body));
@@ -46,7 +54,9 @@ export function ConsoleTab({ log }: SessionProps) {
       <VirtualList className="console card" items={items} heightOf={heightOf} keyOf={keyOf}>
         {(piece) =>
           "lines" in piece ? (
-            <TerminalLines lines={piece.lines} />
+            <div className="console-output" data-first={piece.first} data-last={piece.last}>
+              <TerminalLines lines={piece.lines} />
+            </div>
           ) : (
             <div className="console-command">
               <span className="mono grow">

@@ -7,11 +7,15 @@ import { visible } from "./visible";
 import "./Code.css";
 
 export function Pieces({ pieces }: { pieces: Piece[] }) {
-  return pieces.map(({ text, kind, changed }, index) => (
-    <span key={index} data-token={kind} data-changed={changed || undefined}>
-      {visible(text)}
-    </span>
-  ));
+  return pieces.map(({ text, kind, changed }, index) =>
+    kind || changed ? (
+      <span key={index} data-token={kind} data-changed={changed || undefined}>
+        {visible(text)}
+      </span>
+    ) : (
+      visible(text)
+    ),
+  );
 }
 
 interface Props {

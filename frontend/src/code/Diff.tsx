@@ -9,7 +9,7 @@ import { type Row, rowsOf } from "./rows";
 import { visible } from "./visible";
 import "./Diff.css";
 
-const BLOCK_ROWS = 20;
+const BLOCK_ROWS = 10;
 const ROW_PX = 20;
 const HEADER_PX = 39;
 

@@ -3,7 +3,7 @@ import type { Highlighter } from "./prism";
 /** A run of text within one line. */
 export interface Piece {
   text: string;
-  /** Prism's name for the token, such as `keyword`. */
+  /** Its colour, such as `keyword`. */
   kind?: string;
   /** Whether this is the part of the line that a diff changed. */
   changed?: boolean;
@@ -25,6 +25,19 @@ const GRAMMARS = new Map([
   ["h", "c"],
 ]);
 
+/** Prism's names for tokens, and the colour of each. The others are plain. */
+const COLOURS = new Map([
+  ["string", "string"],
+  ["keyword", "keyword"],
+  ["key", "keyword"],
+  ["function", "function"],
+  ["class-name", "function"],
+  ["macro", "function"],
+  ["number", "constant"],
+  ["boolean", "constant"],
+  ["comment", "comment"],
+]);
+
 export function highlight(lines: string[], path: string, highlighter?: Highlighter): Piece[][] {
   const extension = path.slice(path.lastIndexOf(".") + 1).toLowerCase();
   const grammar = highlighter?.Prism.languages[GRAMMARS.get(extension) ?? extension];
@@ -35,11 +48,16 @@ export function highlight(lines: string[], path: string, highlighter?: Highlight
     code.length > MAX_CHARACTERS || texts.some((text) => text.length > MAX_LINE_LENGTH);
   if (!highlighter || typeof grammar !== "object" || isLarge)
     return texts.map((text) => [{ text }]);
-  return highlighter
-    .normalizeTokens(highlighter.Prism.tokenize(code, grammar))
-    .map((tokens) =>
-      tokens
-        .filter((token) => !token.empty)
-        .map((token) => ({ text: token.content, kind: token.types.join(" ") })),
-    );
+  return highlighter.normalizeTokens(highlighter.Prism.tokenize(code, grammar)).map((tokens) => {
+    const pieces: Piece[] = [];
+    for (const { content, types, empty } of tokens) {
+      if (empty) continue;
+      const kind = COLOURS.get(types.findLast((type) => COLOURS.has(type)) ?? "");
+      const last = pieces.at(-1);
+      // Fewer pieces are fewer elements to lay out.
+      if (last && last.kind === kind) last.text += content;
+      else pieces.push({ text: content, kind });
+    }
+    return pieces;
+  });
 }

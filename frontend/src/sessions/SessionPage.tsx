@@ -80,7 +80,7 @@ function LiveSession({ session }: { session: SessionDetail }) {
       )
     );
   return (
-    <Page title={session.title} lead={lead} action={action} width="wide">
+    <Page title={session.title} lead={lead} action={action} width="wide" pinned={View === Build}>
       <ErrorNotice error={steer.error} />
       {!connected && <DisconnectedNotice />}
       {log?.status === "queued" && <NoRunnerNotice />}

@@ -8,12 +8,14 @@ interface PageProps {
   lead?: ReactNode;
   action?: ReactNode;
   width?: "wide";
+  /** Keeps the header in view on a wide screen. */
+  pinned?: boolean;
   children: ReactNode;
 }
 
-export function Page({ title, lead, action, width, children }: PageProps) {
+export function Page({ title, lead, action, width, pinned, children }: PageProps) {
   return (
-    <div className="page stack loose" data-width={width}>
+    <div className="page stack loose" data-width={width} data-pinned={pinned || undefined}>
       <title>{`${title} · Reflex`}</title>
       <header>
         <div className="stack tight">

@@ -4,6 +4,7 @@ import {
   type ReactNode,
   useCallback,
   useLayoutEffect,
+  useMemo,
   useRef,
   useState,
 } from "react";
@@ -74,11 +75,24 @@ export function VirtualList<T>({ items, heightOf, keyOf, children, ...rest }: Pr
     <div ref={list} style={style} {...rest}>
       {shown.map(({ key, index }) => (
         <div key={key} data-index={index} ref={virtualizer.measureElement}>
-          {children(items[index]!, index)}
+          <Item item={items[index]!} index={index} render={children} />
         </div>
       ))}
     </div>
   );
+}
+
+/** Scrolling renders only the items that come into the list. */
+function Item<T>({
+  item,
+  index,
+  render,
+}: {
+  item: T;
+  index: number;
+  render: Props<T>["children"];
+}) {
+  return useMemo(() => render(item, index), [item, index, render]);
 }
 
 /** Cuts a long run of small things, such as lines, into the items of a list. */
