@@ -2,6 +2,7 @@
 """Times the API of `reflex up` as its history grows, against the floor of each kind of request.
 
 A read's floor is /healthz. A write's is /healthz plus one synced SQLite commit on the same disk.
+A long log's is Python reading the same rows straight from the database.
 """
 
 import argparse
@@ -21,6 +22,10 @@ from pathlib import Path
 
 ROUNDS = 100
 EVENTS_PER_SESSION = 30
+SESSIONS_PER_DAY = 100
+LONG_LOG = 50_000
+BATCH = 500
+DAY_MS = 86_400_000
 TOKEN = secrets.token_hex(32)
 VERSIONS = {"from": "revisions", "before": "agent", "after": "accepted"}
 TASK = {"kind": "learn", "correction": {"versions": VERSIONS}}
@@ -63,9 +68,37 @@ def add_history(database: sqlite3.Connection, numbers: range) -> None:
             "INSERT INTO events VALUES (?, ?, 'default', 0, ?)",
             ((f"past_{number}", seq, body) for number in numbers for seq in seqs),
         )
+        database.executemany(
+            "INSERT OR IGNORE INTO events VALUES (?, ?, 'default', 0, ?)",
+            ((f"past_{ROUNDS}", seq, body) for seq in range(1, LONG_LOG + 1)),
+        )
+        today = int(time.time() * 1000) // DAY_MS
+        day = f"({today} - ({len(numbers)} - number) / {SESSIONS_PER_DAY}) * {DAY_MS}"
+        for table, columns in [
+            ("session_repositories", "repository_id, number, workspace_id, 0"),
+            ("session_texts", "number, workspace_id, 'add gift cards to the checkout', 'done'"),
+            (
+                "spending",
+                (
+                    f"NULL, workspace_id, {day}, id, 'implement', 'model', 'owner', repository_id,"
+                    " 9, 900, 90, 9, 9, 0, 9000, 9000, 0"
+                ),
+            ),
+            ("branches", f"NULL, workspace_id, {day}, 0, number, id, repository_id, id, id, 0"),
+            (
+                "catches",
+                (
+                    f"NULL, workspace_id, {day}, 0, repository_id, 'rule-' || (number % 20), id,"
+                    " 'session', 'owner', id, 'a.py', 1"
+                ),
+            ),
+        ]:
+            database.execute(f"INSERT INTO {table} SELECT {columns} FROM sessions")
 
 
-def measure(api: Api, runner: str, probe: sqlite3.Connection) -> dict[str, float]:
+def measure(
+    api: Api, runner: str, probe: sqlite3.Connection, stored: sqlite3.Connection
+) -> dict[str, float]:
     """The median milliseconds of each operation. They take turns, so noise hits all alike."""
     samples = defaultdict(list)
 
@@ -84,9 +117,20 @@ def measure(api: Api, runner: str, probe: sqlite3.Connection) -> dict[str, float
             ("read 50 sessions", "sessions?repository=shop&status=completed"),
             ("read the waiting sessions", "sessions?repository=shop&status=waiting"),
             ("read metrics", "metrics"),
+            ("read 30 days' trends", "metrics/trends"),
+            ("read 50 catches", "catches?rule=rule-3"),
+            ("read a search that hits", "sessions?text=gift"),
+            ("read a search that misses", "sessions?text=absent"),
         ]:
             with timed(name):
                 api.call(path)
+        if number % 10 == 0:
+            with timed("log floor"):
+                query = "SELECT seq, at, body FROM events WHERE session_id = ? ORDER BY seq"
+                stored.execute(query, [f"past_{ROUNDS}"]).fetchall()
+            with timed(f"log of {LONG_LOG:,} events"):
+                log = api.call(f"sessions/past_{ROUNDS}/events")
+            assert log.count(b"\ndata: ") == LONG_LOG
         with timed("write floor"), probe:
             api.call("/healthz")
             probe.execute("INSERT INTO probe VALUES (1)")
@@ -97,6 +141,8 @@ def measure(api: Api, runner: str, probe: sqlite3.Connection) -> dict[str, float
         path, lease = f"runner/jobs/{job['id']}", {"lease": job["lease"]}
         with timed("write an event"):
             api.call(f"{path}/events", {**lease, "offset": 0, "events": [EVENT]}, runner)
+        with timed(f"write {BATCH} events"):
+            api.call(f"{path}/events", {**lease, "offset": 1, "events": [EVENT] * BATCH}, runner)
         with timed("write an ending"):
             ending = {"status": "completed", "summary": "Done"}
             api.call(f"{path}/finish", {**lease, "ending": ending}, runner)
@@ -106,7 +152,11 @@ def measure(api: Api, runner: str, probe: sqlite3.Connection) -> dict[str, float
 @contextmanager
 def serving(reflex: str, folder: Path) -> Iterator[Api]:
     up = [reflex, "up", "--listen", "127.0.0.1:0", "--data", str(folder), "--no-runner"]
-    environment = {**os.environ, "REFLEX_ADMIN_TOKEN": TOKEN}
+    environment = {
+        **os.environ,
+        "REFLEX_ADMIN_TOKEN": TOKEN,
+        "REFLEX_REQUESTS_PER_MINUTE": "1000000",
+    }
     with subprocess.Popen(up, env=environment, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
@@ -125,7 +175,8 @@ def run(reflex: str, folder: Path, sessions: int) -> None:
         probe.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE probe (value)"
         )
-        medians = measure(api, runner, probe)
+        with closing(sqlite3.connect(folder / "reflex.db")) as stored:
+            medians = measure(api, runner, probe, stored)
     print(f"{sessions:,} sessions")
     for name, median in medians.items():
         floor = medians[f"{name.split()[0]} floor"]
@@ -137,8 +188,8 @@ def main() -> None:
     parser.add_argument("--reflex", required=True)
     parser.add_argument("--sessions", type=int, nargs="+", default=[1_000, 10_000, 100_000])
     arguments = parser.parse_args()
-    if min(arguments.sessions) < ROUNDS:
-        parser.error(f"--sessions takes numbers of at least {ROUNDS}")
+    if min(arguments.sessions) <= ROUNDS:
+        parser.error(f"--sessions takes numbers above {ROUNDS}")
     for sessions in arguments.sessions:
         with tempfile.TemporaryDirectory(prefix="reflex-bench-") as folder:
             run(arguments.reflex, Path(folder), sessions)

@@ -73,6 +73,25 @@ onEachHost("access", (world) => {
     assert.deepEqual(await answeredWith(403, world.runner), rest);
   });
 
+  test("a member's own tokens are listed, work, and end when revoked", async () => {
+    const member = await world.addMember();
+    const { token, secret } = await member.post("tokens", { name: " Laptop ", days: 2 });
+    assert.deepEqual([token.name, token.expires_at - token.created_at], ["Laptop", 2 * 86_400_000]);
+    assert.equal((await world.client(secret).get("me")).id, member.id);
+    const listed = await member.get("tokens");
+    assert.deepEqual([listed[0], listed.length], [token, 2]);
+
+    await assertRefused(world.admin.request("DELETE", `tokens/${token.id}`), 404, "not_found");
+    await member.delete(`tokens/${token.id}`);
+    await assertRefused(world.client(secret).request("GET", "me"), 401, "unauthenticated");
+    await assertRefused(member.request("POST", "tokens", { name: "a", days: 0 }), 400, "invalid_request");
+  });
+
+  test("a live server says so, and has no visitors", async () => {
+    assert.equal((await world.client().get("site")).demo, null);
+    await assertRefused(world.client().request("POST", "visit"), 404, "not_found", /sign-in/);
+  });
+
   test("a sign-in link works once, even when opened twice at the same moment", async () => {
     const link = await world.signInLink(world.member.id);
     assert.ok(link.startsWith(`${world.url}/sign-in#`), link);
@@ -191,3 +210,19 @@ onEachHost("access", (world) => {
     assert.ok((await json(await health(`localhost:${new URL(world.url).port}`))).version);
   });
 });
+
+onEachHost(
+  "the rate of requests",
+  (world) => {
+    test("a caller past the limit is told when to come back, and holds up no one else", async () => {
+      const hasty = await world.addMember();
+      for (let n = 0; n < 20; n++) await hasty.get("me");
+      const response = await hasty.request("GET", "me");
+      await assertRefused(response, 429, "rate_limited", /20 requests/);
+      assert.ok(Number(response.headers.get("retry-after")) <= 61);
+      await world.member.get("me");
+      for (let n = 0; n < 25; n++) await world.runner.claim();
+    });
+  },
+  { env: { REFLEX_REQUESTS_PER_MINUTE: "20" } },
+);

@@ -94,6 +94,22 @@ describe("the server's commands", { timeout: 300_000 }, () => {
     );
   });
 
+  test("a demo takes no key, and a demo and a live server no data of the other's", async (t) => {
+    await assertFails(up(folder("keyed"), "--demo"), { OPENAI_API_KEY: "any" }, /OPENAI_API_KEY is set/);
+    await assertFails([...runner(), "--demo"], { REFLEX_RUNNER_TOKEN: "any", REFLEX_MODEL: "a/b" }, /REFLEX_MODEL is set/);
+    for (const [first, second, message] of [
+      [["--demo"], [], /is a public demo's/],
+      [[], ["--demo"], /is a live server's/],
+    ]) {
+      const data = folder(`mode-${first.length}`);
+      const server = launch(REFLEX, up(data, ...first), environment());
+      t.after(() => server.stop("SIGKILL"));
+      await server.waitFor(/listening/);
+      await server.stop();
+      await assertFails(up(data, ...second), {}, message);
+    }
+  });
+
   test("scripts/run refuses a port or a folder that it cannot have, before it builds", async () => {
     const run = fileURLToPath(new URL("../../scripts/run", import.meta.url));
     const [demo, busy] = [folder("demo"), new URL(host.url).port];

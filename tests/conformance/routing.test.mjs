@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { assertRefused, build, DONE, FAILED, newSession, onEachHost, runnerClient, spent } from "./fixtures.mjs";
+import { assertRefused, build, DONE, FAILED, falseAlarm, lesson, newSession, onEachHost, PUBLISHED, revise, runnerClient, spent } from "./fixtures.mjs";
 
 const names = (repositories) => repositories.map(({ name }) => name);
 
@@ -108,6 +108,35 @@ onEachHost("routing and search", (world) => {
     assert.ok(!(await found({})).includes(job.session_id));
     assert.deepEqual(await found({ kind: "read" }), [job.session_id]);
     assert.deepEqual((await world.member.get("metrics")).sessions, before);
+  });
+
+  test("an edit keeps a rule's origin, and a retirement takes effect when it is merged", async () => {
+    const { name: repository } = await world.addRepository();
+    const origin = await world.published([lesson("a")], { repository });
+    const rule = () => world.member.get(`repositories/${repository}/rules/a`);
+    const propose = async (body, changes, inForce) => {
+      const job = await world.started(body);
+      const lessons = [{ ...lesson("a"), rule: { ...lesson("a").rule, ...changes } }];
+      await job.finish({ status: "waiting", proposal: { kind: "lessons", lessons, files: [] } }, inForce);
+      await world.member.post(`sessions/${job.session_id}/decision`, { verdict: "approve" });
+      await (await world.runner.claim()).finish({ ...DONE, published: PUBLISHED }, inForce);
+      return job;
+    };
+
+    const edit = await propose(revise("a", { action: "edit", level: "warn" }, repository), { level: "warn" }, {});
+    assert.deepEqual([edit.title, edit.task.memory], ["Edit a", PUBLISHED.branch]);
+    assert.partialDeepStrictEqual(await rule(), { level: "warn", status: "approved", session_id: origin });
+    const alarm = await propose(falseAlarm("a", {}, repository), {}, { a: "v1" });
+    assert.partialDeepStrictEqual(await rule(), { false_alarms: 1, session_id: alarm.session_id, origin: { id: origin } });
+    assert.deepEqual(await found({ repository, rule: "a", kind: "learn" }), [alarm.session_id]);
+
+    await propose(revise("a", { action: "retire", reason: "Noisy" }, repository), { retired: "Noisy" }, { a: "v2" });
+    const statuses = [(await rule()).status];
+    for (const inForce of [{}, { a: "v2" }]) {
+      await (await world.running({ repository })).finish(DONE, inForce);
+      statuses.push((await rule()).status);
+    }
+    assert.deepEqual(statuses, ["retiring", "removed", "merged"]);
   });
 
   test("a runner shows the models that it reports, and a demo's runner is refused", async () => {

@@ -2,10 +2,12 @@
 // lets a test open.
 
 import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
-import { assertRefused, FAILED, lesson, newSession, onHost } from "./fixtures.mjs";
+import { until } from "../support/process.mjs";
+import { assertRefused, build, delivered, FAILED, lesson, newSession, onHost, progress, spent } from "./fixtures.mjs";
 
 onHost("native", "stored state", (world) => {
   function execute(sql, ...values) {
@@ -53,6 +55,12 @@ onHost("native", "stored state", (world) => {
       ["GET", `repositories/${shop.id}/rules/a`],
       ["POST", `sessions/${session}/decision`, { verdict: "approve" }],
       ["POST", "sessions", newSession({ repository: shop.id })],
+      ["POST", `sessions/${session}/messages`, { text: "Hello" }],
+      ["POST", `sessions/${session}/cancel`],
+      ["POST", `sessions/${session}/retry`],
+      ["GET", `sessions/${session}/work`],
+      ["GET", `metrics/trends?repository=${shop.id}`],
+      ["POST", "catches", { source: "laptop", repository: shop.id, fixed: [] }],
       ["POST", "members/owner/sign-in-link"],
       ["PUT", `repositories/${shop.id}`, { name: "mine", source: "/srv/mine" }],
       ["DELETE", `members/${world.member.id}`],
@@ -77,6 +85,50 @@ onHost("native", "stored state", (world) => {
     passDays(29);
     assert.equal(await me(), 401);
     assert.equal((await world.member.get("me")).id, world.member.id);
+  });
+
+  test("a blob is deleted once no row names it, and not before", async () => {
+    const large = "x".repeat(40_000);
+    const blobs = () => readdirSync(join(world.data, "blobs/default")).length;
+    const job = await world.started(build(large));
+    await job.emit(progress(large));
+    await job.post("checkpoint", { state: large });
+    const plan = { status: "waiting", proposal: { kind: "plan", plan: large } };
+    await job.finish(plan);
+    await world.member.post(`sessions/${job.session_id}/decision`, { verdict: "approve", plan: large });
+    // This replaces the first proposal, which its event still holds.
+    await (await world.runner.claim()).finish(plan);
+    await world.published([lesson("large", large)]);
+
+    const written = blobs();
+    execute("UPDATE blobs SET check_at = 0");
+    await until(async () => (await world.runner.claim(1), blobs() < written), "the collector");
+    assert.equal(blobs(), written - 1);
+    await world.member.post(`sessions/${job.session_id}/decision`, { verdict: "approve" });
+    const last = await world.runner.claim();
+    assert.deepEqual([last.task.request.text, last.checkpoint], [large, large]);
+    await last.finish(FAILED);
+    assert.equal((await world.log(job.session_id)).at(-1).body.status, "failed");
+    await world.member.get("repositories/shop/rules/large");
+  });
+
+  test("a new day and a new minute give a new allowance, and percentiles are real times", async () => {
+    const { id: repository } = await world.addRepository();
+    for (const minutes of [1, 2, 3, 4, 50]) {
+      const job = await world.started(build("Do", { repository }));
+      await job.emit(delivered({ repository: "renamed meanwhile" }));
+      if (minutes === 50) await job.emit(spent({ usd: 100 }));
+      await job.finish(FAILED);
+      execute("UPDATE branches SET duration_ms = ? WHERE session_id = ?", minutes, job.session_id);
+    }
+    const trends = () => world.member.get(`metrics/trends?repository=${repository}`);
+    assert.partialDeepStrictEqual((await trends()).deliveries, { total: 5, median_ms: 3, p90_ms: 50 });
+
+    await assertRefused(world.member.request("POST", "sessions", newSession()), 429, "over_budget");
+    execute("UPDATE spending SET day = day - 86400000");
+    execute("UPDATE principals SET requests = 9999, requests_since = ?", Date.now() - 60_000);
+    await world.queued();
+    assert.equal((await trends()).cost.total.usd, 100);
   });
 
   test("a full queue refuses new sessions until a job is taken", async () => {

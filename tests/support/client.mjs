@@ -36,9 +36,9 @@ function assertDocumented(method, url, status, body) {
 }
 
 /** Paths are taken from `/api/v1/`, unless they start with a slash. */
-export function client(server, token) {
+export function client(server, token, cookie = {}) {
   const address = (path) => new URL(path, `${server}/api/v1/`);
-  const authorization = token ? { authorization: `Bearer ${token}` } : {};
+  const authorization = token ? { authorization: `Bearer ${token}` } : cookie;
 
   /** Resolves to `{ status, headers, body }`. A string or a buffer is sent as it is. */
   async function request(method, path, body, headers = {}) {

@@ -22,7 +22,7 @@ const SERVERS = {
       REFLEX,
       ["up", "--listen", `127.0.0.1:${port}`, "--data", data, ...flags],
     ],
-    ready: /listening on (http:\S+)[^]*#\w+\s/,
+    ready: /listening on (http:\S+)\s[^]*(#\w+|no sign-in\.)\s/,
   },
   cloudflare: {
     command: (data, port) => [
@@ -50,16 +50,19 @@ export function environment(variables) {
  * @param kind one of HOSTS
  * @param options.env further variables for the server, such as REFLEX_LEASE_SECONDS
  * @param options.flags the flags of `reflex up`, for the native host
+ * @param options.prepare is given the data folder's path before the server first starts
+ * @param options.demo whether it is a public demo, which has visitors in place of an admin
  */
-export async function startHost(kind, { env = {}, flags = ["--no-runner"] } = {}) {
+export async function startHost(kind, { env = {}, flags = ["--no-runner"], demo = false, prepare } = {}) {
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), "reflex-host-")));
   const data = join(scratch, "server");
   const adminToken = randomBytes(32).toString("hex");
+  const demoToken = demo ? randomBytes(32).toString("hex") : "";
   const runners = [];
   let server;
 
   async function start(port) {
-    const variables = environment({ REFLEX_ADMIN_TOKEN: adminToken, ...env });
+    const variables = environment({ REFLEX_ADMIN_TOKEN: adminToken, REFLEX_DEMO_RUNNER_TOKEN: demoToken, ...env });
     server = launch(...SERVERS[kind].command(data, port, flags), variables);
     const [, url] = await server.waitFor(SERVERS[kind].ready);
     const healthy = () =>
@@ -70,6 +73,7 @@ export async function startHost(kind, { env = {}, flags = ["--no-runner"] } = {}
     return url;
   }
 
+  prepare?.(data);
   const url = await start(0);
   const admin = client(url, adminToken);
   return {
@@ -79,12 +83,29 @@ export async function startHost(kind, { env = {}, flags = ["--no-runner"] } = {}
     scratch,
     data,
     adminToken,
+    demoToken,
     admin,
     client: (token) => client(url, token),
     process: () => server,
 
     async signInLink(member = "owner") {
       return (await admin.post(`members/${member}/sign-in-link`)).url;
+    },
+
+    /** A client that is a new visitor of the demo, with the answer to its first request. */
+    async visitor(headers = {}) {
+      const response = await client(url).request("POST", "visit", undefined, headers);
+      const cookie = response.headers.get("set-cookie").split(";")[0];
+      return { ...client(url, undefined, { cookie }), ...response.body };
+    },
+
+    /** Starts the demo's one runner, and waits until it has made its first check. */
+    async startDemoRunner() {
+      const args = ["runner", "--demo", "--server", url, "--data", join(scratch, "demo-runner")];
+      const child = launch(REFLEX, args, environment({ REFLEX_RUNNER_TOKEN: demoToken }));
+      runners.push(child);
+      await child.waitFor(/serving the public demo/);
+      return child;
     },
 
     /** Kills the server with no warning, and starts it on the same port and data. */

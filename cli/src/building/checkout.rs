@@ -45,7 +45,8 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn from_server(repo: &Repo, session: &str, remote: &str) -> Result<Vec<SavedWork>> {
-    let id = session.split(['/', '?', '#']).find(|part| part.starts_with("session_")).unwrap_or(session);
+    let id =
+        session.split(['/', '?', '#']).find(|part| part.starts_with("session_")).unwrap_or(session);
     ensure!(
         !id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
         "`{}` is not a session's id",

@@ -30,6 +30,9 @@ pub enum Command {
     Logout,
     /// Tell the server what rules have caught here, without code or paths
     Report(report::Args),
+    /// What the demo's runner starts inside the sandbox
+    #[command(hide = true)]
+    ConfinedTurn { port: u16 },
 }
 
 impl Command {
@@ -40,6 +43,7 @@ impl Command {
             Self::Login(args) => login::login(args),
             Self::Logout => login::logout(),
             Self::Report(args) => report::run(args),
+            Self::ConfinedTurn { port } => reflex_workflow::runner::take_confined_turn(port),
         }?;
         Ok(ExitCode::SUCCESS)
     }
@@ -61,11 +65,15 @@ struct Resources {
     /// How many sessions the runner works on at once
     #[arg(long, value_name = "N", default_value = "2")]
     jobs: NonZero<usize>,
+    /// Serve the public demo: no sign-in, no key, and a workspace for each visitor
+    #[arg(long, conflicts_with = "roots")]
+    demo: bool,
 }
 
 impl Resources {
     fn data(&self) -> Result<PathBuf> {
-        let default = || Some(Xdg::new().ok()?.data_dir().join("reflex"));
+        let name = if self.demo { "reflex-demo" } else { "reflex" };
+        let default = || Some(Xdg::new().ok()?.data_dir().join(name));
         let data = self.data.clone().or_else(default);
         Ok(std::path::absolute(data.context("there is no home folder; give --data")?)?)
     }

@@ -54,6 +54,7 @@ pub fn options(
         roots,
         serves_team,
         jobs: resources.jobs,
+        demo: resources.demo,
         models: reflex_agent::Settings::load()?,
     })
 }

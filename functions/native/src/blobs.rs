@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
 use async_trait::async_trait;
@@ -11,11 +12,13 @@ use tokio::task::spawn_blocking;
 
 pub struct Files {
     root: PathBuf,
+    /// Keeps a folder from being removed between its making and its first file.
+    folders: Arc<Mutex<()>>,
 }
 
 impl Files {
     pub fn new(root: PathBuf) -> Self {
-        Self { root }
+        Self { root, folders: Arc::default() }
     }
 }
 
@@ -24,11 +27,14 @@ impl Blobs for Files {
     /// No row names a blob until this returns, so a partly written file is never read. It is on
     /// disk by then, so a power cut cannot keep the row and lose the blob.
     async fn put(&self, key: &str, value: Vec<u8>) -> Result<()> {
-        let path = self.root.join(key);
+        let (path, folders) = (self.root.join(key), self.folders.clone());
         spawn_blocking(move || {
             let folder = path.parent().expect("a blob is inside the root");
-            fs::create_dir_all(folder)?;
-            let mut file = File::create_new(&path)?;
+            let mut file = {
+                let _held = folders.lock();
+                fs::create_dir_all(folder)?;
+                File::create_new(&path)?
+            };
             file.write_all(&value)?;
             file.sync_all()?;
             File::open(folder)?.sync_all()
@@ -46,8 +52,15 @@ impl Blobs for Files {
     }
 
     async fn delete(&self, key: &str) -> Result<()> {
-        let path = self.root.join(key);
-        match spawn_blocking(|| fs::remove_file(path)).await? {
+        let (path, folders) = (self.root.join(key), self.folders.clone());
+        let remove = move || {
+            fs::remove_file(&path)?;
+            // A workspace's folder goes with its last blob, since the demo has one for each visitor.
+            let _held = folders.lock();
+            drop(fs::remove_dir(path.parent().expect("a blob is inside the root")));
+            std::io::Result::Ok(())
+        };
+        match spawn_blocking(remove).await? {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
             removed => removed.with_context(|| format!("cannot delete blob {key}")),
         }

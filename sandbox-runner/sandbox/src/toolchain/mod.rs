@@ -28,6 +28,7 @@ use crate::{CACHE_DIR, Result};
 /// Where a version is mounted when there is no checkout whose place it could take.
 const DEFAULT_ROOT: &str = "/workspace";
 const HOMES: &str = "/run/reflex/home";
+const LENT: &str = "/run/reflex/lent";
 const SYSTEM_PATH: [&str; 5] = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"];
 /// Where a project's own programs are, in any of its folders.
 const PROJECT_BINS: [&str; 2] = [".venv/bin", "node_modules/.bin"];
@@ -97,6 +98,13 @@ impl Toolchains {
     /// The path of the repository inside the sandbox.
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// Also shows one program of this machine, even to an image, and returns its path inside.
+    pub fn lend(&mut self, program: &Path) -> PathBuf {
+        let inside = Path::new(LENT).join(program.file_name().unwrap_or_default());
+        self.mounts.insert(Mount::read_only(program, &inside));
+        inside
     }
 
     /// Text that changes when a toolchain is swapped or a dependency is installed.

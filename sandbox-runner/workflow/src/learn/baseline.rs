@@ -22,7 +22,7 @@ pub(super) fn run(
     progress: &(dyn Fn(&str) + Sync),
 ) -> Result<Finding> {
     let verdict = if request.skip_baseline {
-        Verdict::NotRun("Skipped with --skip-baseline".to_owned())
+        Verdict::NotRun(request.skip_reason.to_owned())
     } else {
         let new = trials.alive.iter().filter(|trial| !matches!(trial.standing, Standing::Known(_)));
         let mut evals = memory.plan(&new.map(Trial::lesson).collect::<Vec<_>>())?.edits().to_vec();

@@ -35,6 +35,8 @@ pub struct Request {
     pub words: Option<String>,
     pub subject: Subject,
     pub skip_baseline: bool,
+    /// What stage 7 says if it is skipped.
+    pub skip_reason: &'static str,
     /// It proposes lessons beside the learner, if the subject is the correction.
     pub model: Option<Model>,
     /// The lessons that are not offered.
@@ -56,7 +58,16 @@ pub enum Subject {
 impl Request {
     pub fn new(pair: Pair) -> Self {
         let (subject, declined) = (Subject::Correction, Declined::default());
-        Self { pair, words: None, subject, skip_baseline: false, model: None, declined }
+        let skip_reason = "Skipped with --skip-baseline";
+        Self {
+            pair,
+            words: None,
+            subject,
+            skip_baseline: false,
+            skip_reason,
+            model: None,
+            declined,
+        }
     }
 }
 

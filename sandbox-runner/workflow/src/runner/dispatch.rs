@@ -1,18 +1,18 @@
 //! Which workflow does a job.
 
-use anyhow::{Context, Result, bail};
-use reflex_schema::{Correction, Ending, Task};
+use anyhow::Result;
+use reflex_schema::{Ending, Task};
 
-use super::RunnerOptions;
 use super::host::ServerHost;
 use super::mirror::Mirror;
-use crate::learn::{self, Pair};
-use crate::{build, fresh, route};
+use super::{RunnerOptions, demo};
+use crate::teach::{self, Teaching};
+use crate::{build, fresh, learn, read, route};
 
 pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> {
     let (job, models) = (host.job, &options.models);
     match &job.task {
-        Task::Learn { correction } => learn(host, options, correction),
+        Task::Learn { .. } | Task::FalseAlarm { .. } | Task::Revise { .. } => teach(host, options),
         Task::Build { request, approve_plan } => {
             let target = |mirror: &Mirror| {
                 let workspace = mirror.workspace(&mirror.head, options.serves_team)?;
@@ -45,31 +45,34 @@ pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> 
             let mirror = &host.mirrors[0];
             let revision = memory.as_deref().unwrap_or(mirror.head.as_str());
             mirror.fetch_revision(revision)?;
+            if options.demo {
+                demo::check_fresh(&mirror.repo, revision)?;
+            }
             let tree = mirror.repo.tree(revision)?;
             let request =
                 fresh::Request { name: &mirror.name, tree, task: request.as_deref(), models };
             let workspace = mirror.workspace(&mirror.head, options.serves_team)?;
             Ok(fresh::run(host, &workspace, &request)?.into())
         }
-        _ => bail!("this runner cannot do such a session. Upgrade it"),
+        Task::Read { revision, base } => {
+            let mirror = &host.mirrors[0];
+            base.iter().chain([revision]).try_for_each(|it| mirror.fetch_revision(it))?;
+            read::run(host, &mirror.repo, revision, base.as_deref())
+        }
     }
 }
 
-fn learn(host: &ServerHost, options: &RunnerOptions, correction: &Correction) -> Result<Ending> {
-    let mirror = &host.mirrors[0];
-    let workspace = mirror.workspace(&mirror.head, options.serves_team)?;
-    if let Some(state) = &host.job.checkpoint {
-        let proven = serde_json::from_value(state.clone());
-        let proven = proven.context("cannot read the session's checkpoint")?;
-        return Ok(learn::resume(host, &workspace, proven)?.into());
+fn teach(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> {
+    let (mirror, task, checkpoint) =
+        (&host.mirrors[0], &host.job.task, host.job.checkpoint.as_ref());
+    if checkpoint.is_none() {
+        teach::revisions(task).into_iter().try_for_each(|it| mirror.fetch_revision(it))?;
     }
-    for revision in correction.versions.revisions() {
-        mirror.fetch_revision(revision)?;
+    let base = teach::base(&mirror.repo, &mirror.head, task)?;
+    if options.demo && demo::reads_pasted_code(&mirror.repo, task, &base)? {
+        return demo::teach(host, &base, options.serves_team);
     }
-    let request = learn::Request {
-        words: correction.words.clone(),
-        model: learn::model::chosen(&options.models)?,
-        ..learn::Request::new(Pair::of_versions(&mirror.repo, &correction.versions)?)
-    };
-    Ok(learn::run(host, &workspace, &request)?.into())
+    let model = learn::model::chosen(&options.models)?;
+    let workspace = mirror.workspace(&base, options.serves_team)?;
+    Teaching { task, checkpoint, model, never_run: None }.run(host, &workspace)
 }

@@ -1,19 +1,36 @@
 //! The server as a workflow's host.
 
 use anyhow::{Context, Result};
+use reflex_git::TreeEdit;
 use reflex_rules::memory::Plan;
-use reflex_schema::{Decision, EventBody, Job, Message, Proposal};
+use reflex_schema::{Decision, EventBody, Job, Message, Proposal, Published, Task};
 use serde_json::Value;
 
 use super::lease::Lease;
 use super::mirror::Mirror;
-use crate::{Host, Push, Written};
+use crate::{Host, Push, Written, teach};
 
 pub(super) struct ServerHost<'a> {
     pub lease: &'a Lease<'a>,
     pub job: &'a Job,
     /// In the order of the job's repositories.
     pub mirrors: &'a [Mirror],
+}
+
+impl ServerHost<'_> {
+    /// Pushes a change of the memory to a branch that is named after the session.
+    pub fn write_branch(
+        &self,
+        prefix: &str,
+        edits: &[TreeEdit],
+        message: &str,
+    ) -> Result<Published> {
+        let mirror @ Mirror { repo, head, .. } = &self.mirrors[0];
+        let base = teach::base(repo, head, &self.job.task)?;
+        let tree = repo.edit_tree(&repo.tree(base.as_str())?, edits)?;
+        self.lease.confirm()?;
+        mirror.publish(format!("{prefix}{}", self.job.session_id), &base, &tree, message)
+    }
 }
 
 impl Host for ServerHost<'_> {
@@ -33,11 +50,9 @@ impl Host for ServerHost<'_> {
     }
 
     fn write(&self, plan: &Plan, message: &str) -> Result<Written> {
-        let mirror @ Mirror { repo, head, .. } = &self.mirrors[0];
-        let tree = repo.edit_tree(&repo.tree(head.as_str())?, plan.edits())?;
-        self.lease.confirm()?;
-        let branch = format!("reflex/learn-{}", self.job.session_id);
-        Ok(Written::Branch(mirror.publish(branch, head, &tree, message)?))
+        let is_edit = matches!(self.job.task, Task::Revise { .. });
+        let prefix = if is_edit { "reflex/revise-" } else { "reflex/learn-" };
+        self.write_branch(prefix, plan.edits(), message).map(Written::Branch)
     }
 
     fn is_cancelled(&self) -> bool {

@@ -1,6 +1,7 @@
 //! The job loop: claim a job, take a turn at its session, report how it ended.
 
 mod client;
+mod demo;
 mod dispatch;
 mod host;
 mod lease;
@@ -10,17 +11,18 @@ mod source;
 mod turn;
 
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use reflex_sandbox::{Sandbox, Settings};
 use reflex_schema::{Claim, Job};
 
 use client::{CallError, Client};
+pub use demo::take_confined_turn;
 
 /// How long the server may hold a claim open.
 const POLL_SECONDS: u32 = 20;
@@ -40,24 +42,35 @@ pub struct RunnerOptions {
     pub serves_team: bool,
     /// How many jobs it works on at once.
     pub jobs: NonZero<usize>,
+    /// Whether it serves the public demo.
+    pub demo: bool,
 }
 
 /// Works until `stop` is set, which it looks at between claims, or until the server refuses it.
 pub fn run(options: &RunnerOptions, stop: &AtomicBool) -> Result<()> {
     let client = Client::new(&options.server, &options.token)?;
+    if options.demo {
+        demo::check(options)?;
+    }
     if let Some(model) = crate::learn::model::chosen(&options.models)? {
         tracing::info!("{model} will see each correction's diff");
     }
     let sandbox = Sandbox::detect(Settings::load_for(options.serves_team)?)
         .inspect_err(|error| tracing::warn!("{error}"));
-    let isolation = sandbox.ok().map(|sandbox| sandbox.name().to_owned());
+    let isolation = if options.demo {
+        let name = sandbox.context("a public demo needs a sandbox")?.name();
+        tracing::info!("serving the public demo, with {name}");
+        Some(name.to_owned())
+    } else {
+        sandbox.ok().map(|sandbox| sandbox.name().to_owned())
+    };
     let models = models::configured(&options.models);
-    let claim = Claim { wait_seconds: POLL_SECONDS, isolation, models, demo: false };
+    let claim = Claim { wait_seconds: POLL_SECONDS, isolation, models, demo: options.demo };
     let (client, (free, slots)) = (&client, mpsc::channel());
     (0..options.jobs.get()).try_for_each(|_| free.send(()))?;
     thread::scope(|scope| {
         while slots.recv().is_ok()
-            && let Some(job) = next_job(client, &claim, stop)?
+            && let Some(job) = next_job(client, &claim, &options.data, stop)?
         {
             let free = free.clone();
             thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
@@ -72,9 +85,12 @@ pub fn run(options: &RunnerOptions, stop: &AtomicBool) -> Result<()> {
 }
 
 /// `None` once `stop` is set.
-fn next_job(client: &Client, claim: &Claim, stop: &AtomicBool) -> Result<Option<Job>> {
+fn next_job(client: &Client, claim: &Claim, data: &Path, stop: &AtomicBool) -> Result<Option<Job>> {
     let mut connected = true;
     while !stop.load(Ordering::Relaxed) {
+        if claim.demo {
+            demo::sweep(data);
+        }
         match client.claim(claim) {
             Ok(None) => connected = true,
             Err(error @ CallError::Unreachable(_)) => {

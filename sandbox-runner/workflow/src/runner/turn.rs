@@ -12,7 +12,7 @@ use super::host::ServerHost;
 use super::lease::Lease;
 use super::mirror::Mirror;
 use super::source::Source;
-use super::{RunnerOptions, dispatch};
+use super::{RunnerOptions, demo, dispatch};
 use crate::Workspace;
 
 pub(super) fn take(client: &Client, job: &Job, options: &RunnerOptions) -> Result<(), CallError> {
@@ -63,6 +63,9 @@ fn work(
     merged_rules: &mut Option<RuleVersions>,
 ) -> Result<Ending> {
     let sync = |repository: &Repository| {
+        if options.demo {
+            return demo::mirror(repository, &options.data);
+        }
         Mirror::sync(repository, Source::new(&repository.source, &options.roots)?, &options.data)
     };
     // Routing reads no code, and its candidates may be hundreds.
