@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { describe, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { KEY } from "../models/model.mjs";
 import { until } from "../support/process.mjs";
@@ -11,15 +12,17 @@ import { Project } from "../support/project.mjs";
 import { delivered, implementer, spent } from "./support.mjs";
 
 const calling = (name, input) => ({ calls: [{ name, input }] });
+/** With this model, Codex calls its tools from JavaScript, which a second program runs. */
+const inCode = (tool, input) => ({
+  calls: [{ name: "exec", code: `text(await tools.${tool}(${JSON.stringify(input)}))` }],
+});
 const AGENTS = {
-  "codex/scripted": {
-    shell: (cmd) => calling("exec_command", { cmd }),
+  "codex/gpt-5.6-sol": {
+    shell: (cmd) => inCode("exec_command", { cmd }),
     create: (_, path, line) =>
-      calling("exec_command", {
-        cmd: `apply_patch <<'END'\n*** Begin Patch\n*** Add File: ${path}\n+${line}\n*** End Patch\nEND`,
-      }),
+      inCode("apply_patch", `*** Begin Patch\n*** Add File: ${path}\n+${line}\n*** End Patch`),
   },
-  "claude-code/scripted": {
+  "claude-code/claude-opus-5-6": {
     shell: (command) => calling("Bash", { command }),
     create: (root, path, line) => calling("Write", { file_path: `${root}/${path}`, content: `${line}\n` }),
   },
@@ -70,7 +73,7 @@ for (const [name, { shell, create }] of Object.entries(AGENTS)) {
       const visible = [...seen].reverse().join("");
       assert.ok(visible.includes("reflex-adds-the-key-outside") && !visible.includes(KEY));
       assert.deepEqual(statuses, [404, 404, 400, 400, 400, 400, 400, 200]);
-      assert.equal(agent.model.requests[1].model, "scripted");
+      assert.equal(agent.model.requests[1].model, name.split("/")[1]);
       assert.equal(new Set(agent.paths).size, 1);
       assert.equal(spent(project).turns, 3);
     });
@@ -97,11 +100,25 @@ for (const [name, { shell, create }] of Object.entries(AGENTS)) {
       const project = await Project.create(t);
       const agent = await implementer(t, project, name);
       const steps = [{ say: "Half a", then: "break" }, { error: "billing" }];
-      assert.match(await agent.reflex(["run", "Do it"], steps, 2), /scripted at .* has no credit/);
+      assert.match(await agent.reflex(["run", "Do it"], steps, 2), / at 127.* has no credit/);
       agent.env.OPENAI_API_KEY = agent.env.ANTHROPIC_API_KEY = "sk-wrong-0123456789";
       const output = await agent.reflex(["run", "Do it"], [], 2);
       assert.match(output, /did not accept the key/);
       assert.doesNotMatch(output, /sk-wrong/);
+    });
+
+    test("a context that stays full is reported as that", async (t) => {
+      const project = await Project.create(t);
+      const agent = await implementer(t, project, name);
+      const steps = Array(9).fill({ error: "context" });
+      assert.match(await agent.reflex(["run", "Do it"], steps, 2), /has no room for this much/);
+    });
+
+    test("it waits for a slow reply", async (t) => {
+      const project = await Project.create(t);
+      const agent = await implementer(t, project, name);
+      const slowly = () => sleep(16_000, { say: "Worth the wait" });
+      assert.match(await agent.reflex(["run", "Do it"], [slowly], 1), /Worth the wait/);
     });
 
     test("a cancel hangs up on the provider", async (t) => {

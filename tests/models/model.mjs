@@ -13,7 +13,8 @@ const STREAM = { "content-type": "text/event-stream; charset=utf-8" };
 /**
  * Each request takes the next step, which may be a function of the request's body:
  *
- * - `{ say, calls: [{ name, input }] }`: a reply. An object in `say` is sent as JSON.
+ * - `{ say, calls: [{ name, input }] }`: a reply. An object in `say` is sent as JSON. For
+ *   Responses, a call with `code` in place of `input` is one of a custom tool.
  * - with `stop`: "cut_off" or "refusal"; for Messages also "paused", "garbled" or "context".
  * - with `then`: the stream stops halfway, and then comes a "break", an "error" or a "hang".
  * - `{ error, retryAfter }`: "throttled", "billing", "overloaded" or "context".

@@ -60,7 +60,10 @@ export function events(step, id, body, issued) {
   else if (step.say) output.push(message({ type: "output_text", text: step.say, annotations: [] }));
   for (const [n, call] of step.calls.entries()) {
     const ids = { id: `fc_${id}_${n}`, call_id: `call_${id}_${n}` };
-    output.push({ type: "function_call", ...ids, name: call.name, arguments: argumentsOf(call) });
+    const given = call.code
+      ? { type: "custom_tool_call", input: call.code }
+      : { type: "function_call", arguments: argumentsOf(call) };
+    output.push({ ...ids, name: call.name, ...given });
   }
   issued.set(output[0].id, output);
 

@@ -58,7 +58,9 @@ pub fn read(connection: impl Read, model: &Model) -> Result<Admitted, Refusal> {
     reader.set_limit(length as u64);
     let mut body: Map<_, _> = serde_json::from_reader(reader).map_err(|_| malformed())?;
     screen(&body).map_err(|what| (400, format!("Reflex passes on no request with {what}")))?;
+    // The price that is counted is that of this model, at its usual speed.
     body.insert("model".into(), model.id().into());
+    body.retain(|key, _| !matches!(key.as_str(), "service_tier" | "speed"));
     if model.protocol == Protocol::Responses {
         body.insert("store".into(), false.into());
     }

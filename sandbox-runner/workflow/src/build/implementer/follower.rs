@@ -81,7 +81,7 @@ impl<'a> Follower<'a> {
 
     /// Takes the next of the program's output. An error ends the work.
     pub fn hear(&mut self, bytes: &[u8]) -> Result<()> {
-        let steps_before = self.steps;
+        let recorded = self.work.conversation.entries().len();
         for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
             if self.line.len() < MAX_LINE_BYTES {
                 self.line.extend_from_slice(piece);
@@ -94,7 +94,7 @@ impl<'a> Follower<'a> {
             }
         }
         anyhow::ensure!(self.steps <= MAX_STEPS, "the implementer took over {MAX_STEPS} steps");
-        Ok(self.catch_up(self.steps > steps_before)?)
+        Ok(self.catch_up(self.work.conversation.entries().len() > recorded)?)
     }
 
     pub fn finish(mut self) -> reflex_agent::Result<Ending> {

@@ -78,8 +78,8 @@ impl Call for ListFiles {
     const NAME: &str = "list_files";
     const DESCRIPTION: &str = include_str!("descriptions/list_files.md");
 
-    fn subject(&self) -> &str {
-        self.glob.as_deref().or(self.path.as_deref()).unwrap_or(".")
+    fn subject(&self) -> String {
+        self.glob.as_deref().or(self.path.as_deref()).unwrap_or(".").to_owned()
     }
 
     fn run(&self, scene: &Scene) -> Result<Done> {
@@ -140,8 +140,8 @@ impl Call for Search {
     const NAME: &str = "search";
     const DESCRIPTION: &str = include_str!("descriptions/search.md");
 
-    fn subject(&self) -> &str {
-        &self.pattern
+    fn subject(&self) -> String {
+        self.pattern.clone()
     }
 
     fn run(&self, scene: &Scene) -> Result<Done> {

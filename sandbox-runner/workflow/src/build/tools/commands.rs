@@ -34,8 +34,8 @@ impl Call for Shell {
     const DESCRIPTION: &str = include_str!("descriptions/shell.md");
     const MAY_WRITE: bool = true;
 
-    fn subject(&self) -> &str {
-        &self.command
+    fn subject(&self) -> String {
+        self.command.clone()
     }
 
     fn run(&self, Scene { bench, halt, console, .. }: &Scene) -> Result<Done> {
@@ -90,8 +90,8 @@ impl Call for RunTests {
     const DESCRIPTION: &str = include_str!("descriptions/run_tests.md");
     const MAY_WRITE: bool = true;
 
-    fn subject(&self) -> &str {
-        self.filter.as_deref().unwrap_or_default()
+    fn subject(&self) -> String {
+        self.filter.as_deref().unwrap_or_default().to_owned()
     }
 
     fn run(&self, Scene { bench, halt, console, .. }: &Scene) -> Result<Done> {

@@ -32,8 +32,8 @@ impl Call for ReadFile {
     const NAME: &str = "read_file";
     const DESCRIPTION: &str = include_str!("descriptions/read_file.md");
 
-    fn subject(&self) -> &str {
-        &self.path
+    fn subject(&self) -> String {
+        self.path.clone()
     }
 
     fn run(&self, Scene { bench, .. }: &Scene) -> Result<Done> {
@@ -95,8 +95,8 @@ impl Call for ReadSkill {
     const NAME: &str = "read_skill";
     const DESCRIPTION: &str = include_str!("descriptions/read_skill.md");
 
-    fn subject(&self) -> &str {
-        &self.name
+    fn subject(&self) -> String {
+        self.file.as_ref().map_or_else(|| self.name.clone(), |file| format!("{}/{file}", self.name))
     }
 
     fn run(&self, Scene { bench, .. }: &Scene) -> Result<Done> {
@@ -122,8 +122,8 @@ impl Call for WriteFile {
     const DESCRIPTION: &str = include_str!("descriptions/write_file.md");
     const MAY_WRITE: bool = true;
 
-    fn subject(&self) -> &str {
-        &self.path
+    fn subject(&self) -> String {
+        self.path.clone()
     }
 
     fn run(&self, Scene { bench, .. }: &Scene) -> Result<Done> {
@@ -163,8 +163,8 @@ impl Call for EditFile {
     const DESCRIPTION: &str = include_str!("descriptions/edit_file.md");
     const MAY_WRITE: bool = true;
 
-    fn subject(&self) -> &str {
-        &self.path
+    fn subject(&self) -> String {
+        self.path.clone()
     }
 
     fn run(&self, Scene { bench, .. }: &Scene) -> Result<Done> {

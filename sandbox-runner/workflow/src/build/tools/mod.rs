@@ -60,7 +60,7 @@ trait Call: JsonSchema + DeserializeOwned + 'static {
     const MAY_WRITE: bool = false;
 
     /// What the timeline shows beside the tool's name.
-    fn subject(&self) -> &str;
+    fn subject(&self) -> String;
 
     fn run(&self, scene: &Scene) -> Result<Done>;
 }
@@ -119,7 +119,7 @@ impl<'a> Kit<'a> {
 
     fn call<C: Call>(&self, call: &C, halt: &Halt) -> Result<ToolOutput> {
         let secrets = self.bench.secrets();
-        self.reporter.report_call(C::NAME, &secrets.redact(call.subject()), |console| {
+        self.reporter.report_call(C::NAME, &secrets.redact(&call.subject()), |console| {
             if C::MAY_WRITE {
                 self.listing.take();
             }
