@@ -133,6 +133,11 @@ fn listing_and_search_see_the_files_as_they_are_now() {
             ("search", json!({ "pattern": "^alpha$|beta" }), "src/a.txt:1:alpha\nsrc/a.txt:2:beta"),
             ("shell", json!({ "command": command }), "It exited with 0."),
             ("list_files", json!({}), ".gitignore\nsrc/a.txt\nsrc/new.md"),
+            (
+                "list_files",
+                json!({ "path": "out" }),
+                "Error: There is nothing at `out`, or git ignores it.",
+            ),
             ("list_files", json!({ "glob": "*.md" }), "src/new.md"),
             ("list_files", json!({ "path": "sr" }), "Error: There is nothing at `sr`…"),
             ("list_files", json!({ "glob": "[" }), "Error: The glob is not valid…"),
@@ -143,6 +148,24 @@ fn listing_and_search_see_the_files_as_they_are_now() {
             ),
             ("search", json!({ "pattern": "gamma" }), "No line matches."),
             ("search", json!({ "pattern": "(" }), "Error: …unclosed group"),
+        ],
+    );
+}
+
+#[test]
+fn a_tracked_file_is_seen_though_git_would_ignore_it() {
+    let project = project_of(&[("out/kept.txt", "alpha")]);
+    project.write(".gitignore", "out/\n").commit("Ignore the rest");
+    expect(
+        &project,
+        &[],
+        &[
+            (
+                "shell",
+                json!({ "command": "echo alpha > out/new.txt; mkfifo pipe" }),
+                "It exited with 0.",
+            ),
+            ("search", json!({ "pattern": "alpha" }), "out/kept.txt:1:alpha"),
         ],
     );
 }
@@ -168,11 +191,7 @@ fn a_large_repository_gives_short_answers() {
                 json!({ "path": "src/part1" }),
                 "src/part1/file1.txt\n…src/part1/file997.txt",
             ),
-            (
-                "search",
-                json!({ "pattern": "needle" }),
-                "src/part0/file0.txt:1:needle\n…[There are more.…",
-            ),
+            ("search", json!({ "pattern": "needle" }), "src/part….txt:1:needle\n[There are more…"),
             ("search", json!({ "pattern": "pin" }), "min.js:1:…x pin x…"),
             (
                 "shell",
@@ -189,7 +208,8 @@ fn paths_stay_in_the_repository() {
     let outside = project.outside("outside.txt");
     std::fs::write(&outside, "mine").unwrap();
     let write = |path: &str| json!({ "path": path, "content": "theirs" });
-    let link = format!("ln -s {} link", outside.display());
+    let link =
+        format!("ln -s {} link; ln -s {} up", outside.display(), project.outside("").display());
     expect(
         &project,
         &[],
@@ -206,6 +226,8 @@ fn paths_stay_in_the_repository() {
             ("write_file", write("a\0b"), "Error: That is not a path."),
             ("shell", json!({ "command": link }), "It exited with 0."),
             ("read_file", json!({ "path": "link" }), "Error: …there is no such file"),
+            ("search", json!({ "pattern": "mine" }), "No line matches."),
+            ("list_files", json!({}), "a.txt\nlink (a link)\nup (a link)"),
             ("write_file", write("link"), "…"),
         ],
     );

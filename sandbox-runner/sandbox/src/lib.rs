@@ -37,4 +37,4 @@ pub use settings::{Engine, Isolation, Settings};
 pub use setup::{SetUp, Step};
 pub use task::{CACHE_DIR, Exit, KEPT_OUTPUT_BYTES, Outcome, REPORTS_DIR, Task};
 pub use toolchain::{Place, Toolchains};
-pub use workspace::{Checkout, Patch, Workspace};
+pub use workspace::{Checkout, Patch, SeenFile, Workspace};

@@ -124,3 +124,17 @@ fn a_paused_reply_is_continued() {
     assert_eq!(run(&model).0.unwrap(), "Done");
     assert_eq!(script.requests()[1]["messages"][1]["role"], "assistant");
 }
+
+#[test]
+fn another_agents_steps_are_a_history_that_every_provider_takes() {
+    for name in scripted::MODELS {
+        let (script, model) = scripted(name, [says("Planned")]);
+        let mut work = Work::on("Add refunds");
+        work.conversation.record_call("odd.tool name", "ls", ToolOutput::failure("It failed"));
+        work.conversation.record_words("Added");
+        work.conversation.say("Now plan coupons");
+        let agent = Agent { tools: &[&echo()], ..Agent::new(&model, INSTRUCTIONS) };
+        assert_eq!(agent.run(&mut work).unwrap(), "Planned");
+        assert!(script.requests()[0].to_string().contains("odd_tool_name"));
+    }
+}

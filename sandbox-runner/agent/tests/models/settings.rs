@@ -76,3 +76,16 @@ fn bad_settings_name_the_fault_and_no_secret() {
         assert!(!error.contains("sk-secret"), "{error}");
     }
 }
+
+#[test]
+fn a_coding_agent_takes_its_makers_address() {
+    let chosen = |text: &str| chosen(text, &[]).map(Option::unwrap);
+    assert_eq!(chosen("use.learn = 'codex/m'").unwrap(), "codex/m at api.openai.com");
+    assert_eq!(
+        chosen("use.learn = 'claude-code/m'").unwrap(),
+        "claude-code/m at api.anthropic.com"
+    );
+    let other = chosen("use.learn = 'codex/m'\nproviders.openai.protocol = 'chat'").unwrap_err();
+    assert!(other.contains("Codex CLI cannot speak"), "{other}");
+    assert!(chosen("use.learn = 'codex'").unwrap_err().contains("provider/model"));
+}

@@ -21,7 +21,7 @@ use crate::link::lock;
 use crate::mount::{Mount, Source};
 use crate::network::{self, CA_FILE, Policy, Proxy, Signer};
 use crate::walk::Folder;
-use crate::{Access, Error, Limits, Patch, Refusal, Result, Sandbox, Secrets, Workspace};
+use crate::{Access, Error, Limits, Patch, Refusal, Result, Sandbox, Secrets, SeenFile, Workspace};
 
 /// Dropping it ends every process in it, and then removes its files.
 pub struct Session {
@@ -128,6 +128,17 @@ impl Session {
     /// Each repository's changes so far, in the order in which they were added. The session goes on.
     pub fn patches(&self) -> Result<Vec<Patch>> {
         self.workspace.patches(&self.secrets)
+    }
+
+    /// What `look` makes of each unignored file at or below `within`, in order of path. `number`
+    /// is the repository's place among [`Self::patches`].
+    pub fn browse<T: Send>(
+        &self,
+        number: usize,
+        within: &Path,
+        look: &(dyn Fn(&SeenFile) -> Option<T> + Sync),
+    ) -> Result<Vec<T>> {
+        self.workspace.browse(number, within, look)
     }
 
     /// Ends every process now. Commands that are running return an error; patches can still be taken.

@@ -2,6 +2,7 @@
 //!
 //! A task can write all of it, so afterwards the host runs nothing there and follows no link.
 
+mod browse;
 mod checkout;
 mod evidence;
 mod listing;
@@ -19,6 +20,8 @@ use std::process::Command;
 
 use reflex_git::{Oid, Repo};
 
+use self::browse::Browse;
+pub use self::browse::SeenFile;
 pub use self::checkout::Checkout;
 pub use self::patch::Patch;
 use self::stamps::Stamps;
@@ -159,6 +162,20 @@ impl Workspace {
             }
         };
         self.parts.iter().map(patch).collect()
+    }
+
+    pub(crate) fn browse<T: Send>(
+        &self,
+        number: usize,
+        within: &Path,
+        look: &(dyn Fn(&SeenFile) -> Option<T> + Sync),
+    ) -> Result<Vec<T>> {
+        let part = &self.parts[number];
+        let Version::Tree { stamps, .. } = &part.version else {
+            return Err(Error::NoPatch("the session began from a checkout, not a tree".into()));
+        };
+        let browse = Browse { stamps, known_folders: Default::default(), within, look };
+        Ok(browse.of(&Folder::open(&part.files())?, &[], false))
     }
 
     pub(crate) fn reports(&self) -> Result<Vec<(String, Vec<u8>)>> {

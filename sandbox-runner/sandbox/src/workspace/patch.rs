@@ -3,6 +3,7 @@
 //! Git never sees the task's folder. Changed files are copied, without following links, to a
 //! folder that no task can reach, and git reads them there under the base's own attributes.
 
+use std::borrow::Borrow;
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -59,7 +60,7 @@ pub fn make(
         stamps,
         covered,
         submodules: submodules.map(|entry| Path::new(&entry.path)).collect(),
-        known_folders: stamps.0.keys().flat_map(|path| path.ancestors().skip(1)).collect(),
+        known_folders: stamps.folders().collect(),
         staging: scratch.folder("files")?,
         ignores: Vec::new(),
         gone: stamps.0.keys().map(PathBuf::as_path).collect(),
@@ -142,7 +143,7 @@ impl Collector<'_> {
                 self.gone.retain(|file| !file.starts_with(&path));
                 continue;
             }
-            let is_ignored = || is_ignored || self.is_ignored(&path, is_folder);
+            let is_ignored = || is_ignored || self::is_ignored(&self.ignores, &path, is_folder);
             if (!is_folder && self.stamps.0.get(&path) == Some(&Stamp::of(&entry)))
                 || (!is_known && is_ignored())
             {
@@ -195,14 +196,6 @@ impl Collector<'_> {
             }
         }
         Ok(leaks)
-    }
-
-    fn is_ignored(&self, path: &Path, is_folder: bool) -> bool {
-        let folders = path.ancestors().skip(1);
-        let mut verdicts = self.ignores.iter().rev().zip(folders).map(|(rules, folder)| {
-            rules.matched(path.strip_prefix(folder).unwrap_or(path), is_folder)
-        });
-        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }
 
     /// Copies a changed file, or says why it stays out.
@@ -269,7 +262,16 @@ fn read_small(folder: &Folder, name: &OsStr) -> Option<Vec<u8>> {
     (content.len() as u64 <= MAX_GIT_FILE_BYTES).then_some(content)
 }
 
-fn ignore_rules(folder: &Folder) -> Gitignore {
+/// `rules` are those of the folders from the top down to `path`'s own.
+pub fn is_ignored(rules: &[impl Borrow<Gitignore>], path: &Path, is_folder: bool) -> bool {
+    let folders = path.ancestors().skip(1);
+    let mut verdicts = rules.iter().rev().zip(folders).map(|(rules, folder)| {
+        rules.borrow().matched(path.strip_prefix(folder).unwrap_or(path), is_folder)
+    });
+    verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+}
+
+pub fn ignore_rules(folder: &Folder) -> Gitignore {
     let Some(content) = read_small(folder, OsStr::new(".gitignore")) else {
         return Gitignore::empty();
     };

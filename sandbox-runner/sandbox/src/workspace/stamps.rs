@@ -43,6 +43,10 @@ impl Stamps {
         Ok(Self(stamps))
     }
 
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.0.keys().flat_map(|path| path.ancestors().skip(1))
+    }
+
     /// File times move in ticks, and a change within the newest stamp's tick would not show.
     pub fn wait_for_next_tick(&self, clock: &Path) -> io::Result<()> {
         let newest = self.0.values().map(|stamp| stamp.changed).max();

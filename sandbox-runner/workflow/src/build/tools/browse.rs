@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::Path;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use anyhow::Result;
 use globset::GlobBuilder;
-use rayon::prelude::*;
-use reflex_git::{Entry, EntryKind, Repo};
-use reflex_sandbox::Secrets;
+use reflex_sandbox::{Secrets, SeenFile};
 use regex::bytes::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -16,25 +16,21 @@ use serde::Deserialize;
 use super::paths::{Location, prefix};
 use super::text::{is_binary, without_mark};
 use super::{Call, Done, PAGE_BYTES, Scene, refuse};
+use crate::build::watch::watch;
 use crate::count;
 
 const MAX_ROWS: usize = 400;
 const MAX_MATCHES: usize = 200;
 const MATCH_BYTES: usize = 300;
 const MAX_SEARCHED_BYTES: u64 = 8 << 20;
-/// How many files one git process reads.
-const BATCH_FILES: usize = 1024;
 
-/// A file, and the path by which the agent knows it.
-type Named<'a> = (String, &'a Entry);
-
-/// For each repository, its files below `path` that match `glob`.
-fn select<'a>(
-    Scene { bench, .. }: &Scene,
-    listing: &'a [Vec<Entry>],
-    path: Option<&str>,
-    glob: Option<&str>,
-) -> Result<Vec<Vec<Named<'a>>>> {
+/// What `look` makes of each file below `path` that matches `glob`. It is also given the path by
+/// which the agent knows the file.
+fn survey<T: Send>(
+    Scene { bench, halt, .. }: &Scene,
+    (path, glob): (Option<&str>, Option<&str>),
+    look: impl Fn(String, &SeenFile) -> Option<T> + Sync,
+) -> Result<Vec<T>> {
     let path = path.filter(|path| !matches!(*path, "" | "." | "./"));
     let within = path.map(|path| Location::of(bench, path)).transpose()?;
     let glob = glob.filter(|glob| !glob.is_empty()).map(|glob| {
@@ -43,25 +39,29 @@ fn select<'a>(
         built.or_else(|fault| refuse(format!("The glob is not valid: {}", fault.kind())))
     });
     let glob = glob.transpose()?.map(|glob| glob.compile_matcher());
-    let mut exists = within.is_none();
-    let mut selected = Vec::new();
-    for (place, entries) in bench.places().iter().zip(listing) {
-        let is_within = |entry: &&Entry| {
-            within.as_ref().is_none_or(|it| {
-                it.place.name == place.name && Path::new(&entry.path).starts_with(&it.path)
-            })
+    let (exists, is_halted) = (AtomicBool::new(false), AtomicBool::new(false));
+    let (session, mut found) = (&bench.session, Vec::new());
+    for (number, place) in bench.places().iter().enumerate() {
+        let folder = match &within {
+            Some(within) if within.place.name != place.name => continue,
+            Some(within) => Path::new(&within.path),
+            None => Path::new(""),
         };
         let prefix = prefix(bench, place);
-        let named = entries.iter().filter(is_within).inspect(|_| exists = true);
-        let named = named.map(|entry| (format!("{prefix}{}", entry.path), entry));
-        let is_wanted = |(name, _): &Named| glob.as_ref().is_none_or(|glob| glob.is_match(name));
-        selected.push(named.filter(is_wanted).collect());
+        let look = |file: &SeenFile| {
+            exists.store(true, Relaxed);
+            let name = format!("{prefix}{}", file.path.display());
+            let is_wanted = glob.as_ref().is_none_or(|glob| glob.is_match(&name));
+            (is_wanted && !is_halted.load(Relaxed)).then(|| look(name, file))?
+        };
+        let check = |_: &[u8]| Ok(halt.check().inspect_err(|_| is_halted.store(true, Relaxed))?);
+        found.extend(watch(session, |_| session.browse(number, folder, &look), check)??);
     }
     match path {
-        Some(path) if !exists => {
+        Some(path) if !exists.load(Relaxed) => {
             refuse(format!("There is nothing at `{path}`, or git ignores it."))
         }
-        _ => Ok(selected),
+        _ => Ok(found),
     }
 }
 
@@ -83,17 +83,15 @@ impl Call for ListFiles {
     }
 
     fn run(&self, scene: &Scene) -> Result<Done> {
-        let listing = scene.kit.listing()?;
-        let files = select(scene, &listing, self.path.as_deref(), self.glob.as_deref())?.concat();
+        let scope = (self.path.as_deref(), self.glob.as_deref());
+        let files = survey(scene, scope, |name, file| Some((name, file.is_link)))?;
         if files.is_empty() {
             return Done::well("No file matches.", "No files");
         }
+        let deepest = files.iter().map(|(name, _)| name.split('/').count()).max().unwrap_or(1);
         let mut rows = folded(&files, 1);
-        for depth in 2.. {
-            let deeper = folded(&files, depth);
-            if rows.len() == files.len() && rows == deeper
-                || deeper.len() > MAX_ROWS && rows.len() > 1
-            {
+        for deeper in (2..=deepest).map(|depth| folded(&files, depth)) {
+            if deeper.len() > MAX_ROWS && rows.len() > 1 {
                 break;
             }
             rows = deeper;
@@ -111,17 +109,16 @@ impl Call for ListFiles {
 }
 
 /// A row for each path of up to `depth` parts, and for each folder that holds longer ones.
-fn folded(files: &[Named], depth: usize) -> Vec<String> {
-    let mut rows = BTreeMap::<&str, (usize, EntryKind)>::new();
-    for (name, entry) in files {
+fn folded(files: &[(String, bool)], depth: usize) -> Vec<String> {
+    let mut rows = BTreeMap::<&str, (usize, bool)>::new();
+    for (name, is_link) in files {
         let end = name.match_indices('/').nth(depth - 1).map_or(name.len(), |(at, _)| at + 1);
-        rows.entry(&name[..end]).or_insert((0, entry.kind)).0 += 1;
+        rows.entry(&name[..end]).or_insert((0, *is_link)).0 += 1;
     }
-    let row = |(name, (files, kind)): (&str, _)| match kind {
+    let row = |(name, (files, is_link)): (&str, _)| match is_link {
         _ if name.ends_with('/') => format!("{name} ({})", count(files, "file")),
-        EntryKind::Symlink => format!("{name} (a link)"),
-        EntryKind::Submodule => format!("{name} (a submodule; look inside with shell)"),
-        _ => name.to_owned(),
+        true => format!("{name} (a link)"),
+        false => name.to_owned(),
     };
     rows.into_iter().map(row).collect()
 }
@@ -147,55 +144,40 @@ impl Call for Search {
     fn run(&self, scene: &Scene) -> Result<Done> {
         let pattern = RegexBuilder::new(&self.pattern).multi_line(true).crlf(true).build();
         let pattern = pattern.or_else(|fault| refuse(fault.to_string()))?;
-        let (listing, secrets) = (scene.kit.listing()?, scene.bench.secrets());
-        let selected = select(scene, &listing, self.path.as_deref(), self.glob.as_deref())?;
-        let (mut text, mut matches) = (String::new(), 0);
-        for (place, mut files) in scene.bench.places().iter().zip(selected) {
-            files.retain(|(_, entry)| entry.kind.is_file());
-            let repo = &place.workspace.repo;
-            for round in files.chunks(BATCH_FILES * rayon::current_num_threads()) {
-                scene.halt.check()?;
-                let batches = round.par_chunks(BATCH_FILES);
-                let found = batches.map(|batch| matches_in(repo, batch, &pattern, secrets));
-                for row in found.collect::<Result<Vec<_>>>()?.concat() {
-                    if matches == MAX_MATCHES || text.len() + row.len() > PAGE_BYTES {
-                        text += "[There are more. Narrow the pattern, `path` or `glob`.]";
-                        return Done::well(text, format!("Over {matches} matching lines"));
-                    }
-                    writeln!(text, "{row}")?;
-                    matches += 1;
-                }
+        let (secrets, so_far) = (scene.bench.secrets(), AtomicUsize::new(0));
+        let found = survey(scene, (self.path.as_deref(), self.glob.as_deref()), |name, file| {
+            let bytes =
+                (so_far.load(Relaxed) <= MAX_MATCHES).then(|| file.read(MAX_SEARCHED_BYTES))??;
+            let rows = matches_in(&name, without_mark(&bytes), &pattern, secrets)?;
+            so_far.fetch_add(rows.len(), Relaxed);
+            Some(rows)
+        })?;
+        let (rows, mut text) = (found.concat(), String::new());
+        for (shown, row) in rows.iter().enumerate() {
+            if shown == MAX_MATCHES || text.len() + row.len() > PAGE_BYTES {
+                text +=
+                    "[There are more, in any of the files. Narrow the pattern, `path` or `glob`.]";
+                return Done::well(text, format!("Over {shown} matching lines"));
             }
+            writeln!(text, "{row}")?;
         }
-        let text = if matches == 0 { "No line matches.".to_owned() } else { text };
-        Done::well(text, count(matches, "matching line"))
+        let text = if rows.is_empty() { "No line matches.".to_owned() } else { text };
+        Done::well(text, count(rows.len(), "matching line"))
     }
 }
 
-fn matches_in(
-    repo: &Repo,
-    files: &[Named],
-    pattern: &Regex,
-    secrets: &Secrets,
-) -> Result<Vec<String>> {
-    let mut rows = Vec::new();
-    let blobs = files.iter().map(|(_, entry)| &entry.oid);
-    repo.read_blobs(blobs, MAX_SEARCHED_BYTES, |position, bytes| {
-        if rows.len() > MAX_MATCHES || is_binary(&bytes) || !pattern.is_match(without_mark(&bytes))
-        {
-            return;
-        }
-        let bytes = secrets.redact_bytes(without_mark(&bytes));
-        let lines = (1..).zip(bytes.split_inclusive(|&byte| byte == b'\n'));
-        let found = lines.filter_map(|(number, line)| {
-            let line = line.strip_suffix(b"\n").unwrap_or(line);
-            let line = line.strip_suffix(b"\r").unwrap_or(line);
-            let text = around(line, pattern.find(line)?.start());
-            Some(format!("{}:{number}:{text}", files[position].0))
-        });
-        rows.extend(found.take(MAX_MATCHES + 1));
-    })?;
-    Ok(rows)
+fn matches_in(name: &str, bytes: &[u8], pattern: &Regex, secrets: &Secrets) -> Option<Vec<String>> {
+    if is_binary(bytes) || !pattern.is_match(bytes) {
+        return None;
+    }
+    let bytes = secrets.redact_bytes(bytes);
+    let lines = (1..).zip(bytes.split_inclusive(|&byte| byte == b'\n'));
+    let rows = lines.filter_map(|(number, line)| {
+        let line = line.strip_suffix(b"\n").unwrap_or(line);
+        let line = line.strip_suffix(b"\r").unwrap_or(line);
+        Some(format!("{name}:{number}:{}", around(line, pattern.find(line)?.start())))
+    });
+    Some(rows.take(MAX_MATCHES + 1).collect())
 }
 
 /// The line, or of a long one the part around `at`.

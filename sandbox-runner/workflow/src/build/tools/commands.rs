@@ -32,7 +32,6 @@ pub struct Shell {
 impl Call for Shell {
     const NAME: &str = "shell";
     const DESCRIPTION: &str = include_str!("descriptions/shell.md");
-    const MAY_WRITE: bool = true;
 
     fn subject(&self) -> String {
         self.command.clone()
@@ -88,7 +87,6 @@ pub struct RunTests {
 impl Call for RunTests {
     const NAME: &str = "run_tests";
     const DESCRIPTION: &str = include_str!("descriptions/run_tests.md");
-    const MAY_WRITE: bool = true;
 
     fn subject(&self) -> String {
         self.filter.as_deref().unwrap_or_default().to_owned()

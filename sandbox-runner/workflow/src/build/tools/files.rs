@@ -120,7 +120,6 @@ pub struct WriteFile {
 impl Call for WriteFile {
     const NAME: &str = "write_file";
     const DESCRIPTION: &str = include_str!("descriptions/write_file.md");
-    const MAY_WRITE: bool = true;
 
     fn subject(&self) -> String {
         self.path.clone()
@@ -161,7 +160,6 @@ pub struct EditFile {
 impl Call for EditFile {
     const NAME: &str = "edit_file";
     const DESCRIPTION: &str = include_str!("descriptions/edit_file.md");
-    const MAY_WRITE: bool = true;
 
     fn subject(&self) -> String {
         self.path.clone()

@@ -6,12 +6,8 @@ mod files;
 mod paths;
 mod text;
 
-use std::cell::RefCell;
-use std::rc::Rc;
-
 use anyhow::Result;
 use reflex_agent::{Halt, Message, Tool, ToolOutput};
-use reflex_git::Entry;
 use reflex_sandbox::Error;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -35,7 +31,7 @@ pub(crate) fn of<'a>(
     reporter: &'a Reporter<'a>,
     rights: Rights,
 ) -> Vec<Box<dyn Tool + 'a>> {
-    let kit = Rc::new(Kit { bench, reporter, listing: RefCell::default() });
+    let kit = Kit { bench, reporter };
     let mut tools = vec![
         kit.tool::<browse::ListFiles>(),
         kit.tool::<files::ReadFile>(),
@@ -57,7 +53,6 @@ pub(crate) fn of<'a>(
 trait Call: JsonSchema + DeserializeOwned + 'static {
     const NAME: &str;
     const DESCRIPTION: &str;
-    const MAY_WRITE: bool = false;
 
     /// What the timeline shows beside the tool's name.
     fn subject(&self) -> String;
@@ -67,7 +62,6 @@ trait Call: JsonSchema + DeserializeOwned + 'static {
 
 /// What one call works with.
 struct Scene<'a> {
-    kit: &'a Kit<'a>,
     bench: &'a Bench<'a>,
     halt: &'a Halt<'a>,
     console: &'a dyn Fn(&str),
@@ -103,28 +97,23 @@ fn is_mendable(error: &anyhow::Error) -> bool {
         )
 }
 
+#[derive(Clone, Copy)]
 struct Kit<'a> {
     bench: &'a Bench<'a>,
     reporter: &'a Reporter<'a>,
-    /// Each repository's files, until something may have changed them.
-    listing: RefCell<Option<Rc<[Vec<Entry>]>>>,
 }
 
 impl<'a> Kit<'a> {
-    fn tool<C: Call>(self: &Rc<Self>) -> Box<dyn Tool + 'a> {
-        let kit = self.clone();
-        let run = move |call: C, halt: &Halt| kit.call(&call, halt);
+    fn tool<C: Call>(self) -> Box<dyn Tool + 'a> {
+        let run = move |call: C, halt: &Halt| self.call(&call, halt);
         Box::new(reflex_agent::tool(C::NAME, C::DESCRIPTION.trim_end(), run))
     }
 
     fn call<C: Call>(&self, call: &C, halt: &Halt) -> Result<ToolOutput> {
         let secrets = self.bench.secrets();
         self.reporter.report_call(C::NAME, &secrets.redact(&call.subject()), |console| {
-            if C::MAY_WRITE {
-                self.listing.take();
-            }
             let Done { mut output, summary } =
-                match call.run(&Scene { kit: self, bench: self.bench, halt, console }) {
+                match call.run(&Scene { bench: self.bench, halt, console }) {
                     Err(error) if is_mendable(&error) => Done {
                         output: ToolOutput::failure(error.to_string()),
                         summary: error.to_string(),
@@ -138,15 +127,5 @@ impl<'a> Kit<'a> {
             output.content.text = secrets.redact(&output.content.text);
             Ok((output, secrets.redact(&summary)))
         })
-    }
-
-    /// The files that would be delivered now. Taking them as a tree needs no program in the image.
-    fn listing(&self) -> Result<Rc<[Vec<Entry>]>> {
-        if let Some(listing) = &*self.listing.borrow() {
-            return Ok(listing.clone());
-        }
-        let trees = self.bench.places().iter().zip(self.bench.patches()?);
-        let listing = trees.map(|(place, patch)| place.workspace.repo.entries(&patch.tree, &[]));
-        Ok(self.listing.borrow_mut().insert(listing.collect::<Result<_, _>>()?).clone())
     }
 }
