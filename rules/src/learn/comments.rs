@@ -16,12 +16,16 @@ use super::{ChangedFile, Correction};
 
 /// A longer hunk holds the words of any comment by chance.
 const MAX_HUNK_LINES: usize = 12;
+/// A marked comment this far up speaks to a tool about the whole file.
+const TOP_LINES: u32 = 2;
 /// What turns a tool off is another sort of comment than what informs it, whatever its marker.
 const SILENCING: &str = r"\b(ignore|disable|skip)\b";
 
 static MARKED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^([#/*-]+)\s*([a-z][\w-]*:|@[\w-]+|[A-Z]{3,}\b|[a-z]+(?:-[a-z]+)+)(.*)")
-        .expect("a valid literal")
+    Regex::new(
+        r"^([#/*-]+)\s*(?:-\*- )?([a-z][\w-]*:|[@+][\w-]+|[A-Z]{3,}\b|[a-z]+(?:-[a-z]+)+)(.*)",
+    )
+    .expect("a valid literal")
 });
 static SILENCES: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(SILENCING).expect("a valid literal"));
@@ -66,7 +70,12 @@ fn lessons_in<'t>(file: &ChangedFile<'t>, correction: &Correction) -> Vec<Draft<
             continue;
         }
         let fate = comment.fate(hunk, successor);
-        if fate != Fate::Gone || correction.names(words_in(comment.marker)) {
+        let went_alone =
+            hunk.after.is_empty() && file.edits.is_empty() && comment.comment.line <= TOP_LINES;
+        if fate != Fate::Gone
+            || went_alone && comment.marker.contains(char::is_lowercase)
+            || correction.names(words_in(comment.marker))
+        {
             let fresh = comment.draft(file.before, &fate);
             let shown = |lines: &[&str]| lines.join("\n").trim().to_owned();
             let draft = drafts.entry(comment.sort()).or_insert(fresh);

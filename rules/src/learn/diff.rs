@@ -9,6 +9,8 @@ use super::code::{Code, Node, words_in};
 
 /// How far from its own place a changed node's counterpart is looked for.
 const REACH: usize = 12;
+/// How far below a call the statements that only served it are looked for.
+const CLEAN_UP_LINES: u32 = 4;
 /// A larger node is never taken for one that was merely wrapped or unwrapped.
 const MAX_WRAPPED_NODES: usize = 300;
 
@@ -33,16 +35,44 @@ impl<'t> Edit<'t> {
         lines_of(&self.after).unwrap_or(self.at.1..=self.at.1 - 1)
     }
 
+    /// An edit of other nodes, near this one.
+    pub fn of_nodes(
+        &self,
+        before: Vec<Node<'t>>,
+        after: Vec<Node<'t>>,
+        parents: (Node<'t>, Node<'t>),
+    ) -> Self {
+        Self { before, after, parents, at: self.at }
+    }
+
+    /// The two nodes, if one became one.
+    pub fn pair(&self) -> Option<(Node<'t>, Node<'t>)> {
+        let (&[old], &[new]) = (&self.before[..], &self.after[..]) else { return None };
+        Some((old, new))
+    }
+
     pub fn is_of_statements(&self) -> bool {
         self.before.iter().chain(&self.after).all(|node| node.is_statement())
     }
 
-    /// Whether it declares something beside the functions, as the logger that new code needs.
+    /// Whether it declares something beside the functions, as the logger that new code needs,
+    /// or lets a function await.
     pub fn is_set_up(&self) -> bool {
         let holder = self.parents.0;
         self.before.is_empty()
             && (holder.parent().is_none()
+                || matches!(self.after[..], [word] if word.text() == "async")
                 || holder.kind() == "class_body" && !self.after.iter().any(|new| new.has_block()))
+    }
+
+    /// Whether it removes a statement that follows `call`'s, and speaks of the same things.
+    pub fn cleans_up_after(&self, call: Node) -> bool {
+        let ([removed], []) = (&self.before[..], &self.after[..]) else { return false };
+        let statement = call.statement();
+        call.is_call()
+            && removed.parent() == statement.parent()
+            && *removed.lines().start() <= statement.lines().end() + CLEAN_UP_LINES
+            && removed.atoms().any(|atom| atom.is_name() && statement.holds(atom))
     }
 
     /// The edit of a closing tag only repeats that of the opening one.

@@ -5,7 +5,7 @@ use std::iter::once;
 
 use reflex_schema::{Check, Example, Rule, Scope};
 
-use super::code::{Node, excerpts};
+use super::code::{Node, excerpts, words_in};
 use super::wording::Wording;
 use super::{Candidate, Correction, Site};
 use crate::Checker;
@@ -129,5 +129,21 @@ pub fn showings<'t>(path: &str, run: &[Node<'t>]) -> Showings<'t> {
         _ => run.to_vec(),
     };
     let path = path.to_owned();
-    Box::new(excerpts(shown).map(move |code| example(&path, &code)))
+    // Some checks ask what the file imports.
+    let with_imports = excerpts(shown.clone()).map(move |code| {
+        let imports =
+            first.code.imports().iter().filter(|own| words_in(&code).any(|word| word == own.bound));
+        format!("{}\n{code}", imports.map(|own| format!("{}\n", own.statement)).collect::<String>())
+    });
+    let short = |code: &String| code.len() <= MAX_EXAMPLE_BYTES;
+    // Code that is too long to show is shown with the shortest statement of its body.
+    let body =
+        first.subtree().find(|node| node.is_block()).map(Node::statements).unwrap_or_default();
+    let shortest = body.into_iter().min_by_key(|statement| statement.range().len());
+    let abridged = shortest.into_iter().flat_map(|statement| excerpts(vec![statement]));
+    let codes = excerpts(shown)
+        .take_while(short)
+        .chain(with_imports.take_while(short))
+        .chain(abridged.take_while(short));
+    Box::new(codes.map(move |code| example(&path, &code)))
 }

@@ -56,6 +56,15 @@ fn other_way<'t>(file: &ChangedFile, old: &Import, new: &Import) -> Option<Draft
             "Use `import` instead of `require(…)`.".to_owned(),
             json!({ "pattern": "require($MODULE)" }),
         )
+    } else if let Some(ending) =
+        new.module.strip_prefix(&old.module).filter(|end| old.is_relative() && end.starts_with('.'))
+    {
+        let regex = r#"['"]\.\.?(/[^'"]*)?/[\w-]+['"]\)?;?$"#;
+        (
+            "import with extension",
+            format!("End a relative import with the file's extension, such as {}.", quoted(ending)),
+            json!({ "kind": before.kind(), "regex": regex }),
+        )
     } else if old.module.starts_with('.')
         && !new.is_relative()
         && !tail.is_empty()

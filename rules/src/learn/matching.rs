@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use ast_grep_core::matcher::MatcherExt;
 use ast_grep_core::tree_sitter::StrDoc;
-use ast_grep_core::{NodeMatch, Pattern};
+use ast_grep_core::{Language, NodeMatch, Pattern};
 use ast_grep_language::SupportLang;
 use reflex_schema::SyntaxCheck;
 use serde_json::{Map, Value, json};
@@ -42,6 +42,37 @@ pub fn all_of(rules: Vec<Value>) -> Value {
 
 pub fn any_of(mut rules: Vec<Value>) -> Value {
     if rules.len() == 1 { rules.remove(0) } else { json!({ "any": rules }) }
+}
+
+/// A regular expression for just this text.
+pub fn exactly(text: &str) -> String {
+    format!("^{}$", regex::escape(text))
+}
+
+/// Holds for a `declaration` whose `$NAME` is given no other value in the code beside it.
+pub fn never_reassigned(declaration: Node) -> Value {
+    let language = declaration.code.language;
+    let name = json!({ "any": [{ "pattern": "$NAME" }, { "regex": r"^this\.", "has": { "pattern": "$NAME" } }] });
+    let kinds = ["assignment_expression", "augmented_assignment_expression", "update_expression"];
+    let sets = |kind: &str| {
+        let target = all_of(vec![name.clone(), json!({ "nthChild": 1 })]);
+        json!({ "kind": kind, "has": target })
+    };
+    let known = kinds.into_iter().filter(|kind| language.kind_to_id(kind) != 0);
+    let mut changes = json!({ "any": known.map(sets).collect::<Vec<_>>(), "stopBy": "end" });
+    // A field gets its first value in a constructor.
+    if declaration.parent().is_some_and(|own| own.kind() == "class_body") {
+        let constructor = match declaration.code.is_script() {
+            true => json!({ "kind": "method_definition", "regex": r"^(\w+ )?constructor\b" }),
+            false => json!({ "kind": "constructor_declaration" }),
+        };
+        changes["not"] = json!({ "inside": all_of(vec![constructor, json!({ "stopBy": "end" })]) });
+    }
+    let mut scope = json!({ "inside": { "has": changes } });
+    if declaration.is_parameter() {
+        scope = json!({ "inside": scope });
+    }
+    json!({ "not": scope })
 }
 
 /// Code that can hold a fragment which is no whole program, with `@` for the fragment.

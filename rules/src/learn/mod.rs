@@ -1,4 +1,4 @@
-//! Learns rules from a correction, with no model and no list of known conventions.
+//! Learns rules from a correction, with no model and no knowledge of any library.
 //!
 //! Each changed file is split into edits (`diff`). Every family of lessons drafts rules from them,
 //! and a draft becomes a candidate only when the checker agrees that it tells the two versions apart.
@@ -9,6 +9,7 @@ mod comments;
 mod diff;
 mod draft;
 mod formats;
+mod forms;
 mod headers;
 mod hunks;
 mod imports;
@@ -100,17 +101,19 @@ pub fn learn(changes: &[FileChange], words: Option<&str>) -> Learning {
             (Some(before), Some(after), None) => texts.push((path, hunks(before, after))),
         }
     }
-    let files = parsed.iter().map(|(path, before, after)| ChangedFile {
-        path,
-        before,
-        after,
-        edits: diff::edits(before, after),
-    });
+    let files: Vec<_> = parsed.iter().map(ChangedFile::new).collect();
+    let in_macro = |edit: &Edit| edit.parents.0.kind() == "token_tree";
+    let opened: Vec<_> = (files.iter().filter(|file| file.edits.iter().any(in_macro)))
+        .map(|file| (file.path, file.before.with_macros_opened(), file.after.with_macros_opened()))
+        .collect();
+    let opened = opened.iter().map(ChangedFile::new).collect();
     let states_convention = words.is_some_and(states_convention);
-    let correction =
-        Correction { files: files.collect(), texts, changes, words, states_convention };
+    let correction = Correction { files, opened, texts, changes, words, states_convention };
 
-    let mut drafts = syntax::lessons(&correction, &mut refused);
+    let forms = forms::lessons(&correction);
+    let taken = forms.iter().flat_map(|form| form.edits.iter().copied()).collect();
+    let mut drafts = syntax::lessons(&correction, &taken, &mut refused);
+    drafts.extend(forms.into_iter().filter_map(|form| form.weighed(&mut refused)));
     drafts.extend(unparsed::lessons(&correction));
     drafts.extend(formats::lessons(&correction));
     drafts.extend(naming::lessons(&correction));
@@ -159,6 +162,8 @@ fn finish(drafts: Vec<Draft>, correction: &Correction, refused: &mut Refused) ->
 struct Correction<'t> {
     /// The changed files that are source code.
     files: Vec<ChangedFile<'t>>,
+    /// The Rust files with an edit within a macro, once more, with their macros read as calls.
+    opened: Vec<ChangedFile<'t>>,
     /// The other changed files, by path.
     texts: Vec<(&'t str, Vec<Hunk<'t>>)>,
     changes: BTreeMap<&'t str, &'t FileChange>,
@@ -171,6 +176,12 @@ struct ChangedFile<'t> {
     before: &'t Code,
     after: &'t Code,
     edits: Vec<Edit<'t>>,
+}
+
+impl<'t> ChangedFile<'t> {
+    fn new((path, before, after): &'t (&'t str, Code, Code)) -> Self {
+        Self { path, before, after, edits: diff::edits(before, after) }
+    }
 }
 
 /// A file's path and text.

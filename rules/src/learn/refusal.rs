@@ -1,6 +1,7 @@
 //! Why an edit teaches nothing.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ops::RangeInclusive;
 
 use super::{Candidate, MAX_LEARNED_FILE_BYTES, Skipped};
 
@@ -36,7 +37,11 @@ impl Refused {
     }
 
     pub fn count_in(&self, path: &str) -> usize {
-        self.0.range((path.to_owned(), 0)..=(path.to_owned(), u32::MAX)).count()
+        self.count_at(path, 0..=u32::MAX)
+    }
+
+    pub fn count_at(&self, path: &str, lines: RangeInclusive<u32>) -> usize {
+        self.0.range((path.to_owned(), *lines.start())..=(path.to_owned(), *lines.end())).count()
     }
 
     /// The refusals at lines from which nothing else was learned.

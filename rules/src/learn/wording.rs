@@ -4,6 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::code::Node;
+
+/// What a statement calls the code that may be anything.
+pub const STAND_INS: [&str; 6] = ["x", "y", "z", "a", "b", "c"];
 const MAX_QUOTED_CHARS: usize = 120;
 const MAX_ID_BYTES: usize = 48;
 
@@ -80,4 +84,50 @@ pub fn states_convention(words: &str) -> bool {
         Regex::new(phrases).expect("a valid literal")
     });
     GENERAL.is_match(words) && !PARTICULAR.is_match(words)
+}
+
+/// A body or a list of arguments, without its content.
+pub fn outline(node: Node) -> Option<String> {
+    let braces = if node.text().starts_with('{') { "{ … }" } else { "…" };
+    match node {
+        _ if node.is_block() => Some(braces.to_owned()),
+        _ if node.is_argument_list() && !node.items().is_empty() => Some("(…)".to_owned()),
+        _ => None,
+    }
+}
+
+pub fn on_one_line(code: &str) -> String {
+    let mut line = String::new();
+    for next in code.lines().map(str::trim) {
+        let runs_on = line.ends_with([':', '{', '}', ';']) || next.starts_with('}');
+        line.push_str(if line.is_empty() {
+            ""
+        } else if runs_on {
+            " "
+        } else {
+            "; "
+        });
+        line.push_str(next);
+    }
+    for repeated in ["…, …", "…; …", "… …", "……"] {
+        while line.contains(repeated) {
+            line = line.replace(repeated, "…");
+        }
+    }
+    line.trim_end_matches(';').to_owned()
+}
+
+/// A kind of node as a person would say it.
+pub fn kind_words(kind: &str) -> String {
+    let plain = ["formal_", "public_", "required_"].iter().find_map(|word| kind.strip_prefix(word));
+    plain
+        .unwrap_or(kind)
+        .replace("jsx", "JSX")
+        .replace("arguments", "argument list")
+        .replace('_', " ")
+}
+
+pub fn a_kind(kind: &str) -> String {
+    let article = if kind.starts_with(['a', 'e', 'i', 'o', 'u']) { "an" } else { "a" };
+    format!("{article} {}", kind_words(kind))
 }

@@ -9,4 +9,5 @@ mod tree;
 pub(super) use imports::Import;
 pub(super) use names::{Binding, words_in};
 pub(super) use print::{excerpts, print};
+pub(super) use roles::JUMPS;
 pub(super) use tree::{Code, Comment, Node};

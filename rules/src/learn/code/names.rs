@@ -75,10 +75,14 @@ impl Node<'_> {
         if self.is_label() || matches!(field, "type" | "value" | "right" | "return_type") {
             return false;
         }
-        if self.kind() == "type_identifier" || self.is_receiver() {
+        let is_variant = self.code.language == SupportLang::Rust
+            && kind.contains("pattern")
+            && self.text().starts_with(char::is_uppercase);
+        if self.kind() == "type_identifier" || self.is_receiver() || is_variant {
             return false;
         }
-        let assigns = ["assign", "declar", "for", "let", "range_clause", "_spec", "named_expr"];
+        let assigns =
+            ["assign", "declar", "for", "let", "range_clause", "_spec", "named_expr", "index_sign"];
         let groups = ["expression_list", "tuple", "pattern_list"];
         (kind.contains("parameter") && !kind.starts_with("type_"))
             || kind.contains("pattern") && (kind != "as_pattern" || field == "alias")
@@ -125,11 +129,17 @@ impl Node<'_> {
             && self.kind() == "identifier"
             && self.text().starts_with(char::is_lowercase)
             && !qualifies
+            && self.parent().is_none_or(|own| own.kind() != "attribute")
             && !(self.code.language == Go && self.is_receiver())
     }
 }
 
 impl Code {
+    /// Whether a function without a result type gives no result.
+    pub fn is_compiled(&self) -> bool {
+        !self.is_script() && !matches!(self.language, SupportLang::Python | SupportLang::Php)
+    }
+
     /// JavaScript or one of its relatives.
     pub fn is_script(&self) -> bool {
         matches!(

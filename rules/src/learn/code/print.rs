@@ -39,8 +39,11 @@ impl<'t> Printer<'_, 't> {
 
     fn token(&mut self, node: Node<'t>, text: &str) {
         let source = node.code.text();
-        let ends_statement =
-            || node.parent().is_some_and(|parent| parent.range().end == node.range().end);
+        let ends_statement = || {
+            node.parent().is_some_and(|parent| {
+                parent.range().end == node.range().end && parent.field() != "initializer"
+            })
+        };
         // JavaScript's semicolons are optional, and a pattern that has one would require it.
         if text.is_empty() || (text == ";" && node.code.is_script() && ends_statement()) {
             return;

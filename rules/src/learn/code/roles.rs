@@ -18,6 +18,14 @@ const BLOCKS: &[&str] = &[
 const ARGUMENT_LISTS: &[&str] =
     &["annotation_argument_list", "argument_list", "arguments", "token_tree", "value_arguments"];
 
+const BRANCHING: &[&str] = &[
+    "&&", "||", "and", "or", "if", "else", "try", "catch", "except", "while", "loop", "match",
+    "switch", "for",
+];
+
+/// The keywords of jumps, as alternatives of a regular expression.
+pub const JUMPS: &str = "break|continue|raise|return|throw";
+
 const RECORDS: &[&str] = &["dictionary", "field_initializer_list", "literal_value", "object"];
 
 impl<'t> Node<'t> {
@@ -46,7 +54,12 @@ impl<'t> Node<'t> {
     }
 
     pub fn has_block(self) -> bool {
-        self.subtree().any(Self::is_block)
+        self.subtree().any(|node| node.is_block() || node.has_arms())
+    }
+
+    /// The braces around the arms of a `match`.
+    pub fn has_arms(self) -> bool {
+        self.kind() == "match_block"
     }
 
     /// Code that the grammar rejects.
@@ -66,6 +79,60 @@ impl<'t> Node<'t> {
         let declares =
             ["_definition", "_declaration", "_item"].iter().any(|end| kind.ends_with(end));
         (declares || kind == "type_spec") && self.child("name").is_some() && !self.is_parameter()
+    }
+
+    /// A clause that catches errors.
+    pub fn is_handler(self) -> bool {
+        matches!(self.kind(), "catch_clause" | "except_clause")
+    }
+
+    pub fn is_keyword(self) -> bool {
+        !self.is_named() && self.text().starts_with(char::is_alphabetic)
+    }
+
+    /// A keyword or sign that chooses what runs next.
+    pub fn is_branch(self) -> bool {
+        let is_choice = || self.parent().is_some_and(|own| own.child("condition").is_some());
+        !self.is_named() && (BRANCHING.contains(&self.text()) || self.text() == "?" && is_choice())
+    }
+
+    /// A statement, or an expression, after which the next one does not run.
+    pub fn is_jump(self) -> bool {
+        self.atoms().next().is_some_and(|first| {
+            first.is_keyword() && JUMPS.split('|').any(|word| word == first.text())
+        })
+    }
+
+    pub fn is_annotation(self) -> bool {
+        matches!(self.kind(), "annotation" | "decorator" | "marker_annotation")
+    }
+
+    /// A keyword, modifier or annotation, with which a declaration can be marked.
+    pub fn is_marker(self) -> bool {
+        self.is_keyword() || self.is_annotation() || self.kind().ends_with("_modifier")
+    }
+
+    pub fn is_modifier_list(self) -> bool {
+        self.kind() == "modifiers"
+    }
+
+    /// The children, with each modifier as one of them.
+    pub fn parts(self) -> Vec<Self> {
+        self.children().flat_map(Self::opened).collect()
+    }
+
+    /// The modifiers in a list of them, or else the node itself.
+    pub fn opened(self) -> Vec<Self> {
+        if self.is_modifier_list() { self.children().collect() } else { vec![self] }
+    }
+
+    /// Brackets with nothing between them.
+    pub fn is_bare(self) -> bool {
+        self.children().count() == 2 && self.named_children().next().is_none()
+    }
+
+    pub fn is_character(self) -> bool {
+        matches!(self.kind(), "char_literal" | "character_literal" | "rune_literal")
     }
 
     pub fn is_parameter(self) -> bool {
@@ -113,6 +180,12 @@ impl<'t> Node<'t> {
 
     pub fn is_call(self) -> bool {
         self.arguments().is_some()
+    }
+
+    /// A call that is a statement of its own, and whose first argument starts with a text for people.
+    pub fn is_message(self) -> bool {
+        let first = self.arguments().and_then(|list| list.atoms().nth(1));
+        self.statement().unwrapped() == self && first.is_some_and(Self::is_prose)
     }
 
     /// The call that this node is the function of.
@@ -231,6 +304,7 @@ impl<'t> Node<'t> {
         let words = ["true", "false", "null", "nil", "none", "undefined"];
         self.is_string()
             || self.is_number()
+            || self.is_character()
             || words.iter().any(|word| word.eq_ignore_ascii_case(self.text()))
     }
 

@@ -39,6 +39,7 @@ pub struct Code {
     pub language: SupportLang,
     pub parsed: Tree,
     pub comments: Vec<Comment>,
+    text: String,
     entries: Vec<Entry>,
     names: OnceCell<Names>,
     imports: OnceCell<Vec<Import>>,
@@ -47,7 +48,23 @@ pub struct Code {
 
 impl Code {
     pub fn parse(saved: &str, language: SupportLang) -> Self {
-        let parsed = Tree::new(&Source::new(saved).text, language);
+        let text = Source::new(saved).text.into_owned();
+        Self::of(Tree::new(&text, language), text, language)
+    }
+
+    /// The same Rust code, with each macro that has round brackets read as a call.
+    pub fn with_macros_opened(&self) -> Self {
+        let is_round = |list: &Node| list.kind() == "token_tree" && list.text().starts_with('(');
+        let signs = self.root().subtree().filter(is_round).map(|list| self.node(list.id - 1));
+        let calls = signs.filter(|sign| sign.text() == "!" && self.node(sign.id - 1).is_name());
+        let mut opened = self.text.clone();
+        for sign in calls {
+            opened.replace_range(sign.range(), " ");
+        }
+        Self::of(Tree::new(&opened, self.language), self.text.clone(), self.language)
+    }
+
+    fn of(parsed: Tree, text: String, language: SupportLang) -> Self {
         let (mut entries, mut comments) = (Vec::<Entry>::new(), Vec::new());
         let mut cursor = parsed.root().get_inner_node().walk();
         let mut open: Vec<usize> = Vec::new();
@@ -82,7 +99,7 @@ impl Code {
         }
         drop(cursor);
         let (names, imports, hashes) = Default::default();
-        let mut code = Self { language, parsed, comments, entries, names, imports, hashes };
+        let mut code = Self { language, text, parsed, comments, entries, names, imports, hashes };
         for id in (0..code.entries.len()).rev() {
             code.entries[id].hash = code.node(id).fresh_hash();
         }
@@ -90,7 +107,7 @@ impl Code {
     }
 
     pub fn text(&self) -> &str {
-        self.parsed.source()
+        &self.text
     }
 
     pub fn root(&self) -> Node<'_> {
@@ -195,6 +212,12 @@ impl<'t> Node<'t> {
 
     pub fn parent(self) -> Option<Self> {
         self.entry().parent.map(|id| self.code.node(id))
+    }
+
+    /// The sibling before this one.
+    pub fn previous(self) -> Option<Self> {
+        let last = self.code.node(self.id.checked_sub(1)?);
+        last.lineage().find(|node| node.parent() == self.parent())
     }
 
     /// This node, then its ancestors.

@@ -22,12 +22,9 @@ pub enum Strength {
     Strong = 3,
 }
 
-const BRANCHING: &[&str] = &[
-    "&&", "||", "and", "or", "if", "else", "try", "catch", "except", "while", "loop", "match",
-    "switch", "for",
-];
 /// Operators that differ only in how strictly they compare.
-const EQUALITIES: [&[&str]; 2] = [&["==", "===", "is"], &["!=", "!==", "is not", "<>"]];
+const EQUALITIES: [&[&str]; 3] =
+    [&["==", "===", "is"], &["!=", "!==", "is not", "<>"], &["...", "..="]];
 
 pub fn strength(rewrite: &Rewrite) -> Result<Strength, Refusal> {
     let template = Template::new(rewrite, Generality::default());
@@ -52,7 +49,10 @@ pub fn strength(rewrite: &Rewrite) -> Result<Strength, Refusal> {
     if change.removed.is_empty() && change.added.is_empty() && rewrite.before.len() > 1 {
         return Err(Refusal::Logic);
     }
-    if Placeholder::of(rewrite).is_some() && template.anchor_names().any(is_api) {
+    if rewrite.gives_default()
+        || rewrite.is_simplified()
+        || Placeholder::of(rewrite).is_some() && template.anchor_names().any(is_api)
+    {
         return Ok(Strength::Plain);
     }
     if (rewrite.splits_message() || rewrite.makes_template()) && template.is_specific() {
@@ -78,8 +78,10 @@ pub fn strength(rewrite: &Rewrite) -> Result<Strength, Refusal> {
     }
     // A loop in place of a callback branches no more than the call did.
     let had_callback = rewrite.root().subtree().any(Node::is_function);
-    let adds_branch =
-        change.added.iter().any(|&atom| is_branch(atom) && !(had_callback && atom.text() == "for"));
+    let adds_branch = change
+        .added
+        .iter()
+        .any(|&atom| atom.is_branch() && !(had_callback && atom.text() == "for"));
     if change.removed.is_empty() {
         return if adds_branch {
             Err(Refusal::Logic)
@@ -87,6 +89,11 @@ pub fn strength(rewrite: &Rewrite) -> Result<Strength, Refusal> {
             addition(rewrite, &template, &change)
         };
     }
+    Ok(replacement(rewrite, &template, &change).lowered(doubts(rewrite, &change, adds_branch)))
+}
+
+/// How many signs there are that the code does something else now.
+fn doubts(rewrite: &Rewrite, change: &Change, adds_branch: bool) -> usize {
     let drops_keyword = rewrite.edit.after.is_empty() && key_of(&rewrite.edit.before).is_some();
     // A library call often gives way to one that needs something at hand, such as a context.
     let retires_library = change.removed.iter().any(|&atom| is_from_library(atom));
@@ -95,6 +102,16 @@ pub fn strength(rewrite: &Rewrite) -> Result<Strength, Refusal> {
     } else {
         rewrite.gained_variables().len().min(2) * if retires_library { 1 } else { 2 }
     };
+    let had_branch = rewrite.root().atoms().any(Node::is_branch);
+    let names = |atoms: &[Node]| atoms.iter().filter(|atom| atom.is_named()).count();
+    let grows = names(&change.added) > names(&change.removed) + 2;
+    usize::from(adds_branch) * if had_branch { 1 } else { 2 }
+        + usize::from(grows && !adds_branch)
+        + data_doubts
+}
+
+/// Something went, and something else took its place.
+fn replacement(rewrite: &Rewrite, template: &Template, change: &Change) -> Strength {
     let retires_api = change.removed.iter().any(|&atom| is_api(atom));
     let adopts_api = change.added.iter().any(|&atom| is_api(atom));
     let is_bare = |atoms: &[Node]| atoms.iter().all(|atom| !atom.is_named());
@@ -107,8 +124,8 @@ pub fn strength(rewrite: &Rewrite) -> Result<Strength, Refusal> {
         atom.is_name() && atom.code.defines(atom.text()) && !old_file.mentions(atom.text())
     };
     let is_untyped = |node: Node| node.is_untyped() && !rewrite.keeps(node);
-    let own = if rewrite.root().subtree().take(40).any(is_untyped) && !rewrite.root().is_call()
-        || swaps_construct(rewrite, &change)
+    if rewrite.root().subtree().take(40).any(is_untyped) && !rewrite.root().is_call()
+        || is_syntax && adopts_api && rewrite.root().kind().ends_with("_type")
     {
         Strength::Plain
     } else if drops_operand || change.added.iter().any(is_new_helper) {
@@ -121,51 +138,7 @@ pub fn strength(rewrite: &Rewrite) -> Result<Strength, Refusal> {
         Strength::Strong
     } else {
         Strength::Plain
-    };
-    let had_branch = rewrite.root().atoms().any(is_branch);
-    let names = |atoms: &[Node]| atoms.iter().filter(|atom| atom.is_named()).count();
-    let grows = names(&change.added) > names(&change.removed) + 2;
-    let doubts = usize::from(adds_branch) * if had_branch { 1 } else { 2 }
-        + usize::from(grows && !adds_branch)
-        + data_doubts;
-    Ok(own.lowered(doubts))
-}
-
-/// Whether the same parts stand in another construct that runs them the same way.
-fn swaps_construct(rewrite: &Rewrite, change: &Change) -> bool {
-    let (&[old], &[new]) = (&rewrite.before[..], &rewrite.after[..]) else { return false };
-    let is_plain_form = |node: Node| {
-        !(node.is_call()
-            || node.is_sequence()
-            || node.is_leaf()
-            || node.child("operator").is_some())
-    };
-    let steers = |token: &Node| {
-        is_branch(*token)
-            || is_operator(*token)
-            || matches!(
-                token.text(),
-                "await" | "async" | "yield" | "return" | "throw" | "raise" | "defer" | "go" | "new"
-            ) && !old.is_function()
-    };
-    let is_spelt_out = change
-        .removed
-        .iter()
-        .any(|token| token.text().starts_with(char::is_alphabetic) || token.text() == "<");
-    old.kind() != new.unwrapped().kind()
-        && is_spelt_out
-        && is_plain_form(old)
-        && is_plain_form(new.unwrapped())
-        && !rewrite.is_unwrapped()
-        && rewrite.keeps_all_names()
-        && !change.removed.iter().chain(&change.added).any(steers)
-}
-
-fn is_branch(token: Node) -> bool {
-    let is_choice = || {
-        token.text() == "?" && token.parent().is_some_and(|own| own.child("condition").is_some())
-    };
-    !token.is_named() && (BRANCHING.contains(&token.text()) || is_choice())
+    }
 }
 
 fn is_operator(token: Node) -> bool {
@@ -182,6 +155,12 @@ impl Strength {
 
 fn removal(rewrite: &Rewrite, template: &Template) -> Result<Strength, Refusal> {
     let (root, new_file) = (rewrite.root(), rewrite.edit.parents.1.code);
+    if let [target, _, value] = root.atoms().collect::<Vec<_>>()[..]
+        && target.binds()
+        && target.text() == value.text()
+    {
+        return Ok(Strength::Plain);
+    }
     let is_call = root.is_call() || root.kind() == "debugger_statement";
     if !is_call || root.has_block() || new_file.holds(root) && !root.is_leaf() {
         return Err(Refusal::Logic);
@@ -198,14 +177,18 @@ fn addition(rewrite: &Rewrite, template: &Template, change: &Change) -> Result<S
     let is_closed = rewrite.gained_variables().is_empty();
     let into_list =
         edit.before.is_empty() && (edit.parents.0.is_argument_list() || edit.parents.0.is_record());
-    if edit.is_of_statements() || edit.parents.0.is_parameter_list() {
+    let is_keyword = matches!(change.added[..], [word] if word.is_keyword()) && root.is_call();
+    if edit.is_of_statements() && !is_keyword || edit.parents.0.is_parameter_list() {
         return Err(Refusal::Logic);
     }
-    if into_list
-        && matches!(edit.after[..], [added] if added.is_variable() && added.text().contains(char::is_lowercase))
-    {
+    let is_variable =
+        |added: Node| added.is_variable() && added.text().contains(char::is_lowercase);
+    if change.added.iter().any(|name| name.binds()) && !into_list {
         return Err(Refusal::Variable);
     }
+    // Handing a variable on is the commonest of bug fixes.
+    let hands_on =
+        !is_closed || into_list && matches!(edit.after[..], [added] if is_variable(added));
     if template.is_pinned && is_closed {
         let is_thrown_text =
             edit.before.iter().any(|old| old.is_string()) && !root.kind().starts_with("return");
@@ -224,12 +207,15 @@ fn addition(rewrite: &Rewrite, template: &Template, change: &Change) -> Result<S
         Strength::Faint
     } else if into_list && edit.after.iter().all(|added| added.is_string()) {
         Strength::Weak
-    } else if into_list || !rewrite.is_wrapped() {
+    } else if into_list
+        || !rewrite.is_wrapped() && change.added.iter().all(|atom| atom.text() != "(")
+    {
         Strength::Plain
     } else {
         Strength::Weak
     };
-    Ok(own.lowered(if is_closed { 0 } else { 2 }))
+    let is_library = into_list && template.anchor_names().any(is_from_library);
+    Ok(own.lowered(usize::from(hands_on) * if is_library { 1 } else { 2 }))
 }
 
 /// The atoms that only one side of a rewrite has, or has more often.
@@ -307,7 +293,7 @@ fn is_from_library(atom: Node) -> bool {
     let imports_all = atom.code.is_script() || atom.code.language == SupportLang::Python;
     is_api(atom)
         && (root.binding() == Binding::Imported && root.is_receiver()
-            || root.binding() == Binding::Free && imports_all)
+            || root.binding() == Binding::Free && (imports_all || root.is_receiver()))
 }
 
 /// A function of this very file, which other files are unlikely to use.

@@ -21,8 +21,8 @@ const MAX_HOLES: usize = 10;
 pub fn with_fix(wide: &Template, rewrites: &[&Rewrite]) -> Option<SyntaxCheck> {
     let rewrite = wide.rewrite;
     // What was added for one mode or format may be wrong for another.
-    let is_literal =
-        rewrite.edit.before.is_empty() || wide.generality.arguments == Arguments::Literal;
+    let is_literal = rewrite.edit.before.is_empty()
+        || matches!(wide.generality.arguments, Arguments::Strings | Arguments::Literal);
     let arguments = if is_literal { Arguments::Literal } else { Arguments::Counted };
     let level =
         Generality { receiver: wide.generality.receiver, arguments, ..Generality::default() };
@@ -73,7 +73,10 @@ fn is_local(rewrite: &Rewrite) -> bool {
     // `return` and `this` mean something else in another construct.
     let moves_a_body = old.kind() != new.unwrapped().kind() && old.subtree().any(Node::is_function)
         || old.has_block() && new.has_block();
+    let outgrows = new.is_statement() && old.statement().unwrapped() != old && !old.is_statement();
     !(moves_a_body
+        || outgrows
+        || rewrite.gives_default()
         || changes_loop
         || returns
         || rewrite.handler().is_some()

@@ -3,7 +3,7 @@
 use super::evidence::Change;
 use super::rewrite::Rewrite;
 use super::template::{Arguments, Generality, Receiver, Template};
-use crate::learn::code::Binding;
+use crate::learn::code::{Binding, Node};
 use crate::learn::wording::split_words;
 
 /// The likeliest come first. `is_repeated` says that the same edit was made more than once.
@@ -21,11 +21,16 @@ pub fn lattice(rewrite: &Rewrite, is_repeated: bool) -> Vec<Generality> {
         })
         .sum();
     let is_vague = is_open && word_count < 2 && !template.repeats_a_hole;
-    // A call that comes before the same mistake every time is part of it.
-    let is_local = receiver.is_some_and(|own| {
-        own.is_call() && !is_repeated || own.is_name() && own.binding() == Binding::Local
-    });
-    let receivers: &[Receiver] = match (is_vague, is_local, root.is_call()) {
+    let is_local =
+        |name: Node| name.is_name() && !name.is_self() && name.binding() == Binding::Local;
+    let is_incidental = |own: Node| match own.path_root() {
+        // A call that comes before the same mistake every time is part of it.
+        _ if own.is_call() => !is_repeated,
+        Some(first) => is_local(own) || !root.is_message() && (is_repeated || is_local(first)),
+        None => true,
+    };
+    let is_incidental = receiver.is_some_and(is_incidental) || rewrite.iteration().is_some();
+    let receivers: &[Receiver] = match (is_vague, is_incidental, root.is_call()) {
         (true, false, _) => &[Receiver::Named, Receiver::Any],
         (true, true, false) => &[Receiver::Plain, Receiver::Any, Receiver::Named],
         _ => &[Receiver::Any, Receiver::Plain, Receiver::Named],
@@ -35,8 +40,24 @@ pub fn lattice(rewrite: &Rewrite, is_repeated: bool) -> Vec<Generality> {
         && root.is_call()
         && change.added.iter().any(|atom| atom.is_name());
     let mut points = Vec::new();
+    if template.messenger().is_some() {
+        points.push(Generality {
+            receiver: Receiver::Named,
+            siblings: true,
+            ..Generality::default()
+        });
+    }
+    if rewrite.splits_message() && root.is_message() && is_open {
+        points.push(Generality {
+            receiver: Receiver::Named,
+            any_method: true,
+            ..Generality::default()
+        });
+    }
     for &receiver in receivers {
-        for arguments in [Arguments::Any, Arguments::Counted, Arguments::Literal] {
+        for arguments in
+            [Arguments::Any, Arguments::Counted, Arguments::Strings, Arguments::Literal]
+        {
             let point = Generality { receiver, arguments, ..Generality::default() };
             points.extend(names_a_number.then_some(Generality { any_number: true, ..point }));
             points.push(point);

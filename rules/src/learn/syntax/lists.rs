@@ -5,6 +5,8 @@ use serde_json::json;
 use super::particulars::{Placeholder, is_key};
 use super::template::{Arguments, Template};
 use crate::learn::code::Node;
+use crate::learn::matching::exactly;
+use crate::learn::wording::split_words;
 
 impl<'t> Template<'_, 't> {
     pub(super) fn list(&mut self, list: Node<'t>) {
@@ -57,10 +59,36 @@ impl<'t> Template<'_, 't> {
         if let Some(key) = key_of(&items[last]) {
             return self.keyed(list, items, key, &items[last]);
         }
-        let open_end = self.generality.arguments == Arguments::Any && last + 1 < items.len();
+        if let ([_, _, ..], &[record]) = (&edit.before[..], &edit.after[..])
+            && record.is_record()
+            && edit.before[0] == items[0][0]
+        {
+            // The arguments became the fields of one record.
+            self.constrained(items[0][0], json!({ "not": { "kind": record.kind() } }));
+            return self.rest(&items[1..]);
+        }
+        // Without a number before them, the later arguments mean the same only at this length.
+        let shifts = edit.after.is_empty() && items[last][0].is_number();
+        let open_end =
+            self.generality.arguments == Arguments::Any && last + 1 < items.len() && !shifts;
         for item in &items[..if open_end { last + 1 } else { items.len() }] {
             if self.rewrite.splits_message() && *item == items[0] && !item[0].is_string() {
                 self.constrained(item[0], json!({ "kind": item[0].kind(), "regex": "[\"']" }));
+            } else if let Some((old, new)) = edit.pair().filter(|(old, new)| {
+                item[..] == [*old]
+                    && new.holds(*old)
+                    && (old.is_literal()
+                        || new.is_function()
+                        || new.is_record()
+                        || new.kind() == "keyword_argument")
+                    && old.kind() != new.kind()
+            }) {
+                // It was wrapped, so what is wrong is any argument that is not.
+                let is_bare = json!({ "not": { "kind": new.kind() } });
+                self.constrained(
+                    old,
+                    if old.is_literal() { json!({ "kind": old.kind() }) } else { is_bare },
+                );
             } else if is_changed(item) {
                 item.iter().for_each(|&node| self.part(node));
             } else {
@@ -78,7 +106,7 @@ impl<'t> Template<'_, 't> {
         let is_renamed = !self.rewrite.keeps(atoms[0]);
         let value = &atoms[2.min(atoms.len())..];
         let is_constant =
-            value.iter().all(|atom| !atom.is_variable() && !atom.is_self() && !atom.is_prose());
+            value.iter().all(|atom| !atom.is_name() && !atom.is_self() && !atom.is_prose());
         let is_carried = value.iter().all(|&atom| self.rewrite.keeps(atom));
         let mut text = format!(r"['\x22]?{}['\x22]?\s*[:=]", regex::escape(key));
         if !is_renamed || is_constant && !is_carried {
@@ -104,14 +132,38 @@ impl<'t> Template<'_, 't> {
         let rewrite = self.rewrite;
         // A callback's body may have had edits of its own.
         let is_callback = |node: Node| {
-            node.is_function()
-                && rewrite
-                    .after
-                    .iter()
-                    .any(|new| new.subtree().any(|part| part.kind() == node.kind()))
+            let is_like =
+                |part: Node| part.kind() == node.kind() || part.is_block() && node.has_block();
+            node.is_function() && rewrite.after.iter().any(|new| new.subtree().any(is_like))
+        };
+        // A record or a named argument whose content was spread into the new code.
+        let is_dissolved = |item: &Vec<Node>| {
+            let mut words = item[0].atoms().filter(|atom| atom.is_named());
+            let is_there = |atom: Node| {
+                rewrite.keeps(atom)
+                    || rewrite
+                        .after
+                        .iter()
+                        .flat_map(|new| new.atoms())
+                        .any(|new| new.is_string() && new.unquoted() == atom.text())
+            };
+            (item[0].is_record() || item[0].kind() == "keyword_argument")
+                && !rewrite.keeps(item[0])
+                && rewrite.after.iter().any(|new| new.subtree().take(3).any(Node::is_record))
+                && words.all(is_there)
+        };
+        let same_function =
+            list.parent().and_then(Node::head).is_some_and(|head| rewrite.keeps(head));
+        // Another function has other names for its arguments. Only a switch tells calls apart.
+        let is_relabelled = |item: Node| {
+            item.kind() == "keyword_argument"
+                && !same_function
+                && item.child("value").is_some_and(|value| !value.is_literal() || value.is_prose())
         };
         let is_kept = |item: &Vec<Node>| {
-            rewrite.keeps_run(item) && !rewrite.drops_literal(item[0]) || is_callback(item[0])
+            rewrite.keeps_run(item) && !rewrite.drops_literal(item[0])
+                || is_callback(item[0])
+                || is_relabelled(item[0])
         };
         let drops_switch =
             |item: &Vec<Node>| !item[0].is_string() && rewrite.drops_literal(item[0]);
@@ -135,8 +187,6 @@ impl<'t> Template<'_, 't> {
             })
         };
         let is_message = |item: &Vec<Node>| item.iter().any(|node| node.subtree().any(is_reworded));
-        let same_function =
-            list.parent().and_then(Node::head).is_some_and(|head| rewrite.keeps(head));
         let is_dropped = rewrite.after.is_empty()
             || list.parent().is_some_and(|call| {
                 call.statement() != rewrite.root().statement()
@@ -144,9 +194,21 @@ impl<'t> Template<'_, 't> {
             });
         let is_open = self.generality.arguments == Arguments::Any;
         if items.is_empty() {
-            if is_open && is_dropped && !rewrite.after.is_empty() && !same_function {
+            if is_open
+                && (is_dropped && !rewrite.after.is_empty() && !same_function
+                    || self.is_renamed(list))
+            {
                 self.any(list, items);
             }
+        } else if is_open && rewrite.is_retired_call() && list.parent() == Some(rewrite.root()) {
+            self.any(list, items);
+        } else if is_open && is_dissolved(&items[0]) {
+            let first = json!({ "kind": items[0][0].kind(), "nthChild": 1 });
+            self.conditions.push(json!({ "has": { "kind": list.kind(), "has": first } }));
+            self.any(list, items);
+        } else if items[0][0].kind() == "regex" {
+            self.with_same_flags(items[0][0]);
+            if is_open { self.rest(&items[1..]) } else { self.counted(&items[1..]) }
         } else if is_open && self.formats_nothing(list) {
             self.constrained(items[0][0], json!({ "kind": items[0][0].kind() }));
         } else if is_open
@@ -156,6 +218,7 @@ impl<'t> Template<'_, 't> {
         {
             self.any(list, items);
         } else if items.iter().all(is_kept) {
+            self.conditions.extend(self.subject_of_new_name(list));
             if is_open || list.kind() == "token_tree" && items.len() == 1 {
                 self.any(list, items)
             } else {
@@ -182,6 +245,40 @@ impl<'t> Template<'_, 't> {
         }
     }
 
+    /// A function that is named after its last argument, as `NoError(t, err)` is, takes no other.
+    fn subject_of_new_name(&self, list: Node<'t>) -> Option<serde_json::Value> {
+        let subject = list
+            .named_children()
+            .last()
+            .filter(|last| last.is_variable() && last.text().len() == 3)?
+            .text();
+        let speaks_of = |call: Node| {
+            call.head().is_some_and(|name| {
+                split_words(name.text())
+                    .skip(1)
+                    .any(|word| word.starts_with(subject) && word != subject)
+            })
+        };
+        let (old, &[new]) = (self.rewrite.root(), &self.rewrite.after[..]) else { return None };
+        (old.arguments() == Some(list) && speaks_of(new.unwrapped()) && !speaks_of(old))
+            .then(|| json!({ "regex": format!(r"(?i){}\w*[\s,]*\)$", regex::escape(subject)) }))
+    }
+
+    /// Whether a call without arguments only got another name, and the old one is distinctive.
+    fn is_renamed(&self, list: Node<'t>) -> bool {
+        let (old, &[new]) = (self.rewrite.root(), &self.rewrite.after[..]) else { return false };
+        let is_distinctive =
+            self.anchor_names().flat_map(|name| split_words(name.text())).count() > 1;
+        old.arguments() == Some(list)
+            && new.unwrapped().arguments().is_some_and(Node::is_bare)
+            && !self.rewrite.is_wrapped()
+            && !self.rewrite.is_unwrapped()
+            && old
+                .target()
+                .is_none_or(|(receiver, _)| !receiver.is_call() || self.rewrite.keeps(receiver))
+            && is_distinctive
+    }
+
     /// Whether a formatting function went because it was given a string and no values.
     fn formats_nothing(&self, list: Node<'t>) -> bool {
         let formats = |call: Node| {
@@ -196,6 +293,17 @@ impl<'t> Template<'_, 't> {
         match item {
             [only] if self.rewrite.drops_literal(*only) && only.is_leaf() => self.expand(*only),
             [only] => self.part(*only),
+            _ if let Some(at) =
+                item.iter().position(|&token| !token.is_named() && !self.rewrite.keeps(token))
+                && self.rewrite.keeps_run(&item[..at])
+                && self.rewrite.keeps_run(&item[at + 1..]) =>
+            {
+                // A pattern does not look for a sign that follows `$$$`.
+                let sign = json!({ "regex": exactly(item[at].text()) });
+                self.conditions.push(json!({ "has": { "kind": "token_tree", "has": sign } }));
+                self.hole(&item[..at], true);
+                self.hole(&item[at + 1..], true);
+            }
             _ => item.iter().for_each(|&token| match token {
                 _ if token.is_name() && !token.is_variable() => self.expand(token),
                 _ => self.part(token),
@@ -208,6 +316,8 @@ impl<'t> Template<'_, 't> {
             let is_fixed = item[0].is_literal() && !item[0].is_prose();
             if is_fixed && self.generality.arguments == Arguments::Literal {
                 self.expand(item[0]);
+            } else if item[0].is_string() && self.generality.arguments == Arguments::Strings {
+                self.constrained(item[0], json!({ "kind": item[0].kind() }));
             } else {
                 // Arguments that happen to be equal here need not be elsewhere.
                 self.distinct_hole(item);

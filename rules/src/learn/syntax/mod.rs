@@ -1,16 +1,22 @@
 //! Lessons of forbidden syntax: each edit is generalized, and tried against the corrected code.
 
+mod blocks;
 mod evidence;
 mod fix;
 mod lattice;
 mod lists;
+mod macros;
 mod particulars;
+mod passages;
 mod pattern;
 mod qualifiers;
+mod receivers;
 mod rewrite;
 mod search;
+mod spellings;
 mod surroundings;
 mod template;
+mod variables;
 mod wording;
 
 use std::cmp::Reverse;
@@ -32,8 +38,13 @@ const CROWD: usize = 3;
 /// A file, and the node in its old version that holds an edit.
 type Place = (usize, usize);
 
-pub(super) fn lessons<'t>(correction: &'t Correction<'t>, refused: &mut Refused) -> Vec<Draft<'t>> {
-    let (instances, mut unexplained) = instances(correction, refused);
+/// `taken` are the edits that taught something else, by the position of their file and their own.
+pub(super) fn lessons<'t>(
+    correction: &'t Correction<'t>,
+    taken: &BTreeSet<(usize, usize)>,
+    refused: &mut Refused,
+) -> Vec<Draft<'t>> {
+    let (instances, mut unexplained) = instances(correction, taken, refused);
     let search = Search::new(correction, &instances);
     let mut trials = search.trials();
     trials.sort_by_key(|trial| (Reverse(trial.covered.len()), trial.instance));
@@ -43,7 +54,8 @@ pub(super) fn lessons<'t>(correction: &'t Correction<'t>, refused: &mut Refused)
     let explained: BTreeSet<_> = credible.flat_map(|(trial, _)| &trial.covered).collect();
     for (index, instance) in instances.iter().enumerate() {
         let place = (instance.file, instance.rewrite.edit.parents.0.id);
-        unexplained.extend((!explained.contains(&index)).then_some(place));
+        let is_aside = explained.contains(&index) || instance.rewrite.edit.is_set_up();
+        unexplained.extend((!is_aside).then_some(place));
     }
     unexplained.sort_unstable();
     let unexplained_in = |file: usize, node: Node| {
@@ -63,9 +75,13 @@ pub(super) fn lessons<'t>(correction: &'t Correction<'t>, refused: &mut Refused)
     let mut accepted = Vec::new();
     for (trial, evidence) in trials.iter().zip(evidence) {
         let Instance { rewrite, file, .. } = &instances[trial.instance];
-        // What changed within a replaced definition, such as its methods' `self`, went with it.
+        // What changed within a replaced definition or operation went with it.
         let (root, sites) = (rewrite.root(), trial.covered.len());
-        let own = if root.is_definition() { unexplained_in(*file, root) } else { 0 };
+        let own = if root.is_definition() || root.child("operator").is_some() {
+            unexplained_in(*file, root)
+        } else {
+            0
+        };
         let others = unexplained_in(*file, root.code.root()) - own;
         let distraction = i32::from(others >= sites) + i32::from(others > CROWD * sites);
         let verdict = match evidence - distraction {
@@ -93,22 +109,53 @@ pub(super) fn lessons<'t>(correction: &'t Correction<'t>, refused: &mut Refused)
 /// The edits that may be instances of a convention, and the places of the others.
 fn instances<'t>(
     correction: &'t Correction<'t>,
+    taken: &BTreeSet<(usize, usize)>,
     refused: &mut Refused,
 ) -> (Vec<Instance<'t>>, Vec<Place>) {
-    let (mut instances, mut others) = (Vec::new(), Vec::new());
+    let (mut instances, mut others) = (within_macros(correction), Vec::new());
+    let in_macros: BTreeSet<_> = (instances.iter().map(|own| &own.rewrite))
+        .flat_map(|rewrite| rewrite.root().lines().map(|line| (rewrite.path, line)))
+        .collect();
     for (file, changed) in correction.files.iter().enumerate() {
-        let is_own = |edit: &&Edit| !edit.is_of_imports() && !edit.is_of_closing_tag();
-        for edit in changed.edits.iter().filter(is_own) {
+        let is_own = |edit: &&Edit| {
+            let is_read = edit.parents.0.kind() == "token_tree"
+                && in_macros.contains(&(changed.path, *edit.lines_before().start()));
+            !(is_read || edit.is_of_imports() || edit.is_of_closing_tag())
+        };
+        let edits = changed.edits.iter().enumerate();
+        let free =
+            edits.filter(|(index, _)| !taken.contains(&(file, *index))).map(|(_, edit)| edit);
+        for edit in &passages::joined(free.filter(is_own)) {
             let weighed = Rewrite::of(changed.path, edit)
                 .and_then(|rewrite| Ok((evidence::strength(&rewrite)?, rewrite)));
             match weighed {
                 Ok((strength, rewrite)) => instances.push(Instance { rewrite, strength, file }),
                 Err(why) => {
-                    others.extend((!edit.is_set_up()).then_some((file, edit.parents.0.id)));
+                    let served = |last: &Instance| {
+                        last.file == file && edit.cleans_up_after(last.rewrite.root())
+                    };
+                    let is_aside = edit.is_set_up() || instances.last().is_some_and(served);
+                    others.extend((!is_aside).then_some((file, edit.parents.0.id)));
                     refused.add(changed.path, *edit.lines_before().start(), why);
                 }
             }
         }
     }
     (instances, others)
+}
+
+/// The instances that only show once the arguments of macros are read as code.
+fn within_macros<'t>(correction: &'t Correction<'t>) -> Vec<Instance<'t>> {
+    let mut instances = Vec::new();
+    for (file, changed) in (correction.files.len()..).zip(&correction.opened) {
+        let rewrites = changed.edits.iter().filter_map(|edit| Rewrite::of(changed.path, edit).ok());
+        for rewrite in rewrites.filter(Rewrite::is_within_macro) {
+            instances.extend(evidence::strength(&rewrite).map(|strength| Instance {
+                rewrite,
+                strength,
+                file,
+            }));
+        }
+    }
+    instances
 }

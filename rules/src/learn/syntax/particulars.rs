@@ -6,12 +6,16 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::json;
 
+use super::receivers::ending_in;
 use super::rewrite::Rewrite;
 use super::template::Template;
 use crate::learn::code::Node;
 use crate::learn::wording::split_words;
 
 const CAPITALS: &str = r#"^['"]?[A-Z][A-Z0-9_-]+['"]?$"#;
+
+/// The start of a literal that is no truth value.
+const DEFAULT: &str = r#"^(['"`\[{]|-?\d|null$|undefined$)"#;
 
 static KEY: LazyLock<Regex> = LazyLock::new(|| Regex::new(CAPITALS).expect("a valid literal"));
 static LAST_PLACEHOLDER: LazyLock<Regex> =
@@ -43,6 +47,20 @@ impl<'t> Placeholder<'t> {
     }
 }
 
+impl Rewrite<'_> {
+    /// Whether `||` before a literal became `??`.
+    pub fn gives_default(&self) -> bool {
+        let sign = |node: Node<'_>| node.child("operator").map(|own| own.text().to_owned());
+        let is_literal = |own: Node| own.is_literal() || own.is_record() || own.is_sequence();
+        sign(self.root()).is_some_and(|own| own == "||")
+            && matches!(self.after[..], [new] if sign(new).is_some_and(|own| own == "??"))
+            && self
+                .root()
+                .child("right")
+                .is_some_and(|own| is_literal(own) && !matches!(own.text(), "true" | "false"))
+    }
+}
+
 /// A name in capitals, such as that of an environment variable.
 pub fn is_key(node: Node) -> bool {
     (node.is_string() || node.is_label()) && KEY.is_match(node.text())
@@ -62,6 +80,79 @@ impl<'t> Template<'_, 't> {
             self.constrained(node, json!({ "kind": node.kind(), "regex": CAPITALS }));
         }
         applies
+    }
+
+    /// `||` is a way to give a default only before a literal.
+    pub(super) fn pin_default(&mut self) {
+        if let Some(default) =
+            self.rewrite.root().child("right").filter(|_| self.rewrite.gives_default())
+        {
+            self.holes.retain(|hole| hole.run[0] != default);
+            self.constraints.clear();
+            self.constrained(default, json!({ "regex": DEFAULT }));
+        }
+    }
+
+    /// Identity can stand for equality only beside what exists once, as the members of one enum do.
+    pub(super) fn pin_identity(&mut self) {
+        let root = self.rewrite.root();
+        let is_identity = self
+            .rewrite
+            .edit
+            .pair()
+            .is_some_and(|(_, new)| new.is_keyword() && new.text().starts_with("is"));
+        let Some(member) =
+            root.children().last().filter(|_| is_identity && self.anchors.is_empty())
+        else {
+            return;
+        };
+        if let Some(owner) = member.access().and_then(|(owner, _)| owner.head()) {
+            let hole = self.replaced.get(&member.id).map(|name| name[1..].to_owned());
+            let of_owner =
+                json!({ "regex": format!(r"(^|\.){}\.\w+$", regex::escape(owner.text())) });
+            self.constraints.extend(hole.map(|name| (name, of_owner)));
+        }
+    }
+
+    /// A word that got a constant stands for any word, where the same thing is given it.
+    pub(super) fn pin_taker_of_word(&mut self) {
+        let root = self.rewrite.root();
+        let Some((word, constant)) = self.rewrite.edit.pair().filter(|_| !self.generality.exact)
+        else {
+            return;
+        };
+        let taker =
+            root.child("left").filter(|left| *left != word).or(root.target().map(|own| own.0));
+        let is_constant = |name: Node| {
+            constant.path_root().is_some() && name.text().starts_with(char::is_uppercase)
+        };
+        let is_spelt = constant.head().filter(|name| is_constant(*name)).is_some_and(|name| {
+            let words: Vec<_> = split_words(name.text()).collect();
+            split_words(word.text()).all(|own| words.contains(&own))
+        });
+        let Some((taker, name)) = taker.and_then(|own| Some((own, own.head()?))) else { return };
+        if word.is_string()
+            && !word.is_prose()
+            && !self.is_in_hole(word)
+            && is_spelt
+            && self.replaced.contains_key(&taker.id)
+            && word.text().len() > 4
+        {
+            self.anchors.retain(|anchor| *anchor != word);
+            self.repeats_a_hole = false;
+            let hole = self.replaced[&taker.id][1..].to_owned();
+            self.constraints.insert(hole, ending_in(name));
+            self.constrained(word, json!({ "kind": word.kind(), "regex": r"^.\w" }));
+        }
+    }
+
+    /// Any regular expression will do that has the first of this one's flags.
+    pub(super) fn with_same_flags(&mut self, node: Node<'t>) {
+        let flag = node.child("flags").and_then(|own| own.text().get(..1)).unwrap_or_default();
+        self.constrained(
+            node,
+            json!({ "kind": node.kind(), "regex": format!("/[a-z]*{flag}[a-z]*$") }),
+        );
     }
 
     /// Makes a hole of a generic type whose arguments were all dropped.

@@ -1,14 +1,12 @@
 //! Turns a template into an ast-grep rule.
 
 use ast_grep_core::Language;
-use ast_grep_language::SupportLang;
 use reflex_schema::SyntaxCheck;
 use serde_json::{Value, json};
 
-use super::template::{Arguments, Template};
-use crate::learn::code::{Node, print};
+use super::template::Template;
+use crate::learn::code::Node;
 use crate::learn::matching::{all_of, any_of, check_of, pattern_for};
-use crate::learn::wording::split_words;
 
 impl<'t> Template<'_, 't> {
     pub fn check(&self) -> SyntaxCheck {
@@ -37,15 +35,16 @@ impl<'t> Template<'_, 't> {
 
     fn shape(&self, node: Node<'t>) -> Value {
         let text = self.text(node);
-        let Some(pattern) = pattern_for(node, &text) else { return self.skeleton(node) };
+        // The arms of a `match` come in any order, with commas or without.
+        let has_arms = node.subtree().any(|part| part.has_arms() && !self.is_in_hole(part));
+        let Some(pattern) = pattern_for(node, &text).filter(|_| !has_arms) else {
+            return self.skeleton(node);
+        };
         let mut spellings = vec![pattern.clone()];
-        if let Some(requoted) = self.requoted(node) {
-            spellings.push(respell(&pattern, &text, &requoted));
-        }
+        spellings
+            .extend(self.respellings(node).iter().map(|other| respell(&pattern, &text, other)));
         if node == self.rewrite.root() {
-            spellings.extend(self.negated().map(|other| respell(&pattern, &text, &other)));
-            spellings.extend(self.requalified());
-            spellings.extend(self.uncalled());
+            spellings.extend(self.relatives());
         }
         let mut rules = vec![any_of(spellings)];
         // A pattern also matches code that goes on past its end, as an indented block can.
@@ -78,10 +77,27 @@ impl<'t> Template<'_, 't> {
         if node.is_block() && node.statements().is_empty() {
             rules.push(json!({ "regex": r"^\{(\s|//.*|/\*(?s:.*?)\*/)*\}$" }));
         }
-        for child in node.children().filter(|child| child.is_named() || !child.field().is_empty()) {
+        if node.has_arms() {
+            rules.push(json!({ "not": { "has": { "nthChild": { "position": node.items().len() + 1, "ofRule": { "kind": "match_arm" } } } } }));
+        }
+        let counts = |child: &Node<'t>| {
+            child.is_named()
+                || !child.field().is_empty()
+                || self.rewrite.edit.before.contains(child)
+        };
+        for child in node.children().filter(counts) {
             let mut part = match self.replaced.get(&child.id) {
                 Some(hole) if hole.is_empty() || hole.starts_with("$$") => continue,
-                Some(hole) => json!({ "pattern": hole }),
+                Some(hole) if child.field().is_empty() && node.kind().ends_with("pattern") => {
+                    json!({ "pattern": hole, "nthChild": node.named_children().take_while(|own| *own != child).count() + 1 })
+                }
+                // A constraint is tested too late to choose among several children.
+                Some(hole) => all_of(
+                    [json!({ "pattern": hole })]
+                        .into_iter()
+                        .chain(self.constraints.get(&hole[1..]).cloned())
+                        .collect(),
+                ),
                 None if child.is_block() || child.is_leaf() => self.skeleton(child),
                 None => self.shape(child),
             };
@@ -91,90 +107,6 @@ impl<'t> Template<'_, 't> {
             rules.push(json!({ "has": part }));
         }
         all_of(rules)
-    }
-
-    /// The pattern with the other kind of quote, in languages where both make a string.
-    fn requoted(&self, node: Node<'t>) -> Option<String> {
-        let code = node.code;
-        let swap = |c| match c {
-            '"' => '\'',
-            '\'' => '"',
-            _ => c,
-        };
-        let requote = |part: Node<'t>| {
-            let replaced = self.replaced.get(&part.id).cloned();
-            replaced.or_else(|| part.is_string().then(|| part.text().chars().map(swap).collect()))
-        };
-        let either_quote = code.is_script() || code.language == SupportLang::Python;
-        Some(print(&[node], &requote)).filter(|text| either_quote && *text != self.text(node))
-    }
-
-    pub fn has_other_spellings(&self) -> bool {
-        self.negated().is_some() || !self.requalified().is_empty() || self.uncalled().is_some()
-    }
-
-    fn text_with(&self, swapped: Node<'t>, text: &str) -> String {
-        print(&[self.rewrite.root()], &|part| match part == swapped {
-            true => Some(text.to_owned()),
-            false => self.replaced.get(&part.id).cloned(),
-        })
-    }
-
-    /// A comparison that is wrong to write is as wrong when it asks the opposite.
-    fn negated(&self) -> Option<String> {
-        let root = self.rewrite.root();
-        let operator = root.children().nth(1).filter(|own| !self.rewrite.keeps(*own))?;
-        let opposite = match operator.text() {
-            "==" => "!=",
-            "!=" => "==",
-            "===" => "!==",
-            "!==" => "===",
-            _ => return None,
-        };
-        let is_flipped =
-            self.rewrite.after.iter().any(|own| own.atoms().any(|a| a.text() == opposite));
-        (!self.generality.exact && !is_flipped).then(|| self.text_with(operator, opposite))
-    }
-
-    /// A decorator whose arguments may be any can also go without its brackets.
-    fn uncalled(&self) -> Option<Value> {
-        let (root, edit) = (self.rewrite.root(), &self.rewrite.edit);
-        let decorator = root.parent().filter(|parent| parent.kind() == "decorator")?;
-        let is_about_function =
-            edit.before.is_empty() || !root.arguments()?.contains(edit.parents.0);
-        let is_open = self.generality.arguments == Arguments::Any && root.is_call();
-        let function = self.text(root.named_children().next()?);
-        (is_about_function && is_open)
-            .then(|| json!({ "pattern": function, "inside": { "kind": decorator.kind() } }))
-    }
-
-    /// Other files reach the same API through its module, or without it.
-    fn requalified(&self) -> Vec<Value> {
-        let (root, code) = (self.rewrite.root(), self.rewrite.root().code);
-        let Some(first) = self.anchor_names().next().filter(|_| !self.generality.exact) else {
-            return Vec::new();
-        };
-        let import = code.import_of(first.text()).filter(|_| code.language == SupportLang::Python);
-        let Some(import) =
-            import.filter(|own| !own.is_relative() && first.range().start == root.range().start)
-        else {
-            return Vec::new();
-        };
-        let mut texts = Vec::new();
-        match (&import.member, first.parent().and_then(|own| Some((own, own.access()?.1)))) {
-            (Some(member), _) if !self.rewrite.keeps(first) => {
-                texts.push(self.text_with(first, &format!("{}.{member}", import.module)));
-                // Outside an annotation, the same text is a subscript.
-                texts.extend((root.kind() == "generic_type").then(|| self.text(root)));
-            }
-            (None, Some((access, member)))
-                if !self.rewrite.keeps(member) && split_words(member.text()).count() > 1 =>
-            {
-                texts.push(self.text_with(access, member.text()));
-            }
-            _ => {}
-        }
-        texts.into_iter().map(|text| json!({ "pattern": text })).collect()
     }
 
     /// `check`, pointing at the heading of a definition instead of at all of it.
@@ -199,7 +131,7 @@ impl<'t> Template<'_, 't> {
         node.subtree().find(is_open_block)?;
         let second_line = text.lines().nth(1)?;
         let margin = &second_line[..second_line.len() - second_line.trim_start().len()];
-        (!text.lines().last()?.trim_start().starts_with("$$$"))
+        (!text.lines().last()?.strip_prefix(margin)?.starts_with("$$$"))
             .then(|| format!("{text}\n{margin}$_"))
     }
 }

@@ -1,10 +1,11 @@
 //! Widens an edit to the smallest piece of code that makes sense alone.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use super::template::{Generality, Template};
-use crate::learn::code::{Binding, Node, words_in};
+use crate::learn::code::Node;
 use crate::learn::diff::{Edit, lines_of};
+use crate::learn::wording::split_words;
 use crate::learn::{Refusal, Site};
 
 /// More code than this is a rewritten passage, not an instance of a convention.
@@ -33,6 +34,7 @@ impl<'t> Rewrite<'t> {
             return match edit.before[..] {
                 [] => Err(Refusal::NewCode),
                 _ if is_large || edit.before.len() > MAX_STATEMENTS => Err(Refusal::Logic),
+                _ if let Some(call) = retired_call(edit) => Ok(around(&[call], &edit.after)),
                 [only] => Ok(around(&[only.unwrapped()], &edit.after)),
                 _ => Ok(around(&edit.before, &edit.after)),
             };
@@ -74,10 +76,15 @@ impl<'t> Rewrite<'t> {
             || root.is_parameter_list()
             || root.call_of().is_some()
             || root.parent().is_some_and(|parent| parent.kind() == "token_tree")
+            || self.edit.parents.0.is_record()
+                && root.contains(self.edit.parents.0)
+                && !self.is_given_record()
             || root.unwrapped() != root
             || root.is_name() && root.parent().is_some_and(has_sigil)
             || (root.is_record() && root.parent().is_some_and(|parent| !parent.is_statement()))
-            || root.parent().is_some_and(Node::is_record) && !self.drops_repetition()
+            || root.parent().is_some_and(Node::is_record)
+                && !self.drops_repetition()
+                && !self.renames_key()
             || matches!(
                 root.kind(),
                 "keyword_argument"
@@ -89,6 +96,13 @@ impl<'t> Rewrite<'t> {
             )
             || (self.is_wrapped() && (root.is_receiver() || !root.is_call()));
         !is_part && Template::new(self, Generality::default()).has_substance()
+    }
+
+    /// Whether the record that changed is an argument of the root, or has the root's type.
+    fn is_given_record(&self) -> bool {
+        let (root, record) = (self.root(), self.edit.parents.0);
+        let mut between = record.lineage().take_while(|&node| node != root);
+        root.child("body") == Some(record) || root.is_call() && !between.any(Node::is_function)
     }
 
     /// Whether a parameter's default became a different sort of thing.
@@ -107,6 +121,16 @@ impl<'t> Rewrite<'t> {
         matches!((&names[..], &self.after[..]), ([a, b], [after]) if a.text() == b.text() && a.text() == after.text())
     }
 
+    /// Whether a key that says enough by itself, wherever its record goes, got another name.
+    fn renames_key(&self) -> bool {
+        let is_distinctive =
+            |key: Node| split_words(key.text()).count() > 1 || key.text().starts_with('$');
+        self.root().kind() == "pair"
+            && self.edit.pair().is_some_and(|(key, _)| {
+                key.field() == "key" && key.is_name() && is_distinctive(key)
+            })
+    }
+
     /// Whether the old code is all still there, with more around it.
     pub fn is_wrapped(&self) -> bool {
         self.before.iter().all(|&node| self.keeps(node))
@@ -118,7 +142,9 @@ impl<'t> Rewrite<'t> {
     }
 
     pub fn keeps(&self, node: Node) -> bool {
+        let in_macro = |new: &Node| new.subtree().take(40).any(|own| own.kind() == "token_tree");
         self.after.iter().any(|after| after.holds(node))
+            || !node.is_leaf() && self.after.iter().any(in_macro) && self.keeps_atoms(&[node])
     }
 
     /// Whether `node` is a literal that the new code has less often than the old.
@@ -150,6 +176,31 @@ impl<'t> Rewrite<'t> {
         within(&self.before, &self.after) && within(&self.after, &self.before)
     }
 
+    /// Whether a compound construct became a shorter one that works on all the same names.
+    pub fn is_simplified(&self) -> bool {
+        let (root, &[first, ..]) = (self.root(), &self.after[..]) else { return false };
+        if !root.has_block() || root.is_definition() || root.is_call() {
+            return false;
+        }
+        let sides = [&self.before, &self.after];
+        let [old, new] =
+            sides.map(|run| run.iter().flat_map(|own| own.atoms()).collect::<Vec<_>>());
+        let [old_size, new_size] = sides.map(|run| run.iter().map(|own| own.size()).sum::<usize>());
+        let only_in = |here: &[Node<'t>], there: &[Node<'t>]| {
+            let theirs: HashSet<_> = there.iter().map(|atom| atom.text()).collect();
+            here.iter().copied().filter(|atom| !theirs.contains(atom.text())).collect::<Vec<_>>()
+        };
+        let (lost, gained) = (only_in(&old, &new), only_in(&new, &old));
+        let is_data = |atom: &&Node| {
+            atom.is_string() || atom.is_name() && !atom.binds() && !atom.is_literal()
+        };
+        (root.kind() != first.unwrapped().kind() || new_size < old_size)
+            && new.len() <= old.len() + 1
+            && !gained.is_empty()
+            && lost.iter().filter(is_data).count() == 0
+            && gained.iter().filter(is_data).count() <= usize::from(first.unwrapped().is_call())
+    }
+
     /// Whether the values that a message was built from became arguments of their own.
     pub fn splits_message(&self) -> bool {
         let edit = &self.edit;
@@ -165,37 +216,24 @@ impl<'t> Rewrite<'t> {
             && matches!(self.after[..], [new] if new.unwrapped().slot().is_some())
     }
 
-    /// Whether one side gives a value to a variable of which the other knows nothing.
-    pub fn sets_other_variables(&self) -> bool {
-        sets_unknown(&self.before, &self.after) || sets_unknown(&self.after, &self.before)
+    /// Whether the old code is one call out of the statements that were rewritten.
+    pub fn is_retired_call(&self) -> bool {
+        self.edit.is_of_statements()
+            && self.root().is_call()
+            && (self.root().statement().unwrapped() != self.root()
+                || self.edit.before.len() > self.before.len())
     }
 
     /// As `keeps`, but also for a macro's bare tokens, which may have become an expression.
     pub fn keeps_run(&self, run: &[Node]) -> bool {
-        let wanted: Vec<_> = run.iter().flat_map(|node| node.atoms()).map(Node::hash).collect();
-        let atoms: Vec<_> =
-            self.after.iter().flat_map(|node| node.atoms()).map(Node::hash).collect();
-        matches!(run, [only] if !only.is_leaf() && self.keeps(*only))
-            || !wanted.is_empty() && atoms.windows(wanted.len()).any(|window| window == wanted)
+        matches!(run, [only] if !only.is_leaf() && self.keeps(*only)) || self.keeps_atoms(run)
     }
 
-    /// Variables that the old code read and the new code does not.
-    pub fn lost_variables(&self) -> BTreeSet<&'t str> {
-        let in_message = |name: &Node| name.lineage().any(is_message);
-        only_in(self.sides().0, &self.after, |name| !in_message(name))
-    }
-
-    /// Variables that the new code reads and the old code did not.
-    pub fn gained_variables(&self) -> BTreeSet<&'t str> {
-        let old_file = self.root().code;
-        only_in(self.sides().1, &self.before, |name| {
-            let is_facility = name.is_receiver() || !name.text().contains(char::is_lowercase);
-            match name.binding() {
-                _ if name.is_label() => true,
-                Binding::Local => true,
-                _ => !is_facility && old_file.mentions(name.text()),
-            }
-        })
+    fn keeps_atoms(&self, run: &[Node]) -> bool {
+        let [wanted, atoms] = [run, &self.after].map(|own| {
+            own.iter().flat_map(|node| node.atoms()).map(Node::hash).collect::<Vec<_>>()
+        });
+        !wanted.is_empty() && atoms.windows(wanted.len()).any(|window| window == wanted)
     }
 
     pub fn site(&self) -> Site {
@@ -207,6 +245,21 @@ impl<'t> Rewrite<'t> {
     }
 }
 
+/// The one call that a passage was rewritten to do without. The rest only served it.
+fn retired_call<'t>(edit: &Edit<'t>) -> Option<Node<'t>> {
+    let (first, new_file) = (*edit.before.first()?, edit.parents.1.code);
+    let is_one_for_one =
+        edit.before.len() == 1 && edit.after.len() == 1 && !edit.after[0].has_block();
+    let is_simple = first.children().all(|child| !child.is_block()) && !first.is_definition();
+    let is_gone = |call: &Node| {
+        let is_own = |node: Node| !node.is_block() && !node.is_function();
+        call.is_call()
+            && call.lineage().take_while(|node| *node != first).all(is_own)
+            && call.head().is_some_and(|name| !new_file.mentions(name.text()))
+    };
+    first.subtree().find(is_gone).filter(|_| is_simple && !is_one_for_one && !edit.after.is_empty())
+}
+
 fn is_small<'t>(nodes: impl Iterator<Item = Node<'t>> + Clone) -> bool {
     nodes.clone().map(Node::size).sum::<usize>() <= MAX_NODES
         && nodes.clone().map(|node| node.range().len()).sum::<usize>() <= MAX_BYTES
@@ -215,48 +268,13 @@ fn is_small<'t>(nodes: impl Iterator<Item = Node<'t>> + Clone) -> bool {
 
 /// A sign such as `@` or `&` and the name that it marks.
 fn has_sigil(node: Node) -> bool {
-    matches!(node.kind(), "decorator" | "marker_annotation" | "pointer_type" | "reference_type")
-}
-
-/// A string for people to read, or an argument list that starts with one.
-fn is_message(node: Node) -> bool {
-    node.is_prose() || node.is_argument_list() && node.subtree().take(4).any(Node::is_prose)
-}
-
-/// The variables that `here` reads from outside itself, and that `there` does not name.
-fn only_in<'t>(
-    here: &[Node<'t>],
-    there: &[Node],
-    counts: impl Fn(&Node) -> bool,
-) -> BTreeSet<&'t str> {
-    let named: BTreeSet<_> = there.iter().flat_map(|node| words_in(node.text())).collect();
-    let nodes = || here.iter().flat_map(|node| node.subtree());
-    let own: BTreeSet<_> =
-        nodes().filter(|node| node.is_name() && node.binds()).map(Node::text).collect();
-    let variables = nodes().filter(|node| node.is_variable() || is_own_field(*node));
-    let names = variables.filter(counts).map(Node::text);
-    names.filter(|name| !named.contains(name) && !own.contains(name)).collect()
-}
-
-fn sets_unknown(here: &[Node], there: &[Node]) -> bool {
-    let is_simple = |own: &&Node| {
-        ["assign", "declaration", "declarator"].iter().any(|word| own.kind().contains(word))
-            && !own.is_definition()
-    };
-    let statements: Vec<_> = here.iter().map(|node| node.unwrapped()).collect();
-    let targets = statements.iter().filter(is_simple).flat_map(|statement| {
-        statement.atoms().take_while(|atom| !matches!(atom.text(), "=" | ":="))
-    });
-    let is_known = |name: Node| there.iter().any(|node| node.holds(name));
-    !there.is_empty()
-        && targets.filter(|name| name.is_name() && name.binds()).any(|name| !is_known(name))
-}
-
-/// The `x` of `self.x`, unless it is called.
-fn is_own_field(name: Node) -> bool {
-    name.parent().is_some_and(|access| {
-        let of_self =
-            access.access().is_some_and(|(owner, member)| owner.is_self() && member == name);
-        of_self && !access.is_call() && access.call_of().is_none()
-    })
+    matches!(
+        node.kind(),
+        "attribute_item"
+            | "attribute"
+            | "decorator"
+            | "marker_annotation"
+            | "pointer_type"
+            | "reference_type"
+    )
 }

@@ -120,7 +120,9 @@ impl<'a, 't> Search<'a, 't> {
             None => matcher.find(code),
         };
         let (mut covered, mut left_alone) = (Vec::new(), 0);
-        for (file, changed) in self.correction.files.iter().enumerate() {
+        for (file, changed) in
+            self.correction.files.iter().chain(&self.correction.opened).enumerate()
+        {
             let at = |found: Match| self.by_place.get(&(file, found.range.start, found.range.end));
             let here: Vec<_> =
                 find(changed.before).into_iter().filter_map(at).flatten().copied().collect();
@@ -139,7 +141,7 @@ impl<'a, 't> Search<'a, 't> {
                     covered.push(index);
                 }
             }
-            left_alone += remaining.len();
+            left_alone += if file < self.correction.files.len() { remaining.len() } else { 0 };
         }
         covered.contains(&instance).then_some(Trial {
             instance,
@@ -164,7 +166,8 @@ impl<'a, 't> Search<'a, 't> {
         let words = i32::from(self.correction.states_convention) + 2 * i32::from(is_named);
         let tolerance =
             i32::from(trial.left_alone > 0) + i32::from(trial.left_alone > places.len());
-        *strength as i32 + repetition + words - tolerance
+        let narrowness = 2 * i32::from(Template::new(rewrite, trial.generality).is_particular());
+        *strength as i32 + repetition + words - tolerance - narrowness
     }
 
     /// Whether `inner` only repeats a piece of what `outer` spells out.

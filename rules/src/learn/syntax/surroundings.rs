@@ -6,6 +6,8 @@ use super::lists::key_of;
 use super::rewrite::Rewrite;
 use super::template::Template;
 use crate::learn::code::Node;
+use crate::learn::matching::never_reassigned;
+use crate::learn::wording::split_words;
 
 impl Template<'_, '_> {
     pub(super) fn surroundings(&self) -> Vec<Value> {
@@ -45,8 +47,8 @@ impl Template<'_, '_> {
         } else if let Some(clause) = rewrite.handler() {
             let body = clause.named_children().last().map_or("block", Node::kind);
             rules.push(json!({ "inside": { "kind": clause.kind(), "stopBy": { "kind": body } } }));
-        } else if let Some(taker) = rewrite.iteration() {
-            rules.push(json!({ "inside": { "kind": taker.kind() }, "follows": { "regex": r"^(not )?(in|of)$" } }));
+        } else if rewrite.iteration().is_some() {
+            rules.push(json!({ "follows": { "regex": r"^(not )?(in|of)$" } }));
         } else if root.is_name() {
             let imports =
                 root.code.imports().iter().map(|import| root.code.node(import.node).kind());
@@ -56,6 +58,11 @@ impl Template<'_, '_> {
                 (!kinds.is_empty())
                     .then(|| json!({ "not": { "inside": { "any": kinds, "stopBy": "end" } } })),
             );
+        }
+        if rewrite.is_only_tested()
+            && self.anchor_names().flat_map(|name| split_words(name.text())).count() == 1
+        {
+            rules.push(json!({ "not": { "follows": { "regex": "^:?=$" } } }));
         }
         rules.extend(self.same_concurrency());
         rules.extend(self.never_reassigned());
@@ -84,15 +91,7 @@ impl Template<'_, '_> {
             json!({ "has": { "field": "name", "kind": "identifier", "pattern": "$NAME" } }),
             json!({ "has": { "field": "value", "regex": "." } }),
         ];
-        let sets =
-            |kind, field| json!({ "kind": kind, "has": { "field": field, "pattern": "$NAME" } });
-        let changes = [
-            sets("assignment_expression", "left"),
-            sets("augmented_assignment_expression", "left"),
-            sets("update_expression", "argument"),
-        ];
-        let reassigned = json!({ "inside": { "has": { "any": changes, "stopBy": "end" } } });
-        Some(json!({ "all": [{ "has": { "all": parts } }, { "not": reassigned }] }))
+        Some(json!({ "all": [{ "has": { "all": parts } }, never_reassigned(root)] }))
     }
 }
 
@@ -100,9 +99,20 @@ impl<'t> Rewrite<'t> {
     /// The `catch` clause whose class of errors was changed.
     pub fn handler(&self) -> Option<Node<'t>> {
         let mut heading = self.root().lineage().skip(1).take_while(|node| !node.is_block());
-        heading
-            .find(|node| matches!(node.kind(), "catch_clause" | "except_clause"))
-            .filter(|_| self.root().path_root().is_some())
+        heading.find(|node| node.is_handler()).filter(|_| self.root().path_root().is_some())
+    }
+
+    /// Whether a method whose result was only tested gave way to another, which may give no more.
+    fn is_only_tested(&self) -> bool {
+        let root = self.root();
+        let is_test = |node: Node| {
+            node.field() == "condition"
+                || node.previous().is_some_and(|sign| matches!(sign.text(), "!" | "not"))
+        };
+        root.is_call()
+            && root.target().is_some()
+            && root.head().is_some_and(|name| !self.keeps(name))
+            && root.lineage().take(2).any(is_test)
     }
 
     /// The loop or `in` test that now takes a collection as it is, which other places would not.
@@ -110,7 +120,9 @@ impl<'t> Rewrite<'t> {
         let root = self.root();
         let mut new_names =
             self.after.iter().flat_map(|new| new.atoms()).filter(|atom| atom.is_name());
-        let is_bare = root.is_call() && new_names.all(|name| root.holds(name));
+        let is_bare = root.is_call()
+            && root.head().is_some_and(|name| !self.keeps(name))
+            && new_names.all(|name| root.holds(name));
         root.parent().filter(|parent| {
             is_bare && parent.children().any(|token| matches!(token.text(), "in" | "of" | "not in"))
         })

@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 
 use super::rewrite::Rewrite;
-use crate::learn::code::{Binding, Node, print};
-use crate::learn::diff::{percent_shared, vocabulary};
+use crate::learn::code::{Binding, JUMPS, Node, print};
+
+/// A pattern with more functions and members than this is a passage, not a habit.
+const MAX_NAMES: usize = 4;
 
 /// One point in the lattice of templates. The default is a middling one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,6 +19,8 @@ pub struct Generality {
     pub any_method: bool,
     /// A number that got a name may be any number of that length.
     pub any_number: bool,
+    /// Whatever else the receiver is given a message with is meant too.
+    pub siblings: bool,
     /// Only the spelling that was seen will do, as a fix needs. The holes have names of their own.
     pub exact: bool,
 }
@@ -37,6 +41,8 @@ pub enum Arguments {
     #[default]
     Any,
     Counted,
+    /// Counted, and a string where there was one.
+    Strings,
     /// Counted, and the literals among them as they were.
     Literal,
 }
@@ -98,6 +104,9 @@ impl<'r, 't> Template<'r, 't> {
         }
         template.pin_operands();
         template.pin_result();
+        template.pin_default();
+        template.pin_identity();
+        template.pin_taker_of_word();
         template
     }
 
@@ -109,7 +118,7 @@ impl<'r, 't> Template<'r, 't> {
     /// Equal for templates that match the same code.
     pub fn key(&self) -> String {
         let texts: Vec<_> = self.rewrite.before.iter().map(|&node| self.text(node)).collect();
-        json!([texts, self.constraints, self.conditions]).to_string()
+        json!([texts, self.constraints, self.conditions, self.generality.siblings]).to_string()
     }
 
     /// Whether the template says more than "some expression".
@@ -132,6 +141,23 @@ impl<'r, 't> Template<'r, 't> {
             || self.repeats_a_hole
             || self.is_pinned
             || self.holes.iter().any(is_particular)
+    }
+
+    /// Whether only code that was written for this very place could match.
+    pub fn is_particular(&self) -> bool {
+        let root = self.rewrite.root();
+        let is_pinned_local = |(receiver, _): (Node, Node)| {
+            receiver.is_name()
+                && !receiver.is_self()
+                && receiver.binding() == Binding::Local
+                && self.generality.receiver == Receiver::Named
+        };
+        let names = self.anchor_names().filter(|name| !name.is_receiver()).count();
+        names > MAX_NAMES
+            || root.target().is_some_and(is_pinned_local)
+                && !root.is_message()
+                && !self.generality.any_method
+            || self.says_nothing()
     }
 
     pub fn anchor_names(&self) -> impl Iterator<Item = Node<'t>> {
@@ -171,15 +197,25 @@ impl<'r, 't> Template<'r, 't> {
             self.list(node);
         } else if node.kind() == "modifiers" && !self.is_changed(node) {
             self.replaced.insert(node.id, String::new());
+        } else if is_kept && node.is_jump() && !node.is_statement() {
+            self.constrained(node, json!({ "regex": format!(r"\b({JUMPS})\b") }));
+        } else if node.kind() == "regex" {
+            self.with_same_flags(node);
         } else if node.is_prose() || node.is_string() && self.rewrite.makes_template() {
             self.prose(node);
-        } else if node.is_number() && (is_kept || self.generality.any_number) {
+        } else if node.is_character() && is_kept {
+            self.hole(&[node], false);
+        } else if node.is_number()
+            && (is_kept && !self.rewrite.root().has_block() || self.generality.any_number)
+        {
             let digits =
                 if is_kept { r"^\d".to_owned() } else { format!(r"^\d{{{}}}$", node.text().len()) };
             self.constrained(node, json!({ "regex": digits }));
         } else if node.is_variable()
+            || node.kind() == "match_pattern" && node.unwrapped().is_name()
             || self.is_own_class(node)
-            || is_kept && !is_keyword && !is_bracketing(node)
+            || self.is_value_of_retired_key(node)
+            || is_kept && !is_keyword && !is_bracketing(node) && !hands_on_its_name(node)
         {
             self.hole(&[node], false);
         } else if self.only_lost_its_brackets(node) {
@@ -187,6 +223,14 @@ impl<'r, 't> Template<'r, 't> {
         } else {
             self.expand(node);
         }
+    }
+
+    pub(super) fn is_value_of_retired_key(&self, node: Node) -> bool {
+        let root = self.rewrite.root();
+        let key = root.named_children().next().filter(|key| *key != node);
+        matches!(root.kind(), "jsx_attribute" | "pair")
+            && node.parent() == Some(root)
+            && key.is_some_and(|key| !self.rewrite.keeps(key))
     }
 
     /// Whether `node` names the class in which it stands, as in `super(Cart, self)`.
@@ -201,10 +245,9 @@ impl<'r, 't> Template<'r, 't> {
     fn only_lost_its_brackets(&self, node: Node<'t>) -> bool {
         let is_open = self.generality.arguments == Arguments::Any && !self.is_changed(node);
         let mut items = node.named_children().peekable();
-        is_open
-            && node.is_sequence()
-            && items.peek().is_some()
-            && items.all(|item| self.rewrite.keeps(item))
+        let is_list =
+            node.is_sequence() || node.kind() == "type_parameter" && items.clone().count() > 1;
+        is_open && is_list && items.peek().is_some() && items.all(|item| self.rewrite.keeps(item))
     }
 
     /// Keeps the node's own shape and names, and generalizes its parts.
@@ -255,77 +298,27 @@ impl<'r, 't> Template<'r, 't> {
         let root = self.rewrite.root();
         let is_operand =
             name.is_label() && root.child("left").is_some() && self.rewrite.keeps_all_names();
+        let is_repeated = self.holes.iter().any(|hole| hole.run[0].text() == name.text())
+            && self.rewrite.keeps_all_names();
+        // In `x -> x.name()`, which became a reference to the method, it is the callback that went.
+        let is_referred_to = root.is_function()
+            && self.rewrite.keeps(name)
+            && self.rewrite.after.iter().all(|new| !new.is_function());
         is_title
+            || is_repeated
+            || is_referred_to
             || is_operand
             || self.rewrite.drops_repetition()
             || self.generality.any_method && is_method()
     }
 
-    fn receiver(&mut self, node: Node<'t>) {
-        let rewrite = self.rewrite;
-        let is_constant = |name: Node| {
-            let is_built_in = name.code.is_script() && name.binding() == Binding::Free;
-            name.text().len() > 3 && !name.text().contains(char::is_lowercase) && !is_built_in
-        };
-        let is_api = node.path_root().is_some_and(|root| !root.is_variable() && !root.is_self())
-            && !node.head().is_some_and(is_constant);
-        let is_outermost = rewrite.root().unwrapped().target().is_some_and(|(own, _)| own == node);
-        let level = if is_outermost { self.generality.receiver } else { Receiver::Any };
-        let was_emptied = is_outermost && rewrite.is_unwrapped();
-        if node.is_self() && !rewrite.keeps(node) {
-        } else if is_api {
-            self.anchors.extend(node.atoms().filter(|atom| atom.is_name()));
-        } else if node.is_string() {
-            self.prose(node);
-        } else if !node.is_leaf() && (self.is_changed(node) || !rewrite.keeps(node))
-            || node.is_call() && (was_emptied || level == Receiver::Named)
-        {
-            self.expand(node);
-        } else if let (Receiver::Named, Some(name)) = (level, node.head()) {
-            let ending = format!(r"(^|\W){}$", regex::escape(name.text()));
-            self.constrained(node, json!({ "regex": ending }));
-        } else if level == Receiver::Plain && node.is_leaf() {
-            self.constrained(node, json!({ "kind": node.kind() }));
-        } else {
-            self.hole(&[node], false);
-        }
-    }
-
     /// Any string of the same sort will do.
-    fn prose(&mut self, node: Node<'t>) {
+    pub(super) fn prose(&mut self, node: Node<'t>) {
         let mut constraint = json!({ "kind": node.kind() });
         if let Some(slot) = node.slot().filter(|_| !self.rewrite.keeps(node)) {
             constraint["has"] = json!({ "kind": slot.kind() });
         }
         self.constrained(node, constraint);
-    }
-
-    fn block(&mut self, block: Node<'t>) {
-        let statements = block.statements();
-        if statements.is_empty() {
-            return;
-        }
-        if self.outlives(block) {
-            return self.hole(&statements, true);
-        }
-        let rewrite = self.rewrite;
-        let is_kept = |node: &Node| rewrite.keeps(node.unwrapped());
-        for run in statements.chunk_by(|a, b| is_kept(a) && is_kept(b)) {
-            if is_kept(&run[0]) {
-                self.hole(run, true);
-            } else {
-                self.expand(run[0]);
-            }
-        }
-    }
-
-    /// Whether the block is still there, perhaps with small changes, under a new heading.
-    fn outlives(&self, block: Node<'t>) -> bool {
-        let words = vocabulary(block);
-        let is_alike =
-            |other: Node| other.is_block() && percent_shared(&words, &vocabulary(other)) >= 60;
-        let of_definition = block.parent().is_some_and(Node::is_definition);
-        of_definition || self.rewrite.after.iter().any(|after| after.subtree().any(is_alike))
     }
 
     pub(super) fn constrained(&mut self, node: Node<'t>, constraint: Value) {
@@ -337,18 +330,22 @@ impl<'r, 't> Template<'r, 't> {
     pub(super) fn hole(&mut self, run: &[Node<'t>], variadic: bool) {
         let is_same =
             |hole: &&Hole| !variadic && !hole.is_variadic() && hole.run[0].hash() == run[0].hash();
-        let name = match self.holes.iter().find(is_same).filter(|_| !run[0].is_literal()) {
-            Some(earlier) => {
-                self.repeats_a_hole = true;
-                earlier.name.clone()
-            }
-            None => {
-                let letter = letter(self.holes.len() + if self.generality.exact { 15 } else { 0 });
-                let name = format!("{}{letter}", if variadic { "$$$" } else { "$" });
-                self.holes.push(Hole { name: name.clone(), run: run.to_vec() });
-                name
-            }
-        };
+        let shadows = run[0].is_name()
+            && run[0].parent().is_some_and(|own| own.kind() == "tuple_struct_pattern");
+        let name =
+            match self.holes.iter().rfind(is_same).filter(|_| !run[0].is_literal() && !shadows) {
+                Some(earlier) => {
+                    self.repeats_a_hole = true;
+                    earlier.name.clone()
+                }
+                None => {
+                    let letter =
+                        letter(self.holes.len() + if self.generality.exact { 15 } else { 0 });
+                    let name = format!("{}{letter}", if variadic { "$$$" } else { "$" });
+                    self.holes.push(Hole { name: name.clone(), run: run.to_vec() });
+                    name
+                }
+            };
         self.replaced.extend(run[1..].iter().map(|node| (node.id, String::new())));
         self.replaced.insert(run[0].id, name);
     }
@@ -357,6 +354,13 @@ impl<'r, 't> Template<'r, 't> {
 fn letter(index: usize) -> String {
     let letter = char::from(b'A' + (index % 26) as u8);
     if index < 26 { letter.to_string() } else { format!("{letter}{}", index / 26) }
+}
+
+/// The pattern of an arm that yields just what the pattern binds, or a part of that pattern.
+fn hands_on_its_name(node: Node) -> bool {
+    let arm = node.lineage().take(3).find(|own| own.kind() == "match_arm");
+    arm.and_then(|arm| arm.child("value"))
+        .is_some_and(|value| value.is_name() && !node.is_leaf() && node.holds(value))
 }
 
 /// `List[…]` or `List<…>`.

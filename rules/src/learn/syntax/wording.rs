@@ -4,9 +4,8 @@ use super::lists::key_of;
 use super::particulars::Placeholder;
 use super::template::{Arguments, Generality, Hole, Template};
 use crate::learn::code::{Binding, Node, print};
-use crate::learn::wording::{Wording, quoted};
+use crate::learn::wording::{STAND_INS, Wording, on_one_line, outline, quoted};
 
-const STAND_INS: [&str; 6] = ["x", "y", "z", "a", "b", "c"];
 /// Longer code is shown in outline.
 const MAX_SHOWN_CHARS: usize = 80;
 
@@ -76,6 +75,9 @@ impl<'t> Template<'_, 't> {
                     format!("Use {wrapped} instead of {kept} as a result."),
                 );
             }
+            _ if rewrite.gives_default() => {
+                format!("Use {new} instead of {old} to give a default.")
+            }
             _ if root.is_tag() => {
                 let [old, new] =
                     [root, rewrite.after[0]].map(|name| quoted(&format!("<{}>", name.text())));
@@ -94,9 +96,24 @@ impl<'t> Template<'_, 't> {
                 let statement = format!("Use {new} instead of {old} as a parameter's default.");
                 return Wording::new(format!("no {} default", root.kind()), statement);
             }
+            _ if let Some(receiver) = self.messenger().filter(|_| self.generality.siblings) => {
+                let receiver = quoted(&self.show(&[receiver]));
+                format!(
+                    "Use {new} instead of {old}, and likewise for other messages through {receiver}."
+                )
+            }
             _ => format!("Use {new} instead of {old}."),
         };
         Wording::new(format!("no {subject}"), statement)
+    }
+
+    /// Whether the old and the new code read the same once their particulars are left out.
+    pub(super) fn says_nothing(&self) -> bool {
+        let wording = self.wording().statement;
+        let sides = wording
+            .strip_prefix("Use ")
+            .and_then(|rest| rest.trim_end_matches('.').split_once(" instead of "));
+        sides.is_some_and(|(new, old)| new == old)
     }
 
     /// Whether the items of a list went to separate places, so that "…" cannot stand for them.
@@ -107,7 +124,17 @@ impl<'t> Template<'_, 't> {
                 .find(|new| new.is_named() && new.hash() == item.hash())
                 .is_some_and(|new| !is_item(new))
         };
-        hole.is_variadic() && !hole.run[0].is_statement() && hole.run.iter().any(is_loose)
+        let is_spread = |new: &Node| {
+            new.subtree().take(3).any(Node::is_record)
+                && self.rewrite.root().is_call()
+                && !new.is_call()
+        };
+        hole.is_variadic()
+            && !hole.run[0].is_statement()
+            && (hole.run.iter().any(is_loose)
+                || self.rewrite.after.iter().any(is_spread)
+                || self.rewrite.is_unwrapped()
+                    && hole.run[0].hash() == self.rewrite.after[0].hash())
     }
 
     /// The sort of literal that got a name, if any of its sort is meant.
@@ -133,6 +160,7 @@ impl<'t> Template<'_, 't> {
             "!=" => Some("not equals operator"),
             "+" => Some("string concatenation"),
             "%" => Some("percent formatting"),
+            "||" => Some("or for defaults"),
             _ => None,
         });
         let is_bare = root.kind().ends_with("clause") && self.rewrite.edit.before.is_empty();
@@ -205,6 +233,15 @@ impl<'t> Template<'_, 't> {
         if let Some(hole) = self.holes.iter().find(|hole| hole.stands_for(node)) {
             return Some(self.spelt(hole));
         }
+        let root = self.rewrite.root();
+        if root.is_function() && node.is_receiver() && node.is_name() && !root.holds(node) {
+            return Some("T".to_owned());
+        }
+        if self.holes.iter().any(|hole| self.is_value_of_retired_key(hole.run[0]))
+            && node.field() == "value"
+        {
+            return Some(STAND_INS[0].to_owned());
+        }
         let is_part_of_run = |hole: &Hole| {
             (hole.is_variadic() || hole.run[0].is_string() || self.rewrite.splits_message())
                 && hole.run.iter().any(|own| own.holds(node))
@@ -235,13 +272,17 @@ impl<'t> Template<'_, 't> {
             self.constraints.get(&hole.name[1..]).is_some_and(|own| own.get("regex").is_some());
         let earlier = self.holes.iter().take_while(|other| other.name != hole.name);
         let has_no_letter = |other: &Hole| {
-            let is_spelt =
-                other.run[0].is_literal() && self.constraints.contains_key(&other.name[1..]);
+            let constraint = self.constraints.get(&other.name[1..]);
+            let is_spelt = other.run[0].is_self()
+                || constraint.is_some_and(|own| {
+                    other.run[0].is_literal() || own.get("regex").is_some() && !self.is_pinned
+                });
             is_spelt || other.is_variadic() || other.run[0].kind().contains("type")
         };
         let position = earlier.filter(|other| !has_no_letter(other)).count();
         match node.head() {
             _ if hole.is_variadic() => "…",
+            _ if node.kind() == "for_in_clause" => "for …",
             _ if node.is_string() && self.constraints.contains_key(&hole.name[1..]) => {
                 return elided(node);
             }
@@ -251,6 +292,12 @@ impl<'t> Template<'_, 't> {
             _ if node.is_self() || is_named && (node.is_number() || node.is_label()) => node.text(),
 
             _ if node.is_label() && self.generality.any_method => node.text(),
+            Some(_)
+                if is_named
+                    && self.rewrite.edit.pair().is_some_and(|(_, new)| new.is_keyword()) =>
+            {
+                node.text()
+            }
             Some(name) if is_named => name.text(),
             _ if node.kind().contains("type") => "T",
             _ => STAND_INS[position % STAND_INS.len()],
@@ -286,35 +333,4 @@ fn elided(string: Node) -> String {
         &text[..text.ceil_char_boundary(quote + 1)],
         &text[quote..text.ceil_char_boundary(quote + 1)]
     )
-}
-
-/// A body or a list of arguments, without its content.
-fn outline(node: Node) -> Option<String> {
-    let braces = if node.text().starts_with('{') { "{ … }" } else { "…" };
-    match node {
-        _ if node.is_block() => Some(braces.to_owned()),
-        _ if node.is_argument_list() && !node.items().is_empty() => Some("(…)".to_owned()),
-        _ => None,
-    }
-}
-
-fn on_one_line(code: &str) -> String {
-    let mut line = String::new();
-    for next in code.lines().map(str::trim) {
-        let runs_on = line.ends_with([':', '{', '}', ';']) || next.starts_with('}');
-        line.push_str(if line.is_empty() {
-            ""
-        } else if runs_on {
-            " "
-        } else {
-            "; "
-        });
-        line.push_str(next);
-    }
-    for repeated in ["…, …", "…; …", "… …", "……"] {
-        while line.contains(repeated) {
-            line = line.replace(repeated, "…");
-        }
-    }
-    line.trim_end_matches(';').to_owned()
 }
