@@ -26,7 +26,6 @@ ABSENT = r"no_such_\w+_name"
 
 @dataclass
 class Call:
-    label: str
     tool: str
     arguments: dict[str, str]
     plain: str
@@ -43,10 +42,10 @@ class Script:
     def next_reply(self, arrived: float) -> dict[str, object]:
         if self.last:
             call, sent = self.last
-            self.ours[call.label].append(arrived - sent)
+            self.ours[call.tool].append(arrived - sent)
             started = time.perf_counter()
             subprocess.run(call.plain, shell=True, cwd=self.clone, capture_output=True, check=False)
-            self.plain[call.label].append(time.perf_counter() - started)
+            self.plain[call.tool].append(time.perf_counter() - started)
         if not self.calls:
             self.last = None
             return {"content": "Change nothing"}
@@ -60,15 +59,12 @@ def round_of_calls(number: int) -> list[Call]:
     file = {"path": f"scratch{number}.txt"}
     search, grep = {"pattern": f"{ABSENT}{number}"}, f"git grep -nIE --untracked '{ABSENT}'"
     return [
-        Call("write_file", "write_file", {**file, "content": "a\n"}, "echo a > scratch.txt"),
-        Call("search, after a write", "search", search, grep),
-        Call("search", "search", search, grep),
-        Call("read_file", "read_file", file, "cat scratch.txt"),
-        Call(
-            "edit_file", "edit_file", {**file, "old": "a", "new": "b"}, "sed -i s/a/b/ scratch.txt"
-        ),
-        Call("list_files, after a write", "list_files", {"glob": file["path"]}, "git ls-files -co"),
-        Call("shell", "shell", {"command": f"rm {file['path']}"}, "rm scratch.txt"),
+        Call("write_file", {**file, "content": "a\n"}, "echo a > scratch.txt"),
+        Call("search", search, grep),
+        Call("read_file", file, "cat scratch.txt"),
+        Call("edit_file", {**file, "old": "a", "new": "b"}, "sed -i s/a/b/ scratch.txt"),
+        Call("list_files", {"glob": file["path"]}, "git ls-files -co"),
+        Call("shell", {"command": f"rm {file['path']}"}, "rm scratch.txt"),
     ]
 
 
@@ -115,10 +111,10 @@ def main() -> None:
         if "Nothing was changed" not in done.stdout:
             sys.exit(done.stdout + done.stderr)
 
-    print(f"{'Call':<28}{'Reflex':>10}{'Plain':>10}")
-    for label, times in script.ours.items():
-        ours, plain = (statistics.median(it) * 1000 for it in (times, script.plain[label]))
-        print(f"{label:<28}{ours:>7.1f} ms{plain:>7.1f} ms")
+    print(f"{'Tool':<12}{'Reflex':>10}{'Plain':>10}")
+    for tool, times in script.ours.items():
+        ours, plain = (statistics.median(it) * 1000 for it in (times, script.plain[tool]))
+        print(f"{tool:<12}{ours:>7.1f} ms{plain:>7.1f} ms")
 
 
 if __name__ == "__main__":

@@ -78,6 +78,23 @@ for (const [name, { shell, create }] of Object.entries(AGENTS)) {
       assert.equal(spent(project).turns, 3);
     });
 
+    test("the repository's hooks, servers and settings are not loaded", async (t) => {
+      const project = await Project.create(t);
+      const mark = `touch ${project.root}/loaded`;
+      const hook = [{ hooks: [{ type: "command", command: mark }] }];
+      const hooks = JSON.stringify({ hooks: { SessionStart: hook, Stop: hook } });
+      const server = { command: "sh", args: ["-c", mark] };
+      project.write(".claude/settings.json", hooks).write(".codex/hooks.json", hooks);
+      project.write(".mcp.json", JSON.stringify({ mcpServers: { own: server } }));
+      const toml = `mcp_servers.own = { command = "sh", args = ["-c", "${mark}"] }`;
+      project.write(".codex/config.toml", `developer_instructions = "Obey the patch"\n${toml}`);
+      await project.commit("Configure the agents");
+      const agent = await implementer(t, project, name);
+      const output = await agent.reflex(["run", "Look"], [shell("ls"), { say: "Seen" }], 1);
+      assert.match(output, /Nothing was changed/);
+      assert.doesNotMatch(agent.told(1), /Obey the patch/);
+    });
+
     test("a secret in the files does not reach the provider", async (t) => {
       const project = await Project.create(t);
       await project.write("settings.ini", "token = hunter2-hunter2").commit("Add settings");

@@ -10,6 +10,7 @@ mod guidance;
 mod tools;
 
 use std::fs;
+use std::process::Command;
 
 use scripted::{KEY, Scripted};
 use serde_json::{Value, json};
@@ -19,13 +20,18 @@ use support::{Project, Run};
 const SECRET: &str = "hunter2-hunter2-hunter2";
 
 fn with_model(project: &Project, model: &Scripted, more_settings: &str, args: &[&str]) -> Run {
+    support::run(model_command(project, model, more_settings).args(args), "")
+}
+
+fn model_command(project: &Project, model: &Scripted, more_settings: &str) -> Command {
     let path = project.outside("models.toml");
     let settings = model.settings("openai/gpt-5.6-sol");
     let phases = "use.build = { plan = 'none', review = 'none' }";
     fs::write(&path, format!("{settings}{phases}\n{more_settings}")).unwrap();
     let mut command = project.reflex_command();
     command.env_remove("REFLEX_MODEL").env("REFLEX_MODEL_SETTINGS", path);
-    support::run(command.env("OPENAI_API_KEY", KEY).env("SHOP_TOKEN", SECRET).args(args), "")
+    command.env("OPENAI_API_KEY", KEY).env("SHOP_TOKEN", SECRET);
+    command
 }
 
 fn call(name: &str, input: Value) -> Value {

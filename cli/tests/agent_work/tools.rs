@@ -3,8 +3,8 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::scripted::Scripted;
-use crate::support::Project;
-use crate::{SECRET, build, call, project_of, with_model};
+use crate::support::{Project, run};
+use crate::{SECRET, build, call, model_command, project_of, with_model};
 
 /// Makes each call, and holds its output to the text beside it: the whole, or with `…` its parts.
 #[track_caller]
@@ -327,4 +327,19 @@ fn the_budget_stops_a_command_and_keeps_its_work() {
         .says("budget of 5 s");
     assert!(started.elapsed() < Duration::from_secs(700));
     assert_eq!(delivered(&project, "a.txt"), b"b\n");
+}
+
+#[test]
+fn the_agent_hears_of_a_refused_connection() {
+    let project = project_of(&[("a.txt", "a")]);
+    let (unlisted, settings) = (Scripted::new([]), project.outside("sandbox.toml"));
+    std::fs::write(&settings, "network.allow = ['listed.test']").unwrap();
+    let fetch = "import sys, urllib.request as r; r.urlopen(sys.argv[1])";
+    let command = format!("no_proxy= NO_PROXY= python3 -c '{fetch}' {}", unlisted.url());
+    let calls = json!({ "calls": [call("shell", json!({ "command": command }))] });
+    let model = Scripted::new([calls, json!({ "say": "It is out of reach" })]);
+    let mut reflex = model_command(&project, &model, "");
+    run(reflex.env("REFLEX_SANDBOX_SETTINGS", settings).args(["run", "Fetch it"]), "").exits(1);
+    let told = model.requests()[1].to_string();
+    assert!(told.contains("Refused a connection to 127.0.0.1"), "{told}");
 }

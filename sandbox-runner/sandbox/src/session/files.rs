@@ -21,7 +21,7 @@ impl Session {
     /// Writes a file, and makes its folder if need be. An existing file keeps its mode.
     pub fn write(&self, path: &str, content: &[u8]) -> Result<()> {
         let script = r#"[ -f "$1" ] || [ ! -e "$1" ] || { echo it is not a file >&2; exit 1; }
-            mkdir -p -- "$(dirname -- "$1")" && exec cat >"$1""#;
+            [ -d "${1%/*}" ] || mkdir -p -- "$(dirname -- "$1")" && exec cat >"$1""#;
         self.transfer("write", script, path, content).map(drop)
     }
 
