@@ -170,7 +170,10 @@ SECTIONS { .text.check : {
   .text._ZN79_$LT$h*
   .text._ZN7globset14*
   .text._ZN7globset17*
-  .text._ZN7globset4*
+  .text._ZN7globset4glob1*
+  .text._ZN7globset4glob2*
+  .text._ZN7globset4glob4*
+  .text._ZN7globset4glob6*
   .text._ZN7globset7GlobSet1*
   .text._ZN7globset8*
   .text._ZN7globset9C*
@@ -186,7 +189,7 @@ SECTIONS { .text.check : {
   .text._ZN8*
 )
 */libignore-*:*(
-  .text._ZN5*
+  .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
 )
 */libitoa-*:*(
   .text.*
@@ -231,14 +234,18 @@ SECTIONS { .text.check : {
   .text._ZN10reflex_git4repo4Repo8*
   .text._ZN10reflex_git4tree12p*
   .text._ZN10reflex_git4tree14*
-  .text._ZN10reflex_git7*
-  .text._ZN111*
+  .text._ZN10reflex_git7command3Git1*
+  .text._ZN10reflex_git7command3Git4*
+  .text._ZN10reflex_git7command3Git5*
+  .text._ZN10reflex_git7command3Git6f*
+  .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
   .text._ZN3std3*
   .text._ZN3std6thread6scoped5scope17h*
   .text._ZN3std6thread9lifecycle15spawn_unchecked17h*
   .text._ZN3std7process7Command4args17h*
   .text._ZN44*
   .text._ZN4core3ops8function6FnOnce40call_once$u7b$$u7b$vtable.shim$u7d$$u7d$17h*
+  .text._ZN4core3ptr12*
   .text._ZN4core3ptr42drop_in_place$LT$std..p*
   .text._ZN4core3s*
   .text._ZN4core4*
@@ -246,7 +253,7 @@ SECTIONS { .text.check : {
   .text._ZN5alloc4*
   .text._ZN7*
   .text._ZN81*
-  .text._ZN82*
+  .text._ZN82_$LT$std..io..buffered..bufreader..BufReader$LT$R$GT$$u20$as$u20$std..io..Read$GT$11*
   .text._ZN99*
   .text.u*
 )
@@ -260,36 +267,38 @@ SECTIONS { .text.check : {
   .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
   .text._ZN103_$LT$r*
   .text._ZN105*
+  .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4f*
   .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
   .text._ZN106_$LT$serde..private..de..content..ContentDeserializer$LT$E$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
+  .text._ZN106_$LT$serde..private..de..content..ContentDeserializer$LT$E$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_st*
   .text._ZN106_$LT$serde..private..de..content..ContentDeserializer$LT$E$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_option17h*
   .text._ZN106_$LT$serde..private..de..content..ContentDeserializer$LT$E$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_stri*
   .text._ZN106_$LT$serde..private..de..content..ContentDeserializer$LT$E$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
+  .text._ZN106_$LT$serde..private..de..content..ContentDeserializer$LT$E$GT$$u20$as$u20$serde_core..de..Deserializer$GT$2*
   .text._ZN109_$LT$serde..private..de..content..ContentRefDeserializer$LT$E$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_st*
   .text._ZN10rayon_core4join12join_context28_$u7b$$u7b$closure$u7d$$u7d$17h*
+  .text._ZN10rayon_core8*
   .text._ZN10reflex_git4tree40_$LT$impl$u20$reflex_git..repo..Repo$GT$10read_blobs17h*
-  .text._ZN10reflex_git7*
   .text._ZN10serde_core2de1*
   .text._ZN10serde_core2de5impls1*
   .text._ZN10serde_core2de5impls7*
   .text._ZN10serde_core2de5impls80*
   .text._ZN10serde_core2de5impls84*
   .text._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
-  .text._ZN10serde_core2de9S*
   .text._ZN10serde_core3ser10Serializer11collect_m*
   .text._ZN10serde_core3ser10Serializer11collect_seq17h*
   .text._ZN10serde_core3ser12*
   .text._ZN10serde_core3ser5impls81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$9serialize17h*
-  .text._ZN10serde_core3ser5impls9*
+  .text._ZN10serde_json2de1*
   .text._ZN10serde_json2de21Deserializer$LT$R$GT$12*
   .text._ZN10serde_json2de21Deserializer$LT$R$GT$13*
   .text._ZN10serde_json2de21Deserializer$LT$R$GT$7*
   .text._ZN10serde_json3ser1*
   .text._ZN10serde_json5value2de135_$LT$impl$u20$serde_core..de..Deserializer$u20$for$u20$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$15deserialize_any17h*
-  .text._ZN10serde_json5value2de83*
   .text._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
   .text._ZN111_$LT$$*
   .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+  .text._ZN111_$LT$c*
   .text._ZN11t*
   .text._ZN121*
   .text._ZN12a*
@@ -299,9 +308,7 @@ SECTIONS { .text.check : {
   .text._ZN12reflex_rules4scan4Scan8*
   .text._ZN12reflex_rules4scan5*
   .text._ZN12reflex_rules4scan6*
-  .text._ZN12reflex_rules4scan7changes10*
-  .text._ZN12reflex_rules4scan7changes15*
-  .text._ZN12reflex_rules4scan7changes4*
+  .text._ZN12reflex_rules4scan7c*
   .text._ZN12reflex_rules4scan7l*
   .text._ZN12reflex_rules4scan7newness7*
   .text._ZN12reflex_rules4scan7reading1*
@@ -332,7 +339,6 @@ SECTIONS { .text.check : {
   .text._ZN12reflex_rules6memory4plan1*
   .text._ZN12reflex_rules6memory4plan4s*
   .text._ZN12reflex_rules6memory4plan5*
-  .text._ZN12reflex_rules6memory5files1*
   .text._ZN12reflex_rules6memory5files5Files7c*
   .text._ZN12reflex_rules6memory5files5Files7y*
   .text._ZN12reflex_rules6memory5files5Files8*
@@ -351,7 +357,6 @@ SECTIONS { .text.check : {
   .text._ZN13ast_grep_core7matcher10MatcherExt10match_node17h*
   .text._ZN13ast_grep_core7matcher4*
   .text._ZN13ast_grep_core8meta_var19MetaVarEnv$LT$D$GT$1*
-  .text._ZN13ast_grep_core8meta_var19MetaVarEnv$LT$D$GT$3*
   .text._ZN13ast_grep_core8meta_var19MetaVarEnv$LT$D$GT$6*
   .text._ZN13ast_grep_core8meta_var19MetaVarEnv$LT$D$GT$9*
   .text._ZN13reflex_schema4rule1_83_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$reflex_schema..rule..S*
@@ -359,12 +364,13 @@ SECTIONS { .text.check : {
   .text._ZN13reflex_schema4rule1_89_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$reflex_schema..rule..SyntaxCheck$GT$9serialize17h*
   .text._ZN142*
   .text._ZN14regex_automata4util4*
+  .text._ZN159*
   .text._ZN15ast_grep_config4rule15relational_rule16*
   .text._ZN15ast_grep_config4rule15relational_rule1_106_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$ast_grep_config..rule..relational_rule..Relation$GT$11deserialize17h*
   .text._ZN15ast_grep_config4rule15relational_rule6*
   .text._ZN15ast_grep_config4rule16*
-  .text._ZN15ast_grep_config4rule1_93*
-  .text._ZN15ast_grep_config4rule2*
+  .text._ZN15ast_grep_config4rule1_9*
+  .text._ZN15ast_grep_config4rule27*
   .text._ZN15ast_grep_config4rule7stop_by6StopBy4find17h*
   .text._ZN15ast_grep_config4rule8selector1*
   .text._ZN15ast_grep_config4rule8selector22*
@@ -378,6 +384,7 @@ SECTIONS { .text.check : {
   .text._ZN175_$LT$r*
   .text._ZN175_$LT$serde_json..value..de..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$serde_json..value..Value$GT$..deserialize..ValueVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
   .text._ZN179*
+  .text._ZN17ast_grep_language1*
   .text._ZN180_$LT$reflex_schema..rule.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$reflex_schema..rule..Check$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9*
   .text._ZN180_$LT$reflex_schema..rule.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$reflex_schema..rule..S*
   .text._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
@@ -385,10 +392,10 @@ SECTIONS { .text.check : {
   .text._ZN194*
   .text._ZN195*
   .text._ZN203_$LT$reflex_rules..c*
+  .text._ZN209*
   .text._ZN224*
   .text._ZN3std1*
   .text._ZN3std2io19*
-  .text._ZN3std2io5*
   .text._ZN3std3*
   .text._ZN3std4*
   .text._ZN3std6thread5*
@@ -402,23 +409,22 @@ SECTIONS { .text.check : {
   .text._ZN4core3ops8function6FnOnce9call_once17h*
   .text._ZN4core3ptr107*
   .text._ZN4core3ptr111drop_in_place$LT$$*
-  .text._ZN4core3ptr111drop_in_place$LT$a*
   .text._ZN4core3ptr113*
   .text._ZN4core3ptr136*
   .text._ZN4core3ptr138*
   .text._ZN4core3ptr139*
   .text._ZN4core3ptr156*
   .text._ZN4core3ptr164*
+  .text._ZN4core3ptr169*
   .text._ZN4core3ptr192*
   .text._ZN4core3ptr194*
-  .text._ZN4core3ptr22*
+  .text._ZN4core3ptr20*
   .text._ZN4core3ptr242*
   .text._ZN4core3ptr25*
-  .text._ZN4core3ptr26*
   .text._ZN4core3ptr28*
   .text._ZN4core3ptr32*
-  .text._ZN4core3ptr34*
   .text._ZN4core3ptr36*
+  .text._ZN4core3ptr374*
   .text._ZN4core3ptr40*
   .text._ZN4core3ptr41*
   .text._ZN4core3ptr42drop_in_place$LT$s*
@@ -443,22 +449,20 @@ SECTIONS { .text.check : {
   .text._ZN4core3ptr61drop_in_place$LT$a*
   .text._ZN4core3ptr62drop_in_place$LT$s*
   .text._ZN4core3ptr63drop_in_place$LT$s*
-  .text._ZN4core3ptr64drop_in_place$LT$serde_saphyr..de..l*
+  .text._ZN4core3ptr64drop_in_place$LT$s*
   .text._ZN4core3ptr65drop_in_place$LT$as*
-  .text._ZN4core3ptr69drop_in_place$LT$as*
   .text._ZN4core3ptr69drop_in_place$LT$s*
   .text._ZN4core3ptr73drop_in_place$LT$alloc..vec..Vec$LT$a*
   .text._ZN4core3ptr75drop_in_place$LT$as*
-  .text._ZN4core3ptr77drop_in_place$LT$core..option..Option$LT$s*
+  .text._ZN4core3ptr77drop_in_place$LT$c*
+  .text._ZN4core3ptr90*
   .text._ZN4core3ptr94drop_in_place$LT$a*
   .text._ZN4core3ptr95*
   .text._ZN4core3ptr96drop_in_place$LT$alloc..v*
   .text._ZN4core3str21_$LT$impl$u20$str$GT$12*
-  .text._ZN4core3str4iter22SplitInternal$LT$P$GT$4*
-  .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9*
+  .text._ZN4core3str4*
   .text._ZN4core3str7*
   .text._ZN4core4hash11BuildHasher8hash_one17h*
-  .text._ZN4core4iter6traits8iterator8Iterator8try_fold17h*
   .text._ZN4core4iter8adapters11try_process17h*
   .text._ZN4core5array40_$LT$impl$u20$$u5b$T$u3b$$u20$N$u5d$$GT$7try_map17h*
   .text._ZN4core5slice4sort6shared5pivot11median3_rec17h*
@@ -475,11 +479,9 @@ SECTIONS { .text.check : {
   .text._ZN4core6*
   .text._ZN50*
   .text._ZN59_$LT$$RF$mut$u20$A$u20$as$u20$serde_core..de..MapAccess$GT$10next_value17h*
-  .text._ZN5alloc11collections1*
   .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
   .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
   .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16i*
-  .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17*
   .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain17h*
   .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$8*
   .text._ZN5alloc3vec16in_place_collect18from_iter_in_place17h*
@@ -488,7 +490,8 @@ SECTIONS { .text.check : {
   .text._ZN5rayon4iter6*
   .text._ZN5rayon4iter7*
   .text._ZN5rayon4iter8plumbing24bridge_producer_consumer6helper17h*
-  .text._ZN5rayon4iter8plumbing6Folder12consume_iter17h*
+  .text._ZN5rayon4iter8plumbing6*
+  .text._ZN5rayon4iter8plumbing8*
   .text._ZN5rayon6*
   .text._ZN5s*
   .text._ZN61*
@@ -496,6 +499,7 @@ SECTIONS { .text.check : {
   .text._ZN63*
   .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
   .text._ZN67_$LT$s*
+  .text._ZN68*
   .text._ZN69*
   .text._ZN6m*
   .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -508,12 +512,15 @@ SECTIONS { .text.check : {
   .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   .text._ZN7b*
   .text._ZN7g*
-  .text._ZN80_$LT$se*
+  .text._ZN80_$LT$serde_j*
+  .text._ZN80_$LT$serde_s*
   .text._ZN81_$LT$r*
   .text._ZN81_$LT$s*
   .text._ZN83_$LT$a*
   .text._ZN83_$LT$rayon_core..job..StackJob$LT$L$C$F$C$R$GT$$u20$as$u20$rayon_core..job..Job$GT$7execute17h*
-  .text._ZN84*
+  .text._ZN84_$LT$a*
+  .text._ZN84_$LT$serde_json..value..de..M*
+  .text._ZN84_$LT$serde_s*
   .text._ZN85_$LT$serde_json..de..VariantAccess$LT$R$GT$$u20$as$u20$serde_core..de..EnumAccess$GT$12variant_seed17h*
   .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
@@ -524,14 +531,13 @@ SECTIONS { .text.check : {
   .text._ZN88*
   .text._ZN89_$LT$serde_json..d*
   .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
-  .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$1*
+  .text._ZN8indexmap3*
   .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$11*
   .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$17*
   .text._ZN8p*
-  .text._ZN8tempfile7Builder1*
-  .text._ZN90_$LT$a*
+  .text._ZN8tempfile4util13create_helper17h*
   .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
-  .text._ZN92*
+  .text._ZN92_$LT$ast_grep_cor*
   .text._ZN94*
   .text._ZN95_$LT$r*
   .text._ZN96*
@@ -544,6 +550,7 @@ SECTIONS { .text.check : {
   .text._ZN97_$LT$serde_saphyr..de..deserializer..YamlDeserializer$u20$as$u20$serde_core..de..Deserializer$GT$16deserialize_enum17h*
   .text._ZN97_$LT$serde_saphyr..de..deserializer..YamlDeserializer$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_stri*
   .text._ZN97_$LT$serde_saphyr..de..deserializer..YamlDeserializer$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
+  .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_a*
   .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h*
   .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_st*
   .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_stri*
@@ -551,6 +558,7 @@ SECTIONS { .text.check : {
   .text._ZN98_$LT$alloc..c*
   .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
   .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+  .text._ZN99_$LT$s*
   .text._ZN9hashbrown11rustc_entry62_$LT$impl$u20$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$GT$11rustc_entry17h*
   .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
   .text._ZN9hashbrown3raw1*
@@ -559,7 +567,8 @@ SECTIONS { .text.check : {
   .text.unlikely._ZN10rayon_core8registry8Registry14in_worker_cold17h*
   .text.unlikely._ZN14*
   .text.unlikely._ZN3*
-  .text.unlikely._ZN4*
+  .text.unlikely._ZN4core3*
+  .text.unlikely._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
   .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
   .text.unlikely._ZN5alloc7raw_vec2*
   .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
@@ -568,6 +577,10 @@ SECTIONS { .text.check : {
   .text._ZN77*
 )
 */libreflex_workflow-*:*(
+  .text._ZN12serde_saphyr1*
+  .text._ZN6memchr4*
+  .text._ZN84_$LT$serde_s*
+  .text._ZN94_$LT$s*
   .text._ZN95_$LT$r*
 )
 */libregex-*:*(
@@ -851,10 +864,11 @@ SECTIONS { .text.check : {
   .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8*
   .text._ZN10serde_core3ser10Serializer11collect_seq17h*
   .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
-  .text._ZN10serde_json3*
+  .text._ZN10serde_json3ser18format_escaped_str17h*
   .text._ZN115_$LT$core..iter..adapters..f*
   .text._ZN12clap_builder4util8*
   .text._ZN12clap_builder4util9any_value8AnyValue13downcast_into17h*
+  .text._ZN12clap_builder6parser5*
   .text._ZN12clap_builder6parser7matches11arg_matches10ArgMatches14try_remove_one17h*
   .text._ZN12clap_builder6parser7matches11arg_matches10ArgMatches16*
   .text._ZN12clap_builder7*
@@ -867,30 +881,30 @@ SECTIONS { .text.check : {
   .text._ZN3std3*
   .text._ZN3std4sync4o*
   .text._ZN4core3ptr108*
+  .text._ZN4core3ptr116*
   .text._ZN4core3ptr119*
   .text._ZN4core3ptr132*
-  .text._ZN4core3ptr165*
+  .text._ZN4core3ptr165drop_in_place$LT$s*
   .text._ZN4core3ptr168*
   .text._ZN4core3ptr37d*
   .text._ZN4core3ptr40*
   .text._ZN4core3ptr41*
-  .text._ZN4core3ptr43drop_in_place$LT$re*
   .text._ZN4core3ptr45drop_in_place$LT$reflex_r*
   .text._ZN4core3ptr45drop_in_place$LT$serde_json..v*
   .text._ZN4core3ptr46drop_in_place$LT$re*
   .text._ZN4core3ptr47drop_in_place$LT$reflex_rules..s*
-  .text._ZN4core3ptr47drop_in_place$LT$reflex_s*
+  .text._ZN4core3ptr47drop_in_place$LT$reflex_schema..r*
   .text._ZN4core3ptr48drop_in_place$LT$a*
   .text._ZN4core3ptr49drop_in_place$LT$reflex_rules..c*
   .text._ZN4core3ptr50drop_in_place$LT$g*
   .text._ZN4core3ptr50drop_in_place$LT$reflex.*
   .text._ZN4core3ptr52drop_in_place$LT$c*
-  .text._ZN4core3ptr53drop_in_place$LT$reflex_sc*
+  .text._ZN4core3ptr53drop_in_place$LT$reflex_schema..r*
   .text._ZN4core3ptr57drop_in_place$LT$a*
   .text._ZN4core3ptr59drop_in_place$LT$c*
   .text._ZN4core3ptr60drop_in_place$LT$a*
   .text._ZN4core3ptr60drop_in_place$LT$c*
-  .text._ZN4core3ptr60drop_in_place$LT$re*
+  .text._ZN4core3ptr60drop_in_place$LT$reflex_r*
   .text._ZN4core3ptr65drop_in_place$LT$as*
   .text._ZN4core3ptr67drop_in_place$LT$r*
   .text._ZN4core3ptr69drop_in_place$LT$as*
@@ -899,30 +913,34 @@ SECTIONS { .text.check : {
   .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..u*
   .text._ZN4core3ptr86drop_in_place$LT$c*
   .text._ZN4core3ptr94drop_in_place$LT$a*
+  .text._ZN66_$LT$r*
   .text._ZN68_$LT$r*
+  .text._ZN69*
   .text._ZN6reflex4*
   .text._ZN6reflex8checking5check4Args3*
   .text._ZN6reflex8checking5check6*
+  .text._ZN6reflex8checking7C*
   .text._ZN6reflex8checking7formats6*
   .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   .text._ZN70_$LT$re*
   .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$1*
   .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$7*
-  .text._ZN73_$LT$re*
   .text._ZN74_$LT$re*
   .text._ZN75_$LT$re*
   .text._ZN76_$LT$re*
-  .text._ZN77_$LT$r*
   .text._ZN78_$LT$re*
   .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+  .text._ZN79_$LT$re*
   .text._ZN81_$LT$s*
+  .text._ZN82_$LT$reflex..c*
   .text._ZN83_$LT$s*
-  .text._ZN85_$LT$re*
+  .text._ZN85_$LT$reflex..c*
   .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   .text._ZN86_$LT$reflex..checking..c*
-  .text._ZN8c*
+  .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
   .text.unlikely._ZN3std2*
   .text.unlikely._ZN3std4*
-  .text.unlikely._ZN5a*
+  .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+  .text.unlikely._ZN5alloc7raw_vec2*
 )
 } } INSERT AFTER .text;
