@@ -1,16 +1,21 @@
-import { ListChecks } from "lucide-react";
+import { History, ListChecks } from "lucide-react";
 import { allEvidence } from "../sessions/log";
 import type { SessionProps } from "../sessions/SessionPage";
 import { Tests } from "../timeline/Tests";
 import { EmptyState } from "../ui/EmptyState";
+import { Notice } from "../ui/Notice";
 import { Section } from "../ui/Page";
 import { Prose } from "../ui/Prose";
 import { Checks, Findings } from "./Checks";
 
 export function ChecksTab({ log }: SessionProps) {
-  const review = log.phases.review?.report;
-  const verified = allEvidence(log, "checks");
-  if (verified.length === 0) {
+  const latest = log.entries
+    .map(({ body }) => body)
+    .filter((body) => body.type === "phase_finished")
+    .findLast(({ evidence }) => evidence.some(({ kind }) => kind === "checks"));
+  const isCurrent = latest === log.phases.verify?.report;
+  const review = isCurrent && log.phases.review?.report;
+  if (!latest) {
     return (
       <EmptyState icon={ListChecks} title="No results yet">
         <Prose
@@ -24,18 +29,30 @@ export function ChecksTab({ log }: SessionProps) {
   }
   return (
     <div className="stack loose">
-      {verified.map((found) => (
-        <Section key={found.repository} title={`Checks in ${found.repository}`}>
-          <Checks {...found} />
-        </Section>
-      ))}
-      {allEvidence(log, "tests").map((tests, index) => (
-        <div key={index} className="card padded small">
-          <Tests tests={tests} />
-        </div>
-      ))}
+      {!isCurrent && (
+        <Notice tone="neutral" icon={History}>
+          These results are from an earlier round. The work since then has not been verified.
+        </Notice>
+      )}
+      {latest.evidence
+        .filter((item) => item.kind === "checks")
+        .map((found) => (
+          <Section key={found.repository} title={`Checks in ${found.repository}`}>
+            <Checks {...found} />
+          </Section>
+        ))}
+      {latest.evidence
+        .filter((item) => item.kind === "tests")
+        .map((tests, index) => (
+          <div key={index} className="card padded small">
+            <Tests tests={tests} />
+          </div>
+        ))}
       {review && (
-        <Section title="Review" aside={<Prose text={review.summary} />}>
+        <Section title="Review">
+          <p className="muted">
+            <Prose text={review.summary} />
+          </p>
           <Findings findings={allEvidence(log, "findings").flatMap(({ findings }) => findings)} />
         </Section>
       )}

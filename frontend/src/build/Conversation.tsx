@@ -18,6 +18,7 @@ import { Prose } from "../ui/Prose";
 import { VirtualList } from "../ui/VirtualList";
 import { CallRow } from "./CallRow";
 import { PlanReview } from "./PlanReview";
+import { storyOf } from "./story";
 import "./Conversation.css";
 
 const heightOf = ({ body }: Entry) =>
@@ -26,14 +27,7 @@ const keyOf = (entry: Entry) => entry.seq;
 
 /** What was asked, said and done, in order. */
 export function Conversation({ session, log }: SessionProps) {
-  const { task, created_at: at, created_by: by } = session;
-  const entries = useMemo((): Entry[] => {
-    if (task.kind !== "build" && task.kind !== "route") return log.entries;
-    return [
-      { seq: 0, at, body: { type: "person_said", message: task.request, by } },
-      ...log.entries,
-    ];
-  }, [task, at, by, log.entries]);
+  const entries = useMemo(() => storyOf(session, log.entries), [session, log.entries]);
   return (
     <VirtualList className="conversation" items={entries} heightOf={heightOf} keyOf={keyOf}>
       {(entry) => (
@@ -55,7 +49,13 @@ function Told({ entry, session, log }: SessionProps & { entry: Entry }): NonNull
     case "call":
       return <CallRow entry={{ ...entry, body }} log={log} />;
     case "phase_finished":
-      return <PhaseResult report={body} counts={log.phases[body.phase]?.report === body} />;
+      return <PhaseResult report={body} />;
+    case "phase_progress":
+      return (
+        <p className="muted small">
+          <Prose text={body.message} />
+        </p>
+      );
     case "approval_requested": {
       const isOpen = log.status === "waiting" && log.proposalSeq === entry.seq;
       if (isOpen && body.proposal.kind === "plan")
@@ -132,12 +132,9 @@ function Happened({ look, title, text }: { look: Look; title?: string; text: str
   );
 }
 
-function PhaseResult({ report, counts }: { report: PhaseReport; counts: boolean }) {
-  // A later round has replaced a result that no longer counts, but a failure explains that round.
-  const evidence =
-    counts || report.outcome === "failed"
-      ? report.evidence.filter(({ kind }) => kind !== "tests")
-      : [];
+function PhaseResult({ report }: { report: PhaseReport }) {
+  // The counts of tests are in the tab of the checks.
+  const evidence = report.evidence.filter(({ kind }) => kind !== "tests");
   return (
     <div className="stack tight">
       <Happened

@@ -44,13 +44,20 @@ const heightOfFile = ({ file, open }: Shown) => HEADER_PX + (open ? file.lines *
 const keyOfFile = ({ file }: Shown) => file.path;
 const heightOfBlock = (rows: Row[]) => rows.length * ROW_PX;
 
+interface Place {
+  path: string;
+  line: number;
+}
+
 interface Props {
   files: FileDiff[];
   /** Files start open while their lines together fit within this many. */
   openLines?: number;
+  /** Lines of the new version to point out. */
+  flagged?: Place[];
 }
 
-export const Diff = memo(function Diff({ files, openLines = Infinity }: Props) {
+export const Diff = memo(function Diff({ files, openLines = Infinity, flagged }: Props) {
   // Kept here, because a file that is scrolled far away leaves the page.
   const [chosen, choose] = useState(new Map<string, boolean>());
   const items = useMemo(() => {
@@ -77,7 +84,7 @@ export const Diff = memo(function Diff({ files, openLines = Infinity }: Props) {
           open={open}
           onToggle={() => choose(new Map(chosen).set(file.path, !open))}
         >
-          <Lines file={file} />
+          <Lines file={file} flagged={flagged} />
         </Disclosure>
       )}
     </VirtualList>
@@ -113,12 +120,20 @@ export function DiffTally({ files }: { files: FileDiff[] }) {
 
 const GAP: Row = { change: "gap", pieces: [{ text: "⋯" }] };
 
-const Lines = memo(function Lines({ file: { patch, path } }: { file: Parsed }) {
+const Lines = memo(function Lines({
+  file: { patch, path },
+  flagged,
+}: {
+  file: Parsed;
+  flagged?: Place[];
+}) {
   const highlighter = useHighlighter();
   const blocks = useMemo(() => {
     const rows = (patch?.hunks ?? []).flatMap((hunk) => [GAP, ...rowsOf(hunk, path, highlighter)]);
+    const lines = new Set(flagged?.filter((place) => place.path === path).map(({ line }) => line));
+    for (const row of rows) if (lines.has(row.after ?? 0)) row.flagged = true;
     return inBlocks(rows.slice(1), BLOCK_ROWS);
-  }, [patch, path, highlighter]);
+  }, [patch, path, highlighter, flagged]);
   if (blocks.length === 0) return <p className="padded muted small">No lines to show.</p>;
   return (
     <VirtualList className="mono" items={blocks} heightOf={heightOfBlock}>
@@ -130,10 +145,10 @@ const Lines = memo(function Lines({ file: { patch, path } }: { file: Parsed }) {
 const TAGS = { added: "ins", removed: "del", same: "span", gap: "span", note: "em" } as const;
 
 const Block = memo(function Block({ rows }: { rows: Row[] }) {
-  return rows.map(({ change, before, after, pieces }, index) => {
+  return rows.map(({ change, before, after, pieces, flagged }, index) => {
     const Tag = TAGS[change];
     return (
-      <div key={index} className="diff-line" data-change={change}>
+      <div key={index} className="diff-line" data-change={change} data-flagged={flagged}>
         <span aria-hidden>{before}</span>
         <span aria-hidden>{after}</span>
         <Tag>

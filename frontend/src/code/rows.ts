@@ -7,6 +7,7 @@ export interface Row {
   before?: number;
   after?: number;
   pieces: Piece[];
+  flagged?: boolean;
 }
 
 /** Two lines that differ in more words than this are different lines, not an edit of one. */

@@ -11,13 +11,13 @@ import "./Guide.css";
 const HINTS = [
   "Start with a correction that an agent really needed.",
   "Each stage is running for real. Open one to see its evidence.",
-  "Read the rules and the correction that they come from, then approve.",
+  "Below the correction are the rules that it teaches. Read them, then approve.",
   "The memory is on a branch. Run a fresh session to see whether it sticks.",
   "That is the whole loop. Now try a correction of your own.",
 ];
 
 /** The visitor's place in the tour, above every page of the demo. */
-export default function Guide() {
+export function Guide() {
   const { isKnown, done, lesson, fresh } = useTour();
   const [path] = useLocation();
   const expiry = useQuery(visitQuery).data?.expires_at;
@@ -33,7 +33,7 @@ export default function Guide() {
     done === STOPS.length ? "/teach?from=files" : current ? `/sessions/${current.id}` : "/";
   return (
     <aside className="guide stack tight" aria-label="Tour">
-      <div className="card">
+      <div className="guide-bar">
         <ol className="row">
           {STOPS.map(({ name }, index) => (
             <li key={name} className="row" aria-current={index === done && "step"}>

@@ -31,8 +31,10 @@ export function useTour() {
       }),
   });
   const lesson = sessions?.findLast(
-    ({ kind, status, branches }) =>
-      kind === "learn" && (!SESSION_LOOKS[status].final || branches.length > 0),
+    ({ kind, title, status, branches }) =>
+      kind === "learn" &&
+      title === demo.correction.words &&
+      (!SESSION_LOOKS[status].final || branches.length > 0),
   );
   const fresh = sessions?.find(
     ({ kind, status }) =>

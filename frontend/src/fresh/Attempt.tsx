@@ -32,7 +32,7 @@ export function Attempt({ attempt }: { attempt: Attempted }) {
         </div>
         {breaches.length > 0 && <Breaches breaches={breaches} />}
       </div>
-      {files.length > 0 && <Diff files={files} openLines={OPEN_LINES} />}
+      {files.length > 0 && <Diff files={files} openLines={OPEN_LINES} flagged={breaches} />}
     </>
   );
 }

@@ -8,9 +8,10 @@ import { Button } from "../ui/Button";
 import { ErrorNotice } from "../ui/Notice";
 import { Section } from "../ui/Page";
 
-/** Starts a fresh session on the memory that a lesson pushed to `branch`. */
-export function useFreshSession(lesson: Session, branch: string) {
-  return useMutation({
+/** The fresh sessions that followed a lesson, and a way to start one. */
+export function FreshInvitation({ lesson, branch }: { lesson: Session; branch: string }) {
+  const earlier = useInfiniteQuery(sessionsQuery({ parent: lesson.id, kind: "fresh" })).data ?? [];
+  const start = useMutation({
     mutationFn: () =>
       startSession({
         repository: lesson.repository_id,
@@ -18,12 +19,6 @@ export function useFreshSession(lesson: Session, branch: string) {
         task: { kind: "fresh", memory: branch },
       }),
   });
-}
-
-/** The fresh sessions that followed a lesson, and a way to start one. */
-export function FreshInvitation({ lesson, branch }: { lesson: Session; branch: string }) {
-  const earlier = useInfiniteQuery(sessionsQuery({ parent: lesson.id, kind: "fresh" })).data ?? [];
-  const start = useFreshSession(lesson, branch);
   return (
     <Section title="Does it stick?">
       <ErrorNotice error={start.error} />

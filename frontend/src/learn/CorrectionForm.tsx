@@ -22,12 +22,11 @@ const WAYS = [
 type Way = (typeof WAYS)[number]["way"];
 
 export function CorrectionForm({ repositories }: { repositories: Repository[] }) {
-  const given = usePrefill();
+  const [given] = useState(usePrefill());
   const [linked, setWay] = useParameter("from");
   const way: Way = WAYS.find(({ way }) => way === (linked ?? given.from))?.way ?? "revisions";
-  const [repository, setRepository] = useState(
-    (repositories.find(({ name }) => name === given.repository) ?? repositories[0]!).name,
-  );
+  const [chosen = given.repository, setRepository] = useParameter("repository");
+  const repository = (repositories.find(({ name }) => name === chosen) ?? repositories[0]!).name;
   const patch = usePatch(repository);
   const isVisitor = useMember().role === "visitor";
   const post = useMutation({

@@ -1,4 +1,5 @@
 import { Link } from "wouter";
+import { useMember } from "../access/member";
 import { FreshInvitation } from "../fresh/FreshInvitation";
 import { findEvidence } from "../sessions/log";
 import { SessionNotice } from "../sessions/SessionNotice";
@@ -13,6 +14,9 @@ import { Review } from "./Review";
 import { RuleRequest } from "./RuleRequest";
 import "./LearnSession.css";
 
+/** The demo keeps what a visitor pasted away from fresh sessions. */
+const PASTED = "reflex/pasted-";
+
 /** A session that changes a repository's memory: by a correction, a false alarm or an edit. */
 export default function LearnSession({ session, log }: SessionProps) {
   const steps = stepsOf(session.phases, log);
@@ -22,6 +26,11 @@ export default function LearnSession({ session, log }: SessionProps) {
   const { task } = session;
   const proposal = log.proposal?.kind === "lessons" ? log.proposal : undefined;
   const branch = findEvidence(log, "memory")?.branch;
+  const correction = task.kind === "learn" && (
+    <CorrectionView correction={task.correction} title={session.title} log={log} />
+  );
+  // Whoever posts a correction knows it. A visitor of the demo has yet to see it.
+  const startsWithMistake = useMember().role === "visitor" && !decided;
   const prefill = ["failed", "refused", "cancelled"].includes(status) && prefillOf(session);
   const again = prefill && (
     <Link className="button" href="/teach" state={prefill}>
@@ -38,8 +47,11 @@ export default function LearnSession({ session, log }: SessionProps) {
         >
           <Timeline steps={steps} />
         </Section>
-        <div className="stack loose">
-          {branch && task.kind === "learn" && <FreshInvitation lesson={session} branch={branch} />}
+        <div className="stack loose" data-leads={!!proposal}>
+          {startsWithMistake && correction}
+          {branch && task.kind === "learn" && !branch.startsWith(PASTED) && (
+            <FreshInvitation lesson={session} branch={branch} />
+          )}
           {proposal && decided && (
             <Outcome
               repository={session.repository_id}
@@ -51,9 +63,7 @@ export default function LearnSession({ session, log }: SessionProps) {
           {proposal && status === "waiting" && (
             <Review sessionId={session.id} proposal={proposal} log={log} notRun={notRun} />
           )}
-          {task.kind === "learn" && (
-            <CorrectionView correction={task.correction} title={session.title} log={log} />
-          )}
+          {!startsWithMistake && correction}
           {(task.kind === "revise" || task.kind === "false_alarm") && (
             <RuleRequest repository={session.repository_id} task={task} />
           )}

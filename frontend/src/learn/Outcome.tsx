@@ -1,6 +1,8 @@
 import { GitBranch } from "lucide-react";
 import { Link } from "wouter";
+import { Diff } from "../code/Diff";
 import { findEvidence, type Log, type ProposalOf } from "../sessions/log";
+import { Disclosure } from "../ui/Disclosure";
 import { Notice } from "../ui/Notice";
 import { Section } from "../ui/Page";
 import { Prose } from "../ui/Prose";
@@ -47,6 +49,19 @@ export function Outcome({ repository, proposal, decided: { decision, by }, log }
           );
         })}
       </div>
+      {memory && (
+        <Disclosure
+          className="card"
+          summary={
+            <>
+              <strong className="grow">The memory's files</strong>
+              <span className="muted small">As proposed</span>
+            </>
+          }
+        >
+          <Diff files={proposal.files} openLines={0} />
+        </Disclosure>
+      )}
     </Section>
   );
 }

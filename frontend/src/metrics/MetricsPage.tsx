@@ -11,6 +11,7 @@ import { Loaded } from "../ui/Loaded";
 import { Page, Section } from "../ui/Page";
 import { Prose } from "../ui/Prose";
 import { DayChart, type DayChartProps } from "./DayChart";
+import { ScriptedCatches } from "./Records";
 import { Shares } from "./Shares";
 import "./MetricsPage.css";
 
@@ -163,6 +164,7 @@ function Prevented({ trends, behind }: Props) {
   }));
   return (
     <Section title="Mistakes prevented" aside="By day, in UTC">
+      <ScriptedCatches />
       <Chart
         trends={trends}
         behind={behind}

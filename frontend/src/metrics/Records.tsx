@@ -3,6 +3,7 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { Coins, GitBranch, ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
+import { useMember } from "../access/member";
 import { catchesQuery, deliveriesQuery, type Filters, spendingQuery } from "../api/queries";
 import { cost, tokens } from "../build/usage";
 import { Ago } from "../ui/Ago";
@@ -11,6 +12,17 @@ import { Facts, ListRow, PagedList } from "../ui/List";
 import { Prose } from "../ui/Prose";
 
 const SOURCES = { session: "In a session", laptop: "On a laptop", ci: "In CI" };
+
+/** In the demo, every catch is one that a script made. */
+export function ScriptedCatches() {
+  return (
+    useMember().role === "visitor" && (
+      <p className="muted small">
+        In this demo, a scripted agent made these mistakes, in a fresh session's control.
+      </p>
+    )
+  );
+}
 
 export function Catches({ filters, empty }: { filters: Filters<"listCatches">; empty: ReactNode }) {
   return (

@@ -7,7 +7,7 @@ import { useParameter } from "../ui/Filters";
 import { dayName } from "../ui/format";
 import { Facts } from "../ui/List";
 import { Page } from "../ui/Page";
-import { Catches, Deliveries, Spending } from "./Records";
+import { Catches, Deliveries, ScriptedCatches, Spending } from "./Records";
 
 const TITLES = new Map([
   ["catches", "Mistakes prevented"],
@@ -50,6 +50,7 @@ export default function RecordsPage({ records }: { records: string }) {
   return (
     <Page title={title} lead={lead} action={back}>
       <div className="stack">
+        {records === "catches" && <ScriptedCatches />}
         {records === "catches" && <Catches filters={{ ...range, rule }} empty={empty} />}
         {records === "deliveries" && <Deliveries filters={range} empty={empty} />}
         {records === "spending" && <Spending filters={{ ...range, person, model }} empty={empty} />}

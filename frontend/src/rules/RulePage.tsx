@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "wouter";
 import { ruleQuery } from "../api/queries";
-import { Catches } from "../metrics/Records";
+import { Catches, ScriptedCatches } from "../metrics/Records";
 import { SessionList } from "../sessions/SessionList";
 import { Ago } from "../ui/Ago";
 import { Badge } from "../ui/Badge";
@@ -48,8 +48,8 @@ export default function RulePage({ repository, id }: { repository: string; id: s
           <dd>
             <Link href={`/sessions/${origin.origin.id}`}>
               <Prose text={origin.origin.title} />
-            </Link>
-            , by {origin.origin.created_by}
+            </Link>{" "}
+            <span className="muted">by {origin.origin.created_by}</span>
           </dd>
           <dt>Branch</dt>
           <dd>
@@ -72,6 +72,7 @@ export default function RulePage({ repository, id }: { repository: string; id: s
         </dl>
       </Section>
       <Section title="Catches" aside={`${count(origin.catches, "mistake")} prevented`}>
+        {origin.catches > 0 && <ScriptedCatches />}
         <Catches
           filters={{ ...filters, limit: 10 }}
           empty={

@@ -33,7 +33,7 @@ const VIEWS: Record<SessionKind, ComponentType<SessionProps>> = {
   read: Learn,
 };
 
-export default function SessionPage({ id }: { id: string }) {
+export function SessionPage({ id }: { id: string }) {
   const session = useQuery(sessionQuery(id));
   if (!session.data) return <PendingPage title="Session" width="wide" query={session} />;
   return <LiveSession session={session.data} />;

@@ -33,7 +33,7 @@ type Told = "person_said" | "agent_said" | "approval_requested" | "decided" | "r
 export interface Entry {
   seq: number;
   at: number;
-  body: BodyOf<Told | "phase_finished" | "status_changed" | "prevented"> | Call;
+  body: BodyOf<Told | "phase_progress" | "phase_finished" | "status_changed" | "prevented"> | Call;
 }
 
 /** What a session's events add up to. */
@@ -86,7 +86,8 @@ function apply(log: Log, { seq, at, body }: Event): unknown {
     case "phase_started":
       return (log.phases = { ...startedBefore(log, body.phase), [body.phase]: {} });
     case "phase_progress":
-      return (log.phases[body.phase] = { ...log.phases[body.phase], progress: body.message });
+      log.phases[body.phase] = { ...log.phases[body.phase], progress: body.message };
+      return tell(body);
     case "phase_finished":
       log.phases[body.phase] = { report: body };
       return tell(body);

@@ -8,13 +8,13 @@ import { meQuery, siteQuery } from "../api/queries";
 import type { Member } from "../api/schema";
 import { visitQuery } from "../demo/visit";
 import { InboxPage } from "../sessions/InboxPage";
+import { SessionPage } from "../sessions/SessionPage";
 import { SessionsPage } from "../sessions/SessionsPage";
 import { EmptyState } from "../ui/EmptyState";
 import { Loaded } from "../ui/Loaded";
 import { Page } from "../ui/Page";
 import { Shell } from "./Shell";
 
-const SessionPage = lazy(() => import("../sessions/SessionPage"));
 const TeachPage = lazy(() => import("../learn/TeachPage"));
 const RulesPage = lazy(() => import("../rules/RulesPage"));
 const RulePage = lazy(() => import("../rules/RulePage"));

@@ -5,6 +5,7 @@ import { Link, useLocation } from "wouter";
 import { useMember } from "../access/member";
 import { answer, api } from "../api/client";
 import { inboxQuery } from "../api/queries";
+import { Guide } from "../demo/Guide";
 import { Avatar } from "../ui/Avatar";
 import { Button } from "../ui/Button";
 import { focusRow } from "../ui/List";
@@ -18,7 +19,6 @@ import "./Shell.css";
 
 const Palette = lazy(() => import("./Palette"));
 const Shortcuts = lazy(() => import("./Shortcuts"));
-const Guide = lazy(() => import("../demo/Guide"));
 
 export function Shell({ children }: { children: ReactNode }) {
   const member = useMember();
@@ -127,13 +127,11 @@ export function Shell({ children }: { children: ReactNode }) {
           )}
         </div>
       </header>
+      {isVisitor && path !== "/" && <Guide />}
       <main id="main" className="workspace" ref={main} tabIndex={-1}>
         <ErrorNotice error={signOut.error} />
         <CrashGuard key={view}>
-          <Suspense fallback={<Skeleton />}>
-            {isVisitor && path !== "/" && <Guide />}
-            {children}
-          </Suspense>
+          <Suspense fallback={<Skeleton />}>{children}</Suspense>
         </CrashGuard>
       </main>
       <CrashGuard key={dialog}>

@@ -25,21 +25,24 @@ export interface Step extends PhaseTitle {
 
 /** Only a phase's own report can make it "passed"; the session's status never does. */
 export function stepsOf(phases: PhaseTitle[], log: Log): Step[] {
-  const next = phases.find(({ phase }) => !log.phases[phase]?.report);
+  // Lessons wait before the stage that writes them. A plan or a question waits in its own.
+  const waiting =
+    log.status === "waiting" &&
+    (log.proposal?.kind === "lessons"
+      ? phases.find(({ phase }) => !log.phases[phase])
+      : phases.findLast(({ phase }) => log.phases[phase]));
   return phases.map((step): Step => {
     const entry = log.phases[step.phase];
     const report = entry?.report;
+    if (step === waiting) return { ...step, state: "waiting", detail: report?.summary };
     if (report) return { ...step, state: report.outcome, detail: report.summary, report };
     if (entry && log.status === "running") {
       return { ...step, state: "running", detail: entry.progress };
     }
-    if (entry && log.status === "waiting")
-      return { ...step, state: "waiting", detail: "It waits for a person." };
     if (entry) return { ...step, state: "interrupted", detail: "It stopped without a result." };
     if (SESSION_LOOKS[log.status].final) {
       return { ...step, state: "not_run", detail: "The session ended before this stage." };
     }
-    const waits = log.status === "waiting" && step === next;
-    return { ...step, state: waits ? "waiting" : "pending" };
+    return { ...step, state: "pending" };
   });
 }
