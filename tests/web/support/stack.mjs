@@ -38,13 +38,13 @@ export function onOneHost(title, options, body) {
 }
 
 /** Declares the tests of `body` once for each host. They share the stack that it is given. */
-export function onEachHost(title, { runner = true, env, hosts = HOSTS } = {}, body) {
+export function onEachHost(title, { runner = true, hosts = HOSTS, ...options } = {}, body) {
   for (const kind of hosts) {
     describe(`${title} (${kind})`, () => {
       const stack = createStack();
       before(async () => {
-        await stack.start(kind, env);
-        if (runner) await stack.startRunner();
+        await stack.start(kind, options);
+        if (runner) await (options.demo ? stack.host.startDemoRunner() : stack.startRunner());
       });
       after(() => stack.stop());
       body(stack);
@@ -60,8 +60,8 @@ export function createStack() {
   const stack = {
     host: undefined,
 
-    async start(kind, env) {
-      stack.host = await startHost(kind, { env });
+    async start(kind, options) {
+      stack.host = await startHost(kind, options);
       root = join(stack.host.scratch, "repositories");
       mkdirSync(root);
       browser = await launchChromium();
