@@ -84,7 +84,11 @@ onEachHost("access", (world) => {
     await assertRefused(world.admin.request("DELETE", `tokens/${token.id}`), 404, "not_found");
     await member.delete(`tokens/${token.id}`);
     await assertRefused(world.client(secret).request("GET", "me"), 401, "unauthenticated");
-    await assertRefused(member.request("POST", "tokens", { name: "a", days: 0 }), 400, "invalid_request");
+    await assertRefused(
+      member.request("POST", "tokens", { name: "a", days: 0 }),
+      400,
+      "invalid_request",
+    );
   });
 
   test("a live server says so, and has no visitors", async () => {

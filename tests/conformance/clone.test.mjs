@@ -20,29 +20,41 @@ async function served(t) {
   return { project, host, api: host.admin, rules, rule: (await rules())[0].id };
 }
 
-test("a rule is edited and retired through branches, and only a merge changes it", SLOW, async (t) => {
-  const { project, api, rules, rule } = await served(t);
-  const revise = (change) => ({ kind: "revise", rule, change });
-  const tooNarrow = await run(api, revise({ action: "edit", scope: { include: ["web/**"] } }));
-  assert.deepEqual([tooNarrow.status, /fails its eval/.test(tooNarrow.summary)], ["refused", true]);
-  const same = await run(api, revise({ action: "edit", level: "block" }));
-  assert.match(same.summary, /already says this/);
+test(
+  "a rule is edited and retired through branches, and only a merge changes it",
+  SLOW,
+  async (t) => {
+    const { project, api, rules, rule } = await served(t);
+    const revise = (change) => ({ kind: "revise", rule, change });
+    const tooNarrow = await run(api, revise({ action: "edit", scope: { include: ["web/**"] } }));
+    assert.deepEqual(
+      [tooNarrow.status, /fails its eval/.test(tooNarrow.summary)],
+      ["refused", true],
+    );
+    const same = await run(api, revise({ action: "edit", level: "block" }));
+    assert.match(same.summary, /already says this/);
 
-  await approved(api, revise({ action: "edit", statement: "Log; never print." }));
-  const second = await approved(api, revise({ action: "edit", level: "warn" }));
-  assert.equal((await rules())[0].level, "block");
-  await project.git("merge", "--squash", second.branch);
-  await project.commit("Edit the rule");
-  assert.partialDeepStrictEqual(await rules(), [{ statement: "Log; never print.", level: "warn" }]);
-  assert.match(project.read("AGENTS.md"), /Log; never print/);
-  await project.reflex("eval");
+    await approved(api, revise({ action: "edit", statement: "Log; never print." }));
+    const second = await approved(api, revise({ action: "edit", level: "warn" }));
+    assert.equal((await rules())[0].level, "block");
+    await project.git("merge", "--squash", second.branch);
+    await project.commit("Edit the rule");
+    assert.partialDeepStrictEqual(await rules(), [
+      { statement: "Log; never print.", level: "warn" },
+    ]);
+    assert.match(project.read("AGENTS.md"), /Log; never print/);
+    await project.reflex("eval");
 
-  const retirement = await approved(api, revise({ action: "retire", reason: "We print now" }));
-  await project.git("merge", "--ff-only", retirement.branch);
-  assert.equal((await rules())[0].retired, "We print now");
-  assert.match((await run(api, revise({ action: "edit", level: "block" }))).summary, /is retired/);
-  assert.equal((await api.get(`repositories/shop/rules/${rule}`)).status, "removed");
-});
+    const retirement = await approved(api, revise({ action: "retire", reason: "We print now" }));
+    await project.git("merge", "--ff-only", retirement.branch);
+    assert.equal((await rules())[0].retired, "We print now");
+    assert.match(
+      (await run(api, revise({ action: "edit", level: "block" }))).summary,
+      /is retired/,
+    );
+    assert.equal((await api.get(`repositories/shop/rules/${rule}`)).status, "removed");
+  },
+);
 
 test("a false alarm narrows its rule, which still catches the mistake", SLOW, async (t) => {
   const { project, api, rule } = await served(t);
@@ -52,55 +64,79 @@ test("a false alarm narrows its rule, which still catches the mistake", SLOW, as
   await project.git("merge", "--ff-only", branch);
   project.write(alarm.path, code).write("returns.py", MISTAKE);
   const { stdout } = await project.run("reflex", ["check", "--format", "json"]);
-  assert.deepEqual(JSON.parse(stdout).map(({ path }) => path), ["returns.py"]);
+  assert.deepEqual(
+    JSON.parse(stdout).map(({ path }) => path),
+    ["returns.py"],
+  );
   assert.equal((await api.get(`repositories/shop/rules/${rule}`)).false_alarms, 1);
 });
 
-test("a branch's changed files are read whole, from where it left the default branch", SLOW, async (t) => {
-  const { project, api } = await served(t);
-  const base = await project.git("rev-parse", "HEAD");
-  await project.git("switch", "--create", "work");
-  await project.write("café.py", "x = 1\r\n").write("logo.png", "\0").commit("One");
-  await project.git("rm", "README.md");
-  const commit = await project.commit("Two");
-  await project.git("switch", "main");
-  await project.write("later.py", "y = 2\n").commit("Meanwhile");
+test(
+  "a branch's changed files are read whole, from where it left the default branch",
+  SLOW,
+  async (t) => {
+    const { project, api } = await served(t);
+    const base = await project.git("rev-parse", "HEAD");
+    await project.git("switch", "--create", "work");
+    await project.write("café.py", "x = 1\r\n").write("logo.png", "\0").commit("One");
+    await project.git("rm", "README.md");
+    const commit = await project.commit("Two");
+    await project.git("switch", "main");
+    await project.write("later.py", "y = 2\n").commit("Meanwhile");
 
-  const { phases } = await run(api, { kind: "read", revision: "work" });
-  const files = [{ path: "README.md", text: null }, { path: "café.py", text: "x = 1\r\n" }];
-  assert.deepEqual(phases.read.evidence, [{ kind: "files", base, commit, files, omitted_files: 1 }]);
-});
+    const { phases } = await run(api, { kind: "read", revision: "work" });
+    const files = [
+      { path: "README.md", text: null },
+      { path: "café.py", text: "x = 1\r\n" },
+    ];
+    assert.deepEqual(phases.read.evidence, [
+      { kind: "files", base, commit, files, omitted_files: 1 },
+    ]);
+  },
+);
 
-test("a login is private, goes to its own server only, and reports only when asked", SLOW, async (t) => {
-  const { project, host, api, rule } = await served(t);
-  const login = (token, ...flags) =>
-    project.run("sh", ["-c", 'printf "%s\\r\\n" "$0" | reflex login "$@"', token, `${host.url}/settings`, ...flags]);
-  const catches = async () => (await api.get("catches")).catches;
-  const catchOne = async (path) => {
-    assert.equal((await project.write(path, MISTAKE).run("reflex", ["check"])).code, 1);
-    await project.write(path, CORRECTED).reflex("check");
-  };
-  assert.match((await login("reflex_mistyped")).output, /not a valid/);
-  assert.match((await project.run("reflex", ["report"])).output, /not logged in/);
+test(
+  "a login is private, goes to its own server only, and reports only when asked",
+  SLOW,
+  async (t) => {
+    const { project, host, api, rule } = await served(t);
+    const login = (token, ...flags) =>
+      project.run("sh", [
+        "-c",
+        'printf "%s\\r\\n" "$0" | reflex login "$@"',
+        token,
+        `${host.url}/settings`,
+        ...flags,
+      ]);
+    const catches = async () => (await api.get("catches")).catches;
+    const catchOne = async (path) => {
+      assert.equal((await project.write(path, MISTAKE).run("reflex", ["check"])).code, 1);
+      await project.write(path, CORRECTED).reflex("check");
+    };
+    assert.match((await login("reflex_mistyped")).output, /not a valid/);
+    assert.match((await project.run("reflex", ["report"])).output, /not logged in/);
 
-  const { secret } = await api.post("tokens", { name: "Laptop" });
-  assert.match((await login(secret)).output, /as Admin/);
-  assert.equal(statSync(join(project.home, ".config/reflex/account.json")).mode & 0o777, 0o600);
-  const elsewhere = await project.run("reflex", ["report"], { env: { REFLEX_SERVER: "http://127.0.0.1:1" } });
-  assert.match(elsewhere.output, /Set REFLEX_TOKEN too/);
+    const { secret } = await api.post("tokens", { name: "Laptop" });
+    assert.match((await login(secret)).output, /as Admin/);
+    assert.equal(statSync(join(project.home, ".config/reflex/account.json")).mode & 0o777, 0o600);
+    const elsewhere = await project.run("reflex", ["report"], {
+      env: { REFLEX_SERVER: "http://127.0.0.1:1" },
+    });
+    assert.match(elsewhere.output, /Set REFLEX_TOKEN too/);
 
-  await catchOne("one.py");
-  // Had that check reported by itself, this would find nothing new.
-  assert.match(await project.reflex("report"), /Reported 1 /);
-  assert.match(await project.reflex("report"), /nothing new/);
-  await login(secret, "--report-catches");
-  await catchOne("two.py");
-  await until(async () => (await catches()).length === 2, "the report");
-  assert.partialDeepStrictEqual((await catches())[0], { rule, source: "laptop", path: null });
+    await catchOne("one.py");
+    // Had that check reported by itself, this would find nothing new.
+    assert.match(await project.reflex("report"), /Reported 1 /);
+    assert.match(await project.reflex("report"), /nothing new/);
+    await login(secret, "--report-catches");
+    await catchOne("two.py");
+    await until(async () => (await catches()).length === 2, "the report");
+    assert.partialDeepStrictEqual((await catches())[0], { rule, source: "laptop", path: null });
 
-  await project.reflex("logout");
-  assert.match((await project.run("reflex", ["report"])).output, /not logged in/);
-});
+    await project.reflex("logout");
+    assert.match((await project.run("reflex", ["report"])).output, /not logged in/);
+  },
+);
 
 test("CI's catch counts when it is repaired, and not when it is suppressed", SLOW, async (t) => {
   const { project, host, api, rule } = await served(t);

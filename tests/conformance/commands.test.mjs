@@ -95,8 +95,16 @@ describe("the server's commands", { timeout: 300_000 }, () => {
   });
 
   test("a demo takes no key, and a demo and a live server no data of the other's", async (t) => {
-    await assertFails(up(folder("keyed"), "--demo"), { OPENAI_API_KEY: "any" }, /OPENAI_API_KEY is set/);
-    await assertFails([...runner(), "--demo"], { REFLEX_RUNNER_TOKEN: "any", REFLEX_MODEL: "a/b" }, /REFLEX_MODEL is set/);
+    await assertFails(
+      up(folder("keyed"), "--demo"),
+      { OPENAI_API_KEY: "any" },
+      /OPENAI_API_KEY is set/,
+    );
+    await assertFails(
+      [...runner(), "--demo"],
+      { REFLEX_RUNNER_TOKEN: "any", REFLEX_MODEL: "a/b" },
+      /REFLEX_MODEL is set/,
+    );
     for (const [first, second, message] of [
       [["--demo"], [], /is a public demo's/],
       [[], ["--demo"], /is a live server's/],

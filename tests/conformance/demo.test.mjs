@@ -7,7 +7,20 @@ import { DatabaseSync } from "node:sqlite";
 import { after, before, describe, test } from "node:test";
 import { HOSTS, startHost } from "../support/hosts.mjs";
 import { until } from "../support/process.mjs";
-import { assertRefused, build, delivered, DONE, files, lesson, newSession, prevented, progress, PUBLISHED, runnerClient, spent } from "./fixtures.mjs";
+import {
+  assertRefused,
+  build,
+  delivered,
+  DONE,
+  files,
+  lesson,
+  newSession,
+  prevented,
+  progress,
+  PUBLISHED,
+  runnerClient,
+  spent,
+} from "./fixtures.mjs";
 
 for (const kind of HOSTS) {
   describe(`the demo on ${kind}`, { timeout: 300_000 }, () => {
@@ -22,7 +35,12 @@ for (const kind of HOSTS) {
     async function teach(visitor) {
       const { id } = await visitor.post("sessions", newSession());
       const job = await runner.claim();
-      await job.emit(progress("x".repeat(40_000)), spent({}), prevented("shop", {}), delivered({ repository: "shop" }));
+      await job.emit(
+        progress("x".repeat(40_000)),
+        spent({}),
+        prevented("shop", {}),
+        delivered({ repository: "shop" }),
+      );
       const proposal = { kind: "lessons", lessons: [lesson("a")], files: [] };
       await job.finish({ status: "waiting", proposal });
       await visitor.post(`sessions/${id}/decision`, { verdict: "approve" });
@@ -34,8 +52,14 @@ for (const kind of HOSTS) {
       const { demo } = await host.client().get("site");
       await assertRefused(host.client().request("GET", "me"), 401, "unauthenticated", /visit/);
       const visitor = await host.visitor();
-      assert.deepEqual(await visitor.post("visit"), { member: visitor.member, expires_at: visitor.expires_at });
-      assert.deepEqual((await visitor.get("repositories")).map(({ name }) => name), [demo.repository]);
+      assert.deepEqual(await visitor.post("visit"), {
+        member: visitor.member,
+        expires_at: visitor.expires_at,
+      });
+      assert.deepEqual(
+        (await visitor.get("repositories")).map(({ name }) => name),
+        [demo.repository],
+      );
 
       const poll = runner.claim(25);
       const task = { kind: "learn", correction: demo.correction };
@@ -51,7 +75,11 @@ for (const kind of HOSTS) {
       const [first, second] = [await teach(one), await teach(other)];
       assert.notEqual(first.repositories[0].id, second.repositories[0].id);
       for (const rest of ["", "/events", "/work"]) {
-        await assertRefused(one.request("GET", `sessions/${second.session_id}${rest}`), 404, "not_found");
+        await assertRefused(
+          one.request("GET", `sessions/${second.session_id}${rest}`),
+          404,
+          "not_found",
+        );
       }
       const holdings = async (visitor) => [
         (await visitor.get("sessions")).sessions.length,
@@ -66,7 +94,13 @@ for (const kind of HOSTS) {
       const interrupted = await runner.claim();
       await one.post("visit/reset");
       await assertRefused(interrupted.attempt("heartbeat"), 409, "lease_lost");
-      assert.deepEqual([await holdings(one), await holdings(other)], [[0, 0, 0, 0, 1], [1, 1, 1, 1, 1]]);
+      assert.deepEqual(
+        [await holdings(one), await holdings(other)],
+        [
+          [0, 0, 0, 0, 1],
+          [1, 1, 1, 1, 1],
+        ],
+      );
       assert.notEqual((await teach(one)).repositories[0].id, first.repositories[0].id);
     });
 
@@ -107,13 +141,28 @@ for (const kind of HOSTS) {
         const visitor = await host.visitor();
         await teach(visitor);
         const database = new DatabaseSync(join(host.data, "reflex.db"));
-        database.exec("PRAGMA busy_timeout = 5000; UPDATE workspaces SET expires_at = 0 WHERE id != 'default'");
+        database.exec(
+          "PRAGMA busy_timeout = 5000; UPDATE workspaces SET expires_at = 0 WHERE id != 'default'",
+        );
         const left = () =>
-          database.prepare("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name").all()
-            .map(({ name }) => [name, database.prepare(`SELECT count(*) AS n FROM ${name}`).get().n])
+          database
+            .prepare("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name")
+            .all()
+            .map(({ name }) => [
+              name,
+              database.prepare(`SELECT count(*) AS n FROM ${name}`).get().n,
+            ])
             .filter(([, rows]) => rows > 0);
-        await until(async () => (await runner.claim(1), left().length === 4), "the visits to be deleted");
-        assert.deepEqual(Object.fromEntries(left()), { installation: 1, last_tick: 1, principals: 2, workspaces: 1 });
+        await until(
+          async () => (await runner.claim(1), left().length === 4),
+          "the visits to be deleted",
+        );
+        assert.deepEqual(Object.fromEntries(left()), {
+          installation: 1,
+          last_tick: 1,
+          principals: 2,
+          workspaces: 1,
+        });
         database.close();
         assert.deepEqual(readdirSync(join(host.data, "blobs")), []);
         await assertRefused(visitor.request("GET", "me"), 401, "unauthenticated");
@@ -121,7 +170,8 @@ for (const kind of HOSTS) {
     }
 
     test("one address gets only so many visits, and a proxy's clients each their own", async () => {
-      const from = (address) => host.client().request("POST", "visit", undefined, { "x-forwarded-for": address });
+      const from = (address) =>
+        host.client().request("POST", "visit", undefined, { "x-forwarded-for": address });
       for (let n = 0; n < 30; n++) assert.equal((await from(`2001:db8::${n}`)).status, 200);
       await assertRefused(from("2001:db8::ffff"), 429, "rate_limited", /too many visitors/);
       assert.equal((await from("2001:db8:1::1")).status, 200);

@@ -10,7 +10,12 @@ async function follow(api, session, after = 0) {
     if (body.type === "phase_finished") session.phases[body.phase] = body;
     if (body.type === "approval_requested") session.proposal = body.proposal;
     if (body.type === "status_changed" && RESTING.includes(body.status)) {
-      return { ...session, ...(await api.get(`sessions/${session.id}`)), phases: session.phases, seq };
+      return {
+        ...session,
+        ...(await api.get(`sessions/${session.id}`)),
+        phases: session.phases,
+        seq,
+      };
     }
   }
   assert.fail("the session did not come to rest");

@@ -88,7 +88,11 @@ async function populate(world) {
 
 export function runnerClient(api, report = {}) {
   async function claim(wait_seconds = 0) {
-    const job = await api.post("runner/claim", { wait_seconds, isolation: "bubblewrap", ...report });
+    const job = await api.post("runner/claim", {
+      wait_seconds,
+      isolation: "bubblewrap",
+      ...report,
+    });
     if (!job) return undefined;
     const path = (action) => `runner/jobs/${job.id}/${action}`;
     const post = (action, body) => api.post(path(action), { lease: job.lease, ...body });

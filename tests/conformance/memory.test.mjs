@@ -54,10 +54,16 @@ onEachHost(
       await world.published([lesson("a"), lesson("b")], { repository });
       await world.published([lesson("a")], { repository: other });
       for (const [inForce, expected] of [
-        [{ a: "a1", "hand-written": "h1" }, { a: "merged", b: "approved" }],
+        [
+          { a: "a1", "hand-written": "h1" },
+          { a: "merged", b: "approved" },
+        ],
         [undefined, { a: "merged", b: "approved" }],
         [{ b: "b1" }, { a: "removed", b: "merged" }],
-        [{ a: "a1", b: "b2" }, { a: "merged", b: "merged" }],
+        [
+          { a: "a1", b: "b2" },
+          { a: "merged", b: "merged" },
+        ],
       ]) {
         await (await world.running({ repository })).finish(FAILED, inForce);
         assert.deepEqual(await statuses(repository), expected);
@@ -70,7 +76,10 @@ onEachHost(
       const session = await world.waiting([lesson("a")], { repository });
       await world.member.post(`sessions/${session}/decision`, { verdict: "approve" });
       const job = await world.runner.claim();
-      await job.finish({ status: "completed", summary: "Done", published: PUBLISHED }, { a: "old" });
+      await job.finish(
+        { status: "completed", summary: "Done", published: PUBLISHED },
+        { a: "old" },
+      );
       assert.deepEqual(await statuses(repository), { a: "approved" });
 
       for (const [version, expected] of [

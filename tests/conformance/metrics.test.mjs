@@ -2,7 +2,18 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { assertRefused, build, delivered, DONE, lesson, newSession, onEachHost, prevented, revise, spent } from "./fixtures.mjs";
+import {
+  assertRefused,
+  build,
+  delivered,
+  DONE,
+  lesson,
+  newSession,
+  onEachHost,
+  prevented,
+  revise,
+  spent,
+} from "./fixtures.mjs";
 
 const DAY = 86_400_000;
 
@@ -43,15 +54,24 @@ onEachHost("metrics", (world) => {
     assert.deepEqual(session.usage, usage);
     assert.deepEqual(
       session.spending.map(({ phase, model, usage }) => [phase, model, usage.turns]),
-      [["plan", "large", 1], ["implement", "small", 2]],
+      [
+        ["plan", "large", 1],
+        ["implement", "small", 2],
+      ],
     );
     const { cost } = await trends(repository);
     assert.deepEqual([cost.total, cost.by_day.length], [usage, 1]);
     assert.deepEqual(cost.by_person, [{ id: world.member.id, name: "Zoë", usage }]);
     assert.deepEqual(cost.by_repository, [{ id: session.repository_id, name: repository, usage }]);
-    assert.deepEqual(cost.by_model.map(({ name }) => name), ["small", "large"]);
+    assert.deepEqual(
+      cost.by_model.map(({ name }) => name),
+      ["small", "large"],
+    );
     const rows = await list("spending", repository, `&model=large&person=${world.member.id}`);
-    assert.deepEqual(rows.map((row) => [row.session_title, row.usage]), [["Do", events[0].usage]]);
+    assert.deepEqual(
+      rows.map((row) => [row.session_title, row.usage]),
+      [["Do", events[0].usage]],
+    );
   });
 
   test("a follow-up is its writer's cost, and an approval is not its giver's", async () => {
@@ -69,29 +89,52 @@ onEachHost("metrics", (world) => {
     await world.say(session_id, "More", writer);
     await spend(1);
     const { by_person } = (await trends(repository)).cost;
-    assert.deepEqual(by_person.map(({ name, usage }) => [name, usage.usd]), [["Zoë", 2], ["Writer", 1]]);
+    assert.deepEqual(
+      by_person.map(({ name, usage }) => [name, usage.usd]),
+      [
+        ["Zoë", 2],
+        ["Writer", 1],
+      ],
+    );
   });
 
   test("past a daily budget, new work is refused and the rest goes on", async (t) => {
     const before = await world.member.get("budgets");
     t.after(() => world.admin.put("budgets", before));
-    await world.admin.put("budgets", { person: { tokens: 1e6, usd: 5 }, repository: { tokens: 100, usd: 50 } });
+    await world.admin.put("budgets", {
+      person: { tokens: 1e6, usd: 5 },
+      repository: { tokens: 100, usd: 50 },
+    });
     const [spender, other] = [await world.addMember(), await world.addMember()];
     const [full, free] = [await world.addRepository("full"), await world.addRepository()];
     const job = await world.started(build("Do", { repository: full.id }), spender);
     await job.emit(spent({ usd: 5, output_tokens: 100 }));
     await job.finish(DONE);
 
-    const refused = (api, path, body, message) => assertRefused(api.request("POST", path, body), 429, "over_budget", message);
-    await refused(spender, "sessions", newSession({ repository: free.id }), /You have used \$5\.00/);
+    const refused = (api, path, body, message) =>
+      assertRefused(api.request("POST", path, body), 429, "over_budget", message);
+    await refused(
+      spender,
+      "sessions",
+      newSession({ repository: free.id }),
+      /You have used \$5\.00/,
+    );
     await refused(spender, `sessions/${job.session_id}/messages`, { text: "More" }, /admin/);
-    await refused(other, "sessions", build("Do", { repository: free.id, others: ["full"] }), /“full” have used 100 tokens/);
+    await refused(
+      other,
+      "sessions",
+      build("Do", { repository: free.id, others: ["full"] }),
+      /“full” have used 100 tokens/,
+    );
     await other.post("sessions", build("Do", { repository: free.id }));
     await spender.post("sessions", revise("a", { action: "retire", reason: "Noisy" }, "full"));
   });
 
   test("a delivery shows on its session, and keeps the time of its first push", async () => {
-    const [{ name: one }, { name: two }] = [await world.addRepository(), await world.addRepository()];
+    const [{ name: one }, { name: two }] = [
+      await world.addRepository(),
+      await world.addRepository(),
+    ];
     const job = await world.started(build("Do", { repository: one, others: [two] }));
     await job.emit(delivered({ repository: one }, { repository: two, draft_reasons: ["ruff"] }));
     assert.equal((await world.session(job.session_id)).draft, true);
@@ -100,8 +143,13 @@ onEachHost("metrics", (world) => {
     await job.emit(delivered({ repository: two, commit: "d".repeat(40) }));
     await job.finish(DONE);
     const { draft, branches } = await world.session(job.session_id);
-    assert.deepEqual([draft, branches.map((it) => it.repository_name).sort()], [false, [one, two].sort()]);
-    assert.deepEqual(await list("deliveries", two), [{ ...first, commit: "d".repeat(40), draft: false }]);
+    assert.deepEqual(
+      [draft, branches.map((it) => it.repository_name).sort()],
+      [false, [one, two].sort()],
+    );
+    assert.deepEqual(await list("deliveries", two), [
+      { ...first, commit: "d".repeat(40), draft: false },
+    ]);
     const { duration_ms, at } = first;
     assert.deepEqual((await trends(two)).deliveries, {
       total: 1,
@@ -124,10 +172,16 @@ onEachHost("metrics", (world) => {
     assert.deepEqual([counts.total, counts.by_repository[0].count, deliveries.total], [3, 3, 0]);
     assert.deepEqual(
       counts.by_rule.map(({ rule, statement, count }) => [rule, statement, count]),
-      [["no-print", "Log; do not print.", 2], ["other", null, 1]],
+      [
+        ["no-print", "Log; do not print.", 2],
+        ["other", null, 1],
+      ],
     );
     const catches = await list("catches", repository, "&rule=no-print");
-    assert.deepEqual(catches.map(({ path, line }) => `${path}:${line}`), ["b.py:3", "a.py:3"]);
+    assert.deepEqual(
+      catches.map(({ path, line }) => `${path}:${line}`),
+      ["b.py:3", "a.py:3"],
+    );
     const rule = await world.member.get(`repositories/${repository}/rules/no-print`);
     assert.deepEqual([rule.catches, rule.origin.id], [2, learned]);
     assert.deepEqual(await list("catches", repository, `&to=${Date.now() - 2 * DAY}`), []);
@@ -136,13 +190,19 @@ onEachHost("metrics", (world) => {
   test("a laptop's catches count once, and CI's when their rule is clean on that change", async () => {
     const { name: repository } = await world.addRepository();
     const report = (fields) => world.member.post("catches", { repository, ...fields });
-    const sources = async () => (await list("catches", repository)).map((it) => `${it.source} ${it.rule}`);
+    const sources = async () =>
+      (await list("catches", repository)).map((it) => `${it.source} ${it.rule}`);
     const fixed = [{ rule: "a", fingerprint: "1" }];
     await report({ source: "laptop", fixed });
     await report({ source: "laptop", fixed });
 
     const ci = (change, open, clean) =>
-      report({ source: "ci", change, clean, open: open.map((rule) => ({ rule, fingerprint: "2" })) });
+      report({
+        source: "ci",
+        change,
+        clean,
+        open: open.map((rule) => ({ rule, fingerprint: "2" })),
+      });
     await ci("pull/7", ["b", "suppressed"], []);
     await ci("pull/8", [], ["b"]);
     assert.deepEqual(await sources(), ["laptop a"]);
@@ -155,8 +215,16 @@ onEachHost("metrics", (world) => {
     const { from, to } = await world.member.get("metrics/trends");
     assert.deepEqual([to % DAY, to - from], [0, 29 * DAY]);
     await world.member.get(`metrics/trends?from=${to - 365 * DAY}&to=${to + 5}`);
-    for (const query of [`from=${to - 366 * DAY}&to=${to}`, `from=${to + DAY}&to=${to}`, `from=${2n ** 62n}`]) {
-      await assertRefused(world.member.request("GET", `metrics/trends?${query}`), 400, "invalid_request");
+    for (const query of [
+      `from=${to - 366 * DAY}&to=${to}`,
+      `from=${to + DAY}&to=${to}`,
+      `from=${2n ** 62n}`,
+    ]) {
+      await assertRefused(
+        world.member.request("GET", `metrics/trends?${query}`),
+        400,
+        "invalid_request",
+      );
     }
   });
 });

@@ -1,7 +1,16 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { openapi } from "../support/client.mjs";
-import { assertRefused, build, falseAlarm, files, newSession, onEachHost, PNG, revise } from "./fixtures.mjs";
+import {
+  assertRefused,
+  build,
+  falseAlarm,
+  files,
+  newSession,
+  onEachHost,
+  PNG,
+  revise,
+} from "./fixtures.mjs";
 
 const revisions = (before, after = "accepted") => ({ from: "revisions", before, after });
 const correction = (versions) => newSession({ versions });

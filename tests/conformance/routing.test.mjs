@@ -2,7 +2,20 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { assertRefused, build, DONE, FAILED, falseAlarm, lesson, newSession, onEachHost, PUBLISHED, revise, runnerClient, spent } from "./fixtures.mjs";
+import {
+  assertRefused,
+  build,
+  DONE,
+  FAILED,
+  falseAlarm,
+  lesson,
+  newSession,
+  onEachHost,
+  PUBLISHED,
+  revise,
+  runnerClient,
+  spent,
+} from "./fixtures.mjs";
 
 const names = (repositories) => repositories.map(({ name }) => name);
 
@@ -77,7 +90,11 @@ onEachHost("routing and search", (world) => {
     await job.emit(spent({}, { model: "rare" }));
     await job.finish(DONE);
     const task = { kind: "fresh", memory: "reflex/a" };
-    const fresh = await world.member.post("sessions", { repository: "shop", parent: job.session_id, task });
+    const fresh = await world.member.post("sessions", {
+      repository: "shop",
+      parent: job.session_id,
+      task,
+    });
     assert.equal(fresh.parent, job.session_id);
     assert.deepEqual(await found({ kind: "fresh" }), [fresh.id]);
     assert.deepEqual(await found({ parent: job.session_id }), [fresh.id]);
@@ -87,14 +104,20 @@ onEachHost("routing and search", (world) => {
     assert.equal((await found({ to: fresh.created_at }))[0], job.session_id);
 
     const orphan = { repository: "shop", parent: "none", task };
-    await assertRefused(world.member.request("POST", "sessions", orphan), 404, "not_found", /parent/);
+    await assertRefused(
+      world.member.request("POST", "sessions", orphan),
+      404,
+      "not_found",
+      /parent/,
+    );
   });
 
   test("a session waits for whoever started it or wrote to it", async () => {
     const [starter, writer, bystander] = await Promise.all([1, 2, 3].map(() => world.addMember()));
     const job = await world.started(build("Do"), starter);
     await world.say(job.session_id, "And this", writer);
-    const inboxes = () => Promise.all([starter, writer, bystander].map((api) => found({ waits_for_me: true }, api)));
+    const inboxes = () =>
+      Promise.all([starter, writer, bystander].map((api) => found({ waits_for_me: true }, api)));
     assert.deepEqual(await inboxes(), [[], [], []]);
     const ending = { status: "waiting", proposal: { kind: "plan", plan: "Do it" } };
     await job.post("finish", { ending, heard: 99 });
@@ -117,20 +140,39 @@ onEachHost("routing and search", (world) => {
     const propose = async (body, changes, inForce) => {
       const job = await world.started(body);
       const lessons = [{ ...lesson("a"), rule: { ...lesson("a").rule, ...changes } }];
-      await job.finish({ status: "waiting", proposal: { kind: "lessons", lessons, files: [] } }, inForce);
+      await job.finish(
+        { status: "waiting", proposal: { kind: "lessons", lessons, files: [] } },
+        inForce,
+      );
       await world.member.post(`sessions/${job.session_id}/decision`, { verdict: "approve" });
       await (await world.runner.claim()).finish({ ...DONE, published: PUBLISHED }, inForce);
       return job;
     };
 
-    const edit = await propose(revise("a", { action: "edit", level: "warn" }, repository), { level: "warn" }, {});
+    const edit = await propose(
+      revise("a", { action: "edit", level: "warn" }, repository),
+      { level: "warn" },
+      {},
+    );
     assert.deepEqual([edit.title, edit.task.memory], ["Edit a", PUBLISHED.branch]);
-    assert.partialDeepStrictEqual(await rule(), { level: "warn", status: "approved", session_id: origin });
+    assert.partialDeepStrictEqual(await rule(), {
+      level: "warn",
+      status: "approved",
+      session_id: origin,
+    });
     const alarm = await propose(falseAlarm("a", {}, repository), {}, { a: "v1" });
-    assert.partialDeepStrictEqual(await rule(), { false_alarms: 1, session_id: alarm.session_id, origin: { id: origin } });
+    assert.partialDeepStrictEqual(await rule(), {
+      false_alarms: 1,
+      session_id: alarm.session_id,
+      origin: { id: origin },
+    });
     assert.deepEqual(await found({ repository, rule: "a", kind: "learn" }), [alarm.session_id]);
 
-    await propose(revise("a", { action: "retire", reason: "Noisy" }, repository), { retired: "Noisy" }, { a: "v2" });
+    await propose(
+      revise("a", { action: "retire", reason: "Noisy" }, repository),
+      { retired: "Noisy" },
+      { a: "v2" },
+    );
     const statuses = [(await rule()).status];
     for (const inForce of [{}, { a: "v2" }]) {
       await (await world.running({ repository })).finish(DONE, inForce);
@@ -145,6 +187,11 @@ onEachHost("routing and search", (world) => {
     await runnerClient(world.client(token), { models }).claim();
     assert.deepEqual((await world.member.get("runners")).find((it) => it.id === id).models, models);
     const claim = { wait_seconds: 0, demo: true };
-    await assertRefused(world.runner.request("POST", "runner/claim", claim), 403, "forbidden", /--demo/);
+    await assertRefused(
+      world.runner.request("POST", "runner/claim", claim),
+      403,
+      "forbidden",
+      /--demo/,
+    );
   });
 });

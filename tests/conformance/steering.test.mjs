@@ -4,7 +4,17 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../support/process.mjs";
-import { assertRefused, build, DONE, FAILED, lesson, onEachHost, outline, PNG, PUBLISHED } from "./fixtures.mjs";
+import {
+  assertRefused,
+  build,
+  DONE,
+  FAILED,
+  lesson,
+  onEachHost,
+  outline,
+  PNG,
+  PUBLISHED,
+} from "./fixtures.mjs";
 
 const PLAN = { status: "waiting", proposal: { kind: "plan", plan: "1. Do it" } };
 const QUESTION = { status: "waiting", proposal: { kind: "question", question: "Which?" } };
@@ -14,7 +24,8 @@ const texts = ({ messages }) => messages.map(({ message }) => message.text);
 const isHeld = async (poll) => (await Promise.race([poll, sleep(500, "held")])) === "held";
 
 onEachHost("steering", (world) => {
-  const act = (job, action, body) => world.member.request("POST", `sessions/${job.session_id}/${action}`, body);
+  const act = (job, action, body) =>
+    world.member.request("POST", `sessions/${job.session_id}/${action}`, body);
 
   test("the long poll sleeps through events, and wakes for a message", async () => {
     const job = await world.started();
@@ -103,7 +114,11 @@ onEachHost("steering", (world) => {
     await job.finish(PLAN);
     assert.equal((await world.session(job.session_id)).waits_for, "plan");
     for (const wrong of [{ plan: " " }, { plan: "x".repeat(50_001) }, { lessons: [] }]) {
-      await assertRefused(act(job, "decision", { verdict: "approve", ...wrong }), 400, "invalid_request");
+      await assertRefused(
+        act(job, "decision", { verdict: "approve", ...wrong }),
+        400,
+        "invalid_request",
+      );
     }
     await act(job, "decision", { verdict: "approve", plan: "1. Mine\r\n2. Too\r\n" });
     const next = await world.runner.claim();
@@ -116,7 +131,10 @@ onEachHost("steering", (world) => {
     await job.finish(PLAN);
     await act(job, "decision", { verdict: "reject" });
     const [report, status] = (await world.log(job.session_id)).slice(-2).map(({ body }) => body);
-    assert.deepEqual([report.phase, report.outcome, status.status], ["plan", "not_run", "rejected"]);
+    assert.deepEqual(
+      [report.phase, report.outcome, status.status],
+      ["plan", "not_run", "rejected"],
+    );
   });
 
   test("a question takes an answer, not a decision", async () => {
@@ -151,7 +169,10 @@ onEachHost("steering", (world) => {
       const poll = job.post("heartbeat", { after: 1000, wait_seconds: 25 });
       assert.ok(await isHeld(poll));
       const { body } = await act(job, "cancel");
-      assert.deepEqual([body.status, body.cancelling, (await poll).cancelled], ["running", true, true]);
+      assert.deepEqual(
+        [body.status, body.cancelling, (await poll).cancelled],
+        ["running", true, true],
+      );
       await job.finish(ending);
       assert.partialDeepStrictEqual(await world.session(job.session_id), {
         status: "cancelled",

@@ -7,7 +7,17 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
 import { until } from "../support/process.mjs";
-import { assertRefused, build, delivered, FAILED, lesson, newSession, onHost, progress, spent } from "./fixtures.mjs";
+import {
+  assertRefused,
+  build,
+  delivered,
+  FAILED,
+  lesson,
+  newSession,
+  onHost,
+  progress,
+  spent,
+} from "./fixtures.mjs";
 
 onHost("native", "stored state", (world) => {
   function execute(sql, ...values) {
@@ -95,7 +105,10 @@ onHost("native", "stored state", (world) => {
     await job.post("checkpoint", { state: large });
     const plan = { status: "waiting", proposal: { kind: "plan", plan: large } };
     await job.finish(plan);
-    await world.member.post(`sessions/${job.session_id}/decision`, { verdict: "approve", plan: large });
+    await world.member.post(`sessions/${job.session_id}/decision`, {
+      verdict: "approve",
+      plan: large,
+    });
     // This replaces the first proposal, which its event still holds.
     await (await world.runner.claim()).finish(plan);
     await world.published([lesson("large", large)]);
@@ -122,7 +135,11 @@ onHost("native", "stored state", (world) => {
       execute("UPDATE branches SET duration_ms = ? WHERE session_id = ?", minutes, job.session_id);
     }
     const trends = () => world.member.get(`metrics/trends?repository=${repository}`);
-    assert.partialDeepStrictEqual((await trends()).deliveries, { total: 5, median_ms: 3, p90_ms: 50 });
+    assert.partialDeepStrictEqual((await trends()).deliveries, {
+      total: 5,
+      median_ms: 3,
+      p90_ms: 50,
+    });
 
     await assertRefused(world.member.request("POST", "sessions", newSession()), 429, "over_budget");
     execute("UPDATE spending SET day = day - 86400000");

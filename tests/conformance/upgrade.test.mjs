@@ -31,7 +31,8 @@ const SEED = {
     const applied = `CREATE TABLE d1_migrations (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, applied_at TIMESTAMP DEFAULT CURRENT_TIMESTAMP NOT NULL);
       INSERT INTO d1_migrations (name) VALUES ('0001_sessions.sql');`;
     writeFileSync(join(data, "old.sql"), OLD + applied);
-    const script = '. "$0" && edge_wrangler d1 execute DB --local --persist-to "$1" --file "$1/old.sql"';
+    const script =
+      '. "$0" && edge_wrangler d1 execute DB --local --persist-to "$1" --file "$1/old.sql"';
     const env = { ...process.env, CLOUDFLARE_CF_FETCH_ENABLED: "false" };
     execFileSync("bash", ["-c", script, join(ROOT, "scripts/lib/edge.sh"), data], { env });
   },
@@ -44,10 +45,15 @@ for (const kind of HOSTS) {
     const { admin } = host;
 
     const { sessions } = await admin.get("sessions?repository=shop&text=logging");
-    assert.partialDeepStrictEqual(sessions, [{ id: "done", repository_name: "shop", branches: [{ branch: "reflex/a" }] }]);
+    assert.partialDeepStrictEqual(sessions, [
+      { id: "done", repository_name: "shop", branches: [{ branch: "reflex/a" }] },
+    ]);
     assert.equal((await Array.fromAsync(admin.events("done"))).length, 1);
     assert.equal((await admin.get("repositories/shop/rules/a")).origin.id, "done");
-    assert.partialDeepStrictEqual((await admin.get("metrics")).sessions, { completed: 1, waiting: 1 });
+    assert.partialDeepStrictEqual((await admin.get("metrics")).sessions, {
+      completed: 1,
+      waiting: 1,
+    });
 
     assert.equal((await admin.get("sessions/open")).waits_for, "lessons");
     await admin.post("sessions/open/decision", { verdict: "approve" });

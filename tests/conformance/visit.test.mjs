@@ -30,7 +30,9 @@ for (const kind of HOSTS) {
       assert.match(phases.baseline_kept.summary, /^24 tests passed/);
 
       const fresh = await run(visitor, { kind: "fresh", memory: branch }, { parent: id });
-      const [control, informed] = ["control", "with_memory"].map((phase) => fresh.phases[phase].evidence[0]);
+      const [control, informed] = ["control", "with_memory"].map(
+        (phase) => fresh.phases[phase].evidence[0],
+      );
       assert.deepEqual([informed.scripted, informed.breaches], [true, []]);
       assert.ok(control.breaches.length > 0);
       assert.ok((await visitor.get("metrics/trends")).prevented.total > 0);
@@ -46,7 +48,11 @@ for (const kind of HOSTS) {
       const visitor = await host.visitor();
       // If it ran with the tests, it would break every one of them.
       const code = (call) => `raise SystemExit(1)\n\n\ndef stamp():\n    return ${call}\n`;
-      const task = pasted("tests/conftest.py", code("datetime.utcnow()"), code("datetime.now(UTC)"));
+      const task = pasted(
+        "tests/conftest.py",
+        code("datetime.utcnow()"),
+        code("datetime.now(UTC)"),
+      );
       const { branch, phases, proposal } = await approved(visitor, task);
       assert.equal(phases.fails_before.outcome, "passed");
       assert.equal(phases.baseline_kept.outcome, "not_run");
@@ -54,9 +60,16 @@ for (const kind of HOSTS) {
       const [{ rule }] = proposal.lessons;
       assert.match(JSON.stringify(rule.checks), /utcnow/);
 
-      const edit = await approved(visitor, { kind: "revise", rule: rule.id, change: { action: "edit", level: "warn" } });
+      const edit = await approved(visitor, {
+        kind: "revise",
+        rule: rule.id,
+        change: { action: "edit", level: "warn" },
+      });
       for (const memory of [branch, edit.branch]) {
-        assert.match((await run(visitor, { kind: "fresh", memory })).summary, /demo's own correction/);
+        assert.match(
+          (await run(visitor, { kind: "fresh", memory })).summary,
+          /demo's own correction/,
+        );
       }
     });
 

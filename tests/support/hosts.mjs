@@ -53,7 +53,10 @@ export function environment(variables) {
  * @param options.prepare is given the data folder's path before the server first starts
  * @param options.demo whether it is a public demo, which has visitors in place of an admin
  */
-export async function startHost(kind, { env = {}, flags = ["--no-runner"], demo = false, prepare } = {}) {
+export async function startHost(
+  kind,
+  { env = {}, flags = ["--no-runner"], demo = false, prepare } = {},
+) {
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), "reflex-host-")));
   const data = join(scratch, "server");
   const adminToken = randomBytes(32).toString("hex");
@@ -62,7 +65,11 @@ export async function startHost(kind, { env = {}, flags = ["--no-runner"], demo 
   let server;
 
   async function start(port) {
-    const variables = environment({ REFLEX_ADMIN_TOKEN: adminToken, REFLEX_DEMO_RUNNER_TOKEN: demoToken, ...env });
+    const variables = environment({
+      REFLEX_ADMIN_TOKEN: adminToken,
+      REFLEX_DEMO_RUNNER_TOKEN: demoToken,
+      ...env,
+    });
     server = launch(...SERVERS[kind].command(data, port, flags), variables);
     const [, url] = await server.waitFor(SERVERS[kind].ready);
     const healthy = () =>
