@@ -182,6 +182,9 @@ onEachHost("metrics", (world) => {
       catches.map(({ path, line }) => `${path}:${line}`),
       ["b.py:3", "a.py:3"],
     );
+    const first = await world.member.get(`catches?repository=${repository}&limit=2`);
+    const rest = await list("catches", repository, `&cursor=${first.next}`);
+    assert.deepEqual([...first.catches, ...rest], await list("catches", repository));
     const rule = await world.member.get(`repositories/${repository}/rules/no-print`);
     assert.deepEqual([rule.catches, rule.origin.id], [2, learned]);
     assert.deepEqual(await list("catches", repository, `&to=${Date.now() - 2 * DAY}`), []);

@@ -78,6 +78,9 @@ onEachHost("routing and search", (world) => {
     for (const text of ["üBERweisung", "broken ledger", "100%", "reflex/bank"]) {
       assert.deepEqual(await found({ text }), [job.session_id], text);
     }
+    const narrowed = { text: "broken", repository: "shop" };
+    assert.deepEqual(await found({ ...narrowed, status: "completed" }), [job.session_id]);
+    assert.equal((await found({ ...narrowed, status: "queued" })).length, 1);
     assert.deepEqual(await found({ text: "window ledger" }), []);
     assert.deepEqual(await found({ text: "b_oken" }), []);
     const first = await world.member.get("sessions?text=broken&limit=1");

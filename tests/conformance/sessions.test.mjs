@@ -124,6 +124,19 @@ onEachHost("sessions", (world) => {
     );
   });
 
+  test("full batches of small and of heavily escaped events arrive whole and in order", async () => {
+    const job = await world.running();
+    const small = Array.from({ length: 6000 }, (_, n) => `${n}`);
+    const escaped = Array.from({ length: 200 }, (_, n) => `${n}${'"\\🦀\n'.repeat(3000)}`);
+    for (let sent = 0; sent < small.length; sent += 500) {
+      await job.report(sent, ...small.slice(sent, sent + 500));
+    }
+    await job.report(small.length, ...escaped);
+    await job.finish(FAILED);
+    const messages = outline(await world.log(job.session_id)).slice(2, -1);
+    assert.ok(messages.join() === [...small, ...escaped].join());
+  });
+
   test("a runner cannot log what only the server may, or too much at once", async () => {
     const job = await world.running();
     const decided = { type: "decided", decision: { verdict: "approve" }, by: "Zoë" };

@@ -9,19 +9,28 @@ use crate::{App, Error, Result};
 
 pub struct Page {
     query: Statement,
-    order: &'static str,
+    order: String,
+    /// Holds for the items that follow the cursor `?`.
+    after_cursor: String,
 }
 
 impl Page {
     /// `select` calls its table `item` and includes `item.number`.
     pub fn of(select: &str, workspace: &str) -> Self {
         let query = sql!(format!("{select} WHERE item.workspace_id = ?"), workspace);
-        Self { query, order: "item.number" }
+        Self { query, order: "item.number DESC".into(), after_cursor: "item.number < ?".into() }
     }
 
     /// Orders by a joined column that equals `item.number`, so that its index is walked.
-    pub fn ordered_by(self, order: &'static str) -> Self {
-        Self { order, ..self }
+    pub fn ordered_by(self, column: &str) -> Self {
+        Self { order: format!("{column} DESC"), after_cursor: format!("{column} < ?"), ..self }
+    }
+
+    /// For a `table` whose index is by day.
+    pub fn ordered_by_day(self, table: &str) -> Self {
+        let cursor = format!("((SELECT day FROM {table} WHERE number = ?), ?)");
+        let after_cursor = format!("(item.day, item.number) < {cursor}");
+        Self { order: "item.day DESC, item.number DESC".into(), after_cursor, ..self }
     }
 
     pub fn require(mut self, condition: &str) -> Self {
@@ -55,9 +64,10 @@ impl Page {
         if !(1..=200).contains(&limit) {
             return Err(Error::Invalid("`limit` must be from 1 to 200.".into()));
         }
-        let order = self.order;
-        let mut query = self.filter(&format!("{order} < ?"), cursor).query;
-        query.sql += &format!(" ORDER BY {order} DESC LIMIT {}", limit + 1);
+        let ending = format!(" ORDER BY {} LIMIT {}", self.order, limit + 1);
+        let after_cursor = self.after_cursor.clone();
+        let mut query = self.filter(&after_cursor, cursor).query;
+        query.sql += &ending;
 
         let rows: Vec<Numbered<T>> = app.all(query).await?;
         let next = (rows.len() > limit).then(|| rows[limit - 1].number);

@@ -27,7 +27,7 @@ pub async fn list(
     let workspace = caller.may(Action::Read)?.workspace;
     let (deliveries, next) = Page::of(SELECT, &workspace)
         .require("duration_ms IS NOT NULL")
-        .within_days(query.from, query.to)
+        .within_days("branches", query.from, query.to)
         .filter(
             "item.repository_id = ?",
             app.repository_filter(&workspace, query.repository).await?,

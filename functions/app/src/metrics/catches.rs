@@ -37,7 +37,7 @@ pub async fn list(
 ) -> Result<Json<CatchPage>> {
     let workspace = caller.may(Action::Read)?.workspace;
     let (catches, next) = Page::of(SELECT, &workspace)
-        .within_days(query.from, query.to)
+        .within_days("catches", query.from, query.to)
         .filter(
             "item.repository_id = ?",
             app.repository_filter(&workspace, query.repository).await?,

@@ -37,7 +37,8 @@ fn repository_called(name: &str) -> String {
 }
 
 impl Page {
-    fn within_days(self, from: Option<Timestamp>, to: Option<Timestamp>) -> Self {
-        self.filter("item.day >= ?", from.map(day_of)).filter("item.day <= ?", to.map(day_of))
+    fn within_days(self, table: &str, from: Option<Timestamp>, to: Option<Timestamp>) -> Self {
+        let (from, to) = (from.map(day_of), to.map(day_of));
+        self.ordered_by_day(table).filter("item.day >= ?", from).filter("item.day <= ?", to)
     }
 }

@@ -45,7 +45,7 @@ pub async fn list(
            LEFT JOIN repositories ON repositories.id = item.repository_id"#
     );
     let (spending, next) = Page::of(&select, &workspace)
-        .within_days(query.from, query.to)
+        .within_days("spending", query.from, query.to)
         .filter(
             "item.repository_id = ?",
             app.repository_filter(&workspace, query.repository).await?,

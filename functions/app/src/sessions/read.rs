@@ -1,7 +1,5 @@
 //! Reading one session.
 
-use std::sync::LazyLock;
-
 use axum::Json;
 use reflex_schema::{PhaseTitle, SavedWork, Session, SessionDetail};
 use serde::Deserialize;
@@ -14,8 +12,11 @@ use crate::ports::Statement;
 use crate::web::Path;
 use crate::{App, Error, Result};
 
-/// What a [`Session`] is read from. The payloads are left to whoever needs them.
-pub(super) static SELECT: LazyLock<String> = LazyLock::new(|| {
+const SESSIONS: &str = "sessions AS item";
+
+/// What a [`Session`] is read from. `tables` calls the sessions `item`. The payloads are left to
+/// whoever needs them.
+pub(super) fn select(tables: &str) -> String {
     format!(
         r#"SELECT item.number, item.id, kind, title, status, item.summary, item.repository_id,
                repositories.name AS repository_name, parent_id AS parent, item.created_at, updated_at,
@@ -32,11 +33,11 @@ pub(super) static SELECT: LazyLock<String> = LazyLock::new(|| {
                 WHERE session_id = item.id) AS "branches:json",
                EXISTS (SELECT 1 FROM branches WHERE session_id = item.id AND draft) AS "draft:bool",
                (SELECT {USAGE} FROM spending WHERE session_id = item.id) AS "usage:json"
-           FROM sessions AS item
-           JOIN principals ON principals.id = item.created_by
+           FROM {tables}
+           CROSS JOIN principals ON principals.id = item.created_by
            LEFT JOIN repositories ON repositories.id = item.repository_id"#
     )
-});
+}
 
 #[derive(Deserialize)]
 struct Stored<Column> {
@@ -55,7 +56,7 @@ pub async fn get(app: App, caller: Caller, Path(id): Path) -> Result<Json<Sessio
     );
     let task = find("SELECT task AS payload FROM sessions AS item", &workspace, &id);
     let [session, task, spending] =
-        app.each([find(&SELECT, &workspace, &id), task, sql!(spending, id)]).await?;
+        app.each([find(&select(SESSIONS), &workspace, &id), task, sql!(spending, id)]).await?;
     let session: Session = decode(session)?.pop().ok_or(Error::NotFound("session"))?;
     let phases = session.kind.phases().iter();
     Ok(Json(SessionDetail {
@@ -90,6 +91,6 @@ pub async fn work(app: App, caller: Caller, Path(id): Path) -> Result<Json<Vec<S
 
 impl App {
     pub(crate) async fn session(&self, workspace: &str, id: &str) -> Result<Session> {
-        self.first(find(&SELECT, workspace, id)).await?.ok_or(Error::NotFound("session"))
+        self.first(find(&select(SESSIONS), workspace, id)).await?.ok_or(Error::NotFound("session"))
     }
 }

@@ -1,9 +1,9 @@
 //! Listing and searching sessions.
 
 use axum::Json;
-use reflex_schema::{SessionPage, SessionQuery, Timestamp};
+use reflex_schema::{SessionPage, SessionQuery, SessionStatus, Timestamp};
 
-use super::read::SELECT;
+use super::read;
 use crate::access::{Action, Caller};
 use crate::db::sql;
 use crate::page::Page;
@@ -29,16 +29,27 @@ pub async fn list(
         return Err(Error::Invalid(format!("Search for at most {MAX_WORDS} words.")));
     }
 
-    let mut select = SELECT.clone();
-    let mut order = "item.number";
-    if !words.is_empty() {
-        select += " JOIN session_texts AS texts ON texts.session_number = item.number";
-        order = "texts.session_number";
-    }
+    // Each table, and its column that holds the session's number.
+    let mut tables = Vec::new();
     if repository.is_some() {
-        select += " JOIN session_repositories AS place ON place.session_number = item.number";
-        order = "place.session_number";
+        tables.push(("session_repositories AS place", "place.session_number"));
     }
+    if !words.is_empty() {
+        tables.push(("session_texts AS texts", "texts.session_number"));
+    }
+    // The first is walked from its newest row until the page is full. SQLite keeps the order of a
+    // CROSS JOIN. Left to choose, it would find every match and then sort.
+    let few_sessions = query.status.is_some_and(|status| status != SessionStatus::Completed)
+        || query.waits_for_me == Some(true)
+        || query.parent.is_some()
+        || query.rule.is_some();
+    let place = if few_sessions { 0 } else { tables.len() };
+    tables.insert(place, ("sessions AS item", "item.number"));
+    let (first, order) = tables[0];
+    let joins =
+        tables[1..].iter().map(|(table, key)| format!(" CROSS JOIN {table} ON {key} = {order}"));
+    let select = read::select(&format!("{first}{}", joins.collect::<String>()));
+
     let mut page = Page::of(&select, &member.workspace).ordered_by(order);
     for word in words {
         page = page.filter("instr(said, ?) OR instr(texts.summary, ?)", Some(word));
