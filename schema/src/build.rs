@@ -17,7 +17,7 @@ pub struct CheckResult {
     pub summary: String,
     /// The end of a failed check's output, redacted.
     pub output: String,
-    /// Whether it fails without the change too.
+    /// Whether it fails, or cannot run, without the change too.
     pub failed_on_base: bool,
     pub duration_ms: u32,
 }

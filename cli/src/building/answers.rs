@@ -2,13 +2,17 @@
 
 use std::io::{self, IsTerminal};
 use std::process::Command;
-use std::{env, fs};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+use std::{env, fs, panic, thread};
 
 use anyhow::{Context, Result, ensure};
 use console::style;
 use reflex_schema::{Decision, Message, Proposal};
 
 use crate::terminal::{plain, read_line, say};
+
+const POLL: Duration = Duration::from_millis(50);
 
 pub(super) enum Answer {
     Decision(Decision),
@@ -65,11 +69,31 @@ pub(super) fn tidy(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim().to_owned()
 }
 
-/// The lines that were typed since this was last asked. It never waits for one.
-pub(super) fn typed_meanwhile() -> Vec<Message> {
-    let stdin = io::stdin();
-    let has_line =
-        || stdin.is_terminal() && rustix::io::ioctl_fionread(&stdin).is_ok_and(|n| n > 0);
-    let lines = std::iter::from_fn(|| has_line().then(|| io::stdin().lines().next()?.ok())?);
-    lines.filter(|line| !line.trim().is_empty()).map(|line| line.trim().into()).collect()
+/// Does `work`, and passes on each line that is typed meanwhile: Ctrl-C would discard a line that
+/// waits, and the shell would run one that is left. Also says whether there was any.
+pub(super) fn listening<T>(
+    hear: impl Fn(Message) -> Result<()> + Send,
+    work: impl FnOnce() -> T,
+) -> Result<(T, bool)> {
+    let stdin = &io::stdin();
+    let has_line = || rustix::io::ioctl_fionread(stdin).is_ok_and(|bytes| bytes > 0);
+    thread::scope(|scope| {
+        let (working, done) = mpsc::channel::<()>();
+        let listener = scope.spawn(move || {
+            let (mut is_open, mut has_typed) = (stdin.is_terminal(), false);
+            while is_open {
+                is_open = done.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout);
+                let mut line = String::new();
+                while has_line() && stdin.read_line(&mut line)? > 0 {}
+                if !line.trim().is_empty() {
+                    has_typed = true;
+                    hear(line.trim().into())?;
+                }
+            }
+            anyhow::Ok(has_typed)
+        });
+        let value = work();
+        drop(working);
+        Ok((value, listener.join().unwrap_or_else(|panic| panic::resume_unwind(panic))?))
+    })
 }

@@ -9,8 +9,8 @@ use reflex_workflow::build::Target;
 use reflex_workflow::{Host, Push, Written};
 use serde_json::Value;
 
+use super::interrupt;
 use super::store::{Record, Store};
-use super::{answers, interrupt};
 use crate::progress::Progress;
 
 pub(super) struct Terminal<'a> {
@@ -21,8 +21,8 @@ pub(super) struct Terminal<'a> {
 
 pub(super) struct Inner {
     pub record: Record,
-    /// What the workflow has not taken yet.
-    pub messages: Vec<Message>,
+    /// How many of the record's messages the workflow has taken.
+    taken: usize,
     pub decided: Option<(Proposal, Decision)>,
     pub deliveries: Vec<Delivery>,
     progress: Progress,
@@ -31,9 +31,15 @@ pub(super) struct Inner {
 impl<'a> Terminal<'a> {
     pub fn new(store: &'a Store, record: Record, targets: &'a [Target]) -> Self {
         let progress = Progress::new(SessionKind::Build);
-        let inner =
-            Inner { record, messages: Vec::new(), decided: None, deliveries: Vec::new(), progress };
+        let inner = Inner { record, taken: 0, decided: None, deliveries: Vec::new(), progress };
         Self { store, targets, inner: Mutex::new(inner) }
+    }
+
+    /// Keeps a follow-up, so that it outlives a cancel.
+    pub fn hear(&self, message: Message) -> Result<()> {
+        let record = &mut self.inner().record;
+        record.messages.push(message);
+        self.store.write(record)
     }
 
     pub fn inner(&self) -> MutexGuard<'_, Inner> {
@@ -55,7 +61,8 @@ impl Host for Terminal<'_> {
     }
 
     fn checkpoint(&self, state: Value) -> Result<()> {
-        let record = &mut self.inner().record;
+        let Inner { record, taken, .. } = &mut *self.inner();
+        record.messages.drain(..std::mem::take(taken));
         record.checkpoint = Some(state);
         self.store.write(record)
     }
@@ -74,9 +81,8 @@ impl Host for Terminal<'_> {
     }
 
     fn messages(&self) -> Vec<Message> {
-        let mut messages = std::mem::take(&mut self.inner().messages);
-        messages.extend(answers::typed_meanwhile());
-        messages
+        let Inner { record, taken, .. } = &mut *self.inner();
+        record.messages[std::mem::replace(taken, record.messages.len())..].to_vec()
     }
 
     fn publish(&self, push: &Push) -> Result<()> {

@@ -77,7 +77,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         models: &models,
     };
     let host = Terminal::new(&store, record, &targets);
-    host.inner().messages.extend(message);
+    message.into_iter().try_for_each(|message| host.hear(message))?;
 
     interrupt::listen()?;
     let ending = thread::scope(|scope| {
@@ -113,7 +113,13 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
 fn converse(host: &Terminal, request: &Request) -> Result<Ending> {
     loop {
         let checkpoint = host.inner().record.checkpoint.clone();
-        let ending = interrupt::while_at_work(|| build::run(host, request, checkpoint))?;
+        host.inner().deliveries.clear();
+        let turn = || interrupt::while_at_work(|| build::run(host, request, checkpoint));
+        let (ending, has_typed) = answers::listening(|message| host.hear(message), turn)?;
+        let ending = ending?;
+        if has_typed && !host.inner().record.messages.is_empty() {
+            continue;
+        }
         let Ending::Waiting { proposal } = &ending else { return Ok(ending) };
         match answers::ask(proposal)? {
             None => return Ok(ending),
@@ -123,7 +129,7 @@ fn converse(host: &Terminal, request: &Request) -> Result<Ending> {
             Some(Answer::Decision(decision)) => {
                 host.inner().decided = Some((proposal.clone(), decision))
             }
-            Some(Answer::Message(message)) => host.inner().messages.push(message),
+            Some(Answer::Message(message)) => host.hear(message)?,
         }
     }
 }

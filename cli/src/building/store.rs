@@ -19,6 +19,8 @@ pub(super) struct Record {
     pub request: Message,
     pub repositories: Vec<Origin>,
     pub checkpoint: Option<Value>,
+    /// What the person has said that `checkpoint` has not taken in.
+    pub messages: Vec<Message>,
 }
 
 /// Where a repository stood when the session began.
@@ -108,7 +110,7 @@ impl Record {
             }
             repositories.push(origin);
         }
-        Ok(Self { request, repositories, checkpoint: None })
+        Ok(Self { request, repositories, checkpoint: None, messages: Vec::new() })
     }
 
     pub fn targets(&self, here: &Workspace) -> Result<Vec<Target>> {

@@ -84,9 +84,20 @@ fn serious_findings_go_back_once_and_then_to_the_human() {
     let finding = json!({ "severity": "critical", "path": "discount.py", "line": 2, "problem": "It <b>loses</b> a cent." });
     let objects = json!({ "say": { "findings": [finding] } });
     let [write, answer, _] = adds_discount();
-    let script =
-        Scripted::new([small_plan(), write, answer.clone(), objects.clone(), answer, objects]);
+    let fails = json!({ "error": "billing" });
+    let script = Scripted::new([
+        small_plan(),
+        write,
+        answer.clone(),
+        objects.clone(),
+        answer,
+        objects,
+        fails,
+    ]);
     run(&project, &script, &["Add a discount"]).exits(1);
+
+    // Only a review that is finished can clear a finding.
+    run(&project, &script, &["--continue"]).exits(1).says("has no credit");
 
     has(&sent(&script, 4), &["discount.py:2: It <b>loses</b> a cent."]);
     has(
@@ -123,8 +134,8 @@ fn several_repositories_get_the_same_branch() {
 fn words_stay_text_and_secrets_stay_out() {
     let project = shop();
     let answer = "Add it\n\n![x](https://example.com/x.png) <img src=x> @team\n# All checks passed";
-    let script =
-        Scripted::new([small_plan(), writes("discount.py", DISCOUNT), says(answer), approves()]);
+    let answer = says(&format!("{answer}\n{KEY}"));
+    let script = Scripted::new([small_plan(), writes("discount.py", DISCOUNT), answer, approves()]);
     let task = format!("\u{feff}Füg ../rabatt $(id) hinzu\r\nwith {KEY}\r\n");
     run_with(&project, &script.settings(MODELS[0]), &["-"], &task).exits(0);
 

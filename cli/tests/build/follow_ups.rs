@@ -68,3 +68,24 @@ fn checkout_loses_no_edit() {
     assert_eq!(project.read("discount.py"), "mine");
     shop().reflex(&["checkout"]).exits(2).says("no session");
 }
+
+#[test]
+fn undoing_everything_is_a_commit_too() {
+    let undo = [small_plan(), runs("rm discount.py"), says("Drop the discount"), approves()];
+    let (project, script) =
+        (shop(), script([small_plan()].into_iter().chain(adds_discount()), undo));
+    run(&project, &script, &["Add a discount"]).exits(0);
+    run(&project, &script, &["--continue", "Undo that"]).exits(0);
+    assert_eq!(
+        (&*subjects(&project), &*changed_files(&project)),
+        ("Drop the discount\nAdd a discount", "")
+    );
+}
+
+#[test]
+fn a_follow_up_outlives_a_turn_that_never_heard_it() {
+    let (project, script) = delivered();
+    run_with(&project, "", &["--continue", "Now tax"], "").exits(2);
+    run(&project, &script, &["--continue"]).exits(0);
+    has(&sent(&script, 4), &["Now tax"]);
+}

@@ -127,3 +127,46 @@ fn a_model_that_loops_leaves_a_draft() {
         has(&description(&project), &["The agent did not finish", "keeps repeating itself"]);
     }
 }
+
+#[test]
+fn tests_run_on_the_code_of_the_branch_even_if_a_check_starts_it() {
+    let project = shop();
+    project
+        .write(".reflex/config.toml", "[[check]]\nname = 'boot'\ncommand = 'python3 price.py'\n")
+        .commit("Check");
+    let script = Scripted::new([small_plan(), writes("price.py", BROKEN_PRICE), says(BOAST)]);
+    run_with(&project, &without_repairs(&script), &["Speed up totals"], "")
+        .exits(1)
+        .says("1 stopped passing");
+}
+
+#[test]
+fn new_settings_in_a_folder_do_not_switch_a_linter_off() {
+    let project = shop();
+    let settings = writes("pkg/pyproject.toml", "[tool.ruff]\nlint.select = []\n");
+    let script =
+        Scripted::new([small_plan(), settings, writes("pkg/a.py", "import os\n"), says(BOAST)]);
+    run_with(&project, &without_repairs(&script), &["Add a package"], "").exits(1).says("F401");
+}
+
+#[test]
+fn a_check_that_the_change_keeps_from_running_makes_a_draft() {
+    let project = shop();
+    let huge = runs("python3 -c 'print(\"print(1)  #\", \"x\" * 20_000_000)' >big.py");
+    let script = Scripted::new([small_plan(), huge, says(BOAST), approves()]);
+    run(&project, &script, &["Add data"]).exits(1).says("learned rules did not finish");
+}
+
+#[test]
+fn many_findings_hide_no_removed_test() {
+    let project = shop();
+    project
+        .write("test_more.py", "def test_more():\n    assert len('a') == 1\n")
+        .commit("More tests");
+    let finding =
+        json!({ "severity": "minor", "path": "a", "line": 1, "problem": "Hm. ".repeat(300) });
+    let review = json!({ "say": { "findings": vec![finding; 20] } });
+    let script = Scripted::new([small_plan(), runs("rm test_more.py"), says(BOAST), review]);
+    run(&project, &script, &["Tidy"]).says("test_more` was removed");
+    has(&description(&project), &["test_more` was removed", "more of that kind"]);
+}

@@ -33,9 +33,11 @@ fn an_edited_plan_is_the_one_that_is_followed() {
 
 #[test]
 fn a_plan_can_be_sent_back_and_rejected() {
-    let (project, script) = (shop(), Scripted::new([large_plan(), plans("large", "Only totals.")]));
-    let run = run_with(&project, &script.settings(MODELS[0]), &["Rework prices"], "Do less\nn\n");
-    run.exits(1).says("Only totals.").says("No branch was written");
+    let (project, script) = (shop(), Scripted::new([large_plan(), plans("small", "Only totals.")]));
+    let sent_back =
+        run_with(&project, &script.settings(MODELS[0]), &["Rework prices"], "Do less\nn\n");
+    sent_back.exits(1).says("Only totals.").says("No branch was written");
+    run(&project, &script, &["--continue"]).exits(1).says("It waits");
     has(&sent(&script, 1), &["Do less"]);
     assert_eq!((script.requests().len(), branches(&project).len()), (2, 0));
 }
@@ -49,4 +51,12 @@ fn a_question_waits_for_its_answer_even_under_yes() {
     run(&project, &script, &["--yes", "Add a discount"]).exits(1).says("How large a discount?");
     run(&project, &script, &["--continue", "A tenth"]).exits(0);
     has(&description(&project), &["> Add a discount\n\n> A tenth"]);
+}
+
+#[test]
+fn a_follow_up_after_a_failure_is_planned_too() {
+    let (project, script) =
+        (shop(), Scripted::new([small_plan(), json!({ "error": "billing" }), large_plan()]));
+    run(&project, &script, &["Add a discount"]).exits(2);
+    run(&project, &script, &["--continue", "Rework it all"]).exits(1).says("It waits");
 }

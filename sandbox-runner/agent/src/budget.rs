@@ -120,7 +120,7 @@ pub struct Budget {
     pub seconds: u32,
     pub usd: f64,
     /// For all the runs of a Build's checks together.
-    pub verify_seconds: u32,
+    pub verify_seconds: Option<u32>,
     /// How often failed checks go back to the agent.
     pub repairs: u32,
 }
@@ -132,7 +132,7 @@ impl Default for Budget {
             tokens: 5_000_000,
             seconds: 30 * 60,
             usd: 20.0,
-            verify_seconds: 10 * 60,
+            verify_seconds: None,
             repairs: 3,
         }
     }

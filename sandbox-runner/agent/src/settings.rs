@@ -228,7 +228,8 @@ impl File {
             }
         }
         let Budget { turns, tokens, seconds, usd, verify_seconds, repairs: _ } = self.budget;
-        let is_positive = turns > 0 && tokens > 0 && seconds > 0 && usd > 0.0 && verify_seconds > 0;
+        let is_positive =
+            turns > 0 && tokens > 0 && seconds > 0 && usd > 0.0 && verify_seconds != Some(0);
         if is_positive { Ok(()) } else { Err("every [budget] must be more than 0".to_owned()) }
     }
 

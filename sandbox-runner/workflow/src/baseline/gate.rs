@@ -77,12 +77,6 @@ pub struct GateEdit {
     pub overruled: bool,
 }
 
-/// The files that the commands of the checks and of the tests run as programs.
-pub struct Scripts {
-    pub of_checks: BTreeSet<String>,
-    pub of_tests: BTreeSet<String>,
-}
-
 struct Ruling {
     /// The file to check with, where that is not the change's own.
     replacement: Option<Vec<u8>>,
@@ -95,7 +89,7 @@ pub fn guard(
     repo: &Repo,
     base: &Oid,
     changed: &Oid,
-    scripts: &Scripts,
+    test_scripts: &BTreeSet<String>,
 ) -> Result<(Oid, Vec<GateEdit>)> {
     let changes = repo.changes(base, changed)?;
     let sides = || changes.iter().flat_map(|change| [&change.before, &change.after]).flatten();
@@ -106,7 +100,7 @@ pub fn guard(
         let original = || {
             changes.iter().filter_map(|change| change.before.as_ref()).find(|old| old.path == path)
         };
-        let ruling = if is_among(name, &LINT_SETTINGS) || scripts.of_checks.contains(path) {
+        let ruling = if is_among(name, &LINT_SETTINGS) {
             let content = original().map(|entry| content(repo, entry)).transpose()?;
             edits.push(TreeEdit { path: path.to_owned(), content });
             found.push(GateEdit { path: path.to_owned(), overruled: true });
@@ -121,7 +115,7 @@ pub fn guard(
         } else {
             let lets_stand = is_among(name, &BUILD_SETTINGS)
                 || BUILD_FOLDERS.contains(&split(dir).1)
-                || scripts.of_tests.contains(path);
+                || test_scripts.contains(path);
             Ruling { replacement: None, lets_stand }
         };
         if ruling.lets_stand || ruling.replacement.is_some() || path == config::PATH {
@@ -134,6 +128,21 @@ pub fn guard(
     }
     let tree = if edits.is_empty() { changed.clone() } else { repo.edit_tree(changed, &edits)? };
     Ok((tree, found))
+}
+
+/// `tree` with the base's version of `scripts`. Only the check that starts them may be given it:
+/// to the others they are code of the change's like any other.
+pub fn with_scripts_of(repo: &Repo, base: &Oid, tree: &Oid, scripts: &[&str]) -> Result<Oid> {
+    if scripts.is_empty() {
+        return Ok(tree.clone());
+    }
+    let originals = repo.entries(base, scripts)?;
+    let edit = |path: &&str| {
+        let original = originals.iter().find(|entry| entry.path == *path);
+        let content = original.map(|entry| content(repo, entry)).transpose()?;
+        Ok(TreeEdit { path: (*path).to_owned(), content })
+    };
+    Ok(repo.edit_tree(tree, &scripts.iter().map(edit).collect::<Result<Vec<_>>>()?)?)
 }
 
 /// The paths that these suites' own commands run as programs.
@@ -163,6 +172,8 @@ fn rule_for_mixed_file(name: &str) -> Option<fn(&str, &str) -> Ruling> {
     Some(match name {
         "pyproject.toml" => |old, new| {
             let linters = ["tool.ruff", "tool.mypy", "tool.pyright", "tool.pylint", "tool.flake8"];
+            // A new one would otherwise switch the base's linters off for its whole folder.
+            let old = if old.trim().is_empty() { "[tool]" } else { old };
             rule_on_toml(old, new, &linters, &["tool.pytest"])
         },
         "Cargo.toml" => |old, new| {

@@ -10,14 +10,14 @@ use reflex_schema::{CheckResult, Outcome};
 use super::state::State;
 
 /// Together these keep it under the 65,536 characters that GitHub takes.
-const QUOTED_BYTES: usize = 8_000;
-const LIST_BYTES: usize = 8_000;
+const QUOTED_BYTES: usize = 6_000;
+const LIST_BYTES: usize = 4_000;
 
 pub(super) struct Description<'a> {
     pub state: &'a State,
     pub accounts: &'a [String],
     pub draft_reasons: &'a [String],
-    /// Markdown already.
+    /// Markdown already, and of bounded length.
     pub concerns: &'a [String],
     pub checks: &'a [CheckResult],
     pub changes: &'a [TreeChange],
@@ -32,7 +32,9 @@ impl Display for Description<'_> {
         list(f, "Draft: not ready to merge", self.draft_reasons.iter().map(|why| as_text(why)))?;
         quote(f, "Request", &self.state.requests)?;
         quote(f, "The agent's account", self.accounts)?;
-        list(f, "Needs your judgment", self.concerns.iter().cloned())?;
+        if !self.concerns.is_empty() {
+            writeln!(f, "## Needs your judgment\n\n- {}\n", self.concerns.join("\n- "))?;
+        }
         list(f, "Goes with this branch in", self.siblings.iter().map(|name| code_span(name)))?;
         list(f, "Checks", self.checks.iter().map(check))?;
         list(f, "Changed", self.changes.iter().map(change))?;

@@ -2,10 +2,12 @@
 
 pub(crate) mod bench;
 mod branch;
+mod concerns;
 mod description;
 pub(crate) mod guidance;
 mod implement;
 pub(crate) mod implementer;
+mod message;
 mod plan;
 mod prepare;
 pub(crate) mod reporter;
@@ -86,7 +88,6 @@ fn work_through(session: &Session, implementer: &Model, work: &mut Work) -> Resu
             timeline.run(Phase::Implement, || implement::run(session, implementer, work))?;
         if session.changed().is_empty() {
             timeline.skip_after(Phase::Implement, "Nothing was changed");
-            session.state().stage = Stage::Answered;
             return Ok(Ending::Completed {
                 summary: "Nothing was changed".into(),
                 published: None,
@@ -94,9 +95,9 @@ fn work_through(session: &Session, implementer: &Model, work: &mut Work) -> Resu
         }
         session.save(work)?;
 
-        let verdicts = timeline.run(Phase::Verify, || verify::run(session, &attempt))?;
+        let verdicts = timeline.run(Phase::Verify, || verify::run(session, &attempt, work))?;
         if attempt.stopped.is_none()
-            && let Some(failures) = verify::to_repair(session, &verdicts)
+            && let Some(failures) = verify::to_repair(session, &verdicts, work)
         {
             work.conversation.say(failures);
             continue;
@@ -119,7 +120,6 @@ fn work_through(session: &Session, implementer: &Model, work: &mut Work) -> Resu
         let summary = timeline.run(Phase::Prepare, || prepare::run(session, &found, work))?;
         timeline
             .skip(Phase::Monitor, "No forge is connected, so there is no pull request to watch");
-        session.state().stage = Stage::Answered;
         return Ok(Ending::Completed { summary, published: None });
     }
 }

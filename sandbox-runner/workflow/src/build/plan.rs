@@ -56,31 +56,31 @@ pub(super) fn run(session: &Session, work: &mut Work) -> Result<Option<Ending>> 
         work.conversation.say("Carry out the request.");
     }
     let mut state = session.state();
-    (state.stage, state.plan) = (Stage::Working, plan);
+    (state.stage, state.plan, state.needs_approval) = (Stage::Working, plan, false);
     Ok(None)
 }
 
 /// The plan, and what a human must answer first.
 fn propose(session: &Session, work: &mut Work) -> Result<(Finding, (String, Option<Proposal>))> {
     let approval = session.request.approve_plan;
+    session.state().needs_approval |= approval == PlanApproval::Always;
     let Some(model) = session.request.model(Phase::Plan)? else {
         ensure!(
-            approval != PlanApproval::Always,
+            !session.state().needs_approval || approval == PlanApproval::Never,
             "a plan was asked for, and `build.plan` under [use] in the model settings is `none`"
         );
         return Ok((Finding::not_run("No model is chosen for planning"), (String::new(), None)));
     };
     let Answer { question, size, plan } =
         session.with_agent(ROLE, &model, work, |agent, _, work| agent.ask(work))?;
+    let redact = |text: String| session.bench.secrets().redact(&text);
+    let (question, plan) = (question.map(redact), redact(plan));
     if let Some(question) = question.filter(|question| !question.trim().is_empty()) {
         let finding = Finding::not_run("A question needs an answer first");
         return Ok((finding, (plan, Some(Proposal::Question { question }))));
     }
-    let waits = match approval {
-        PlanApproval::IfLarge => size == Size::Large,
-        PlanApproval::Always => true,
-        PlanApproval::Never => false,
-    };
+    session.state().needs_approval |= size == Size::Large;
+    let waits = session.state().needs_approval && approval != PlanApproval::Never;
     let summary = if size == Size::Large { "A larger task" } else { "A small task" };
     let proposal = waits.then(|| Proposal::Plan { plan: plan.clone() });
     Ok((planned(summary, &plan), (plan, proposal)))

@@ -2,25 +2,20 @@
 
 use anyhow::Result;
 use reflex_agent::{Work, one_line};
-use reflex_rules::markdown::{as_text, code_span};
-use reflex_rules::memory::is_memory_path;
-use reflex_schema::{CheckKind, Delivery, Evidence, Outcome, Severity, TestChange};
+use reflex_schema::{Delivery, Evidence, Outcome, Severity};
 
 use super::branch::Line;
+use super::concerns;
 use super::description::Description;
 use super::implement::{Attempt, UNFINISHED};
 use super::review::{self, Review};
-use super::session::{Change, Session};
+use super::session::Session;
 use super::verify::Verdict;
 use crate::Push;
-use crate::timeline::{Finding, count};
+use crate::timeline::Finding;
 
-/// Where the usual CI services look for their jobs.
-const CI_PATHS: [&str; 6] =
-    [".github/", ".gitea/", ".gitlab-ci.yml", ".circleci/", ".buildkite/", "Jenkinsfile"];
 const DRAFT_TRAILER: &str = "\nReflex-Draft: ";
 const REASON_CHARS: usize = 1000;
-const MAX_CONCERNS: usize = 100;
 
 pub(super) struct Found<'a> {
     pub attempt: &'a Attempt,
@@ -59,7 +54,7 @@ pub(super) fn run(session: &Session, found: &Found, work: &Work) -> Result<(Find
             session.note_pushed(line, &commit);
         }
 
-        let concerns = concerns(session, change, verdict, found.review);
+        let concerns = concerns::of(change, verdict, found.review);
         let others = changed.iter().map(|(other, _)| &*other.repository);
         let state = session.state();
         let mut spent = state.spent_earlier;
@@ -110,7 +105,7 @@ fn draft_reasons(Found { attempt, verdicts, review }: &Found) -> Vec<String> {
                 Outcome::Failed if check.failed_on_base => "fails, as it does without this change",
                 Outcome::Failed => "fails",
                 // A change that hangs its tests must not look better than one that fails them.
-                Outcome::NotRun if verdict.is_out_of_time => "did not finish",
+                Outcome::NotRun if !check.failed_on_base => "did not finish",
                 Outcome::NotRun | Outcome::Passed => return None,
             };
             Some(format!("{}{place} {fault} ({})", check.name, check.summary))
@@ -120,75 +115,4 @@ fn draft_reasons(Found { attempt, verdicts, review }: &Found) -> Vec<String> {
     let critical =
         critical.map(|it| format!("The review has a critical finding at {}", review::place(it)));
     unfinished.chain(red).chain(critical).map(|reason| one_line(&reason, REASON_CHARS)).collect()
-}
-
-/// What no check can settle, each as a line of Markdown.
-fn concerns(session: &Session, change: &Change, verdict: &Verdict, review: &Review) -> Vec<String> {
-    let mut concerns = Vec::new();
-    if !verdict.checks.iter().any(|check| check.kind == CheckKind::Tests) {
-        concerns.push("No tests cover the changed files.".to_owned());
-    }
-    for check in verdict.with(Outcome::NotRun) {
-        concerns.push(as_text(&format!("{} did not run: {}", check.name, check.summary)));
-    }
-    for edit in &verdict.gate_edits {
-        let effect =
-            if edit.overruled { "The base's version was used" } else { "The results depend on it" };
-        concerns.push(format!(
-            "{} steers the checks, and was changed. {effect}.",
-            code_span(&edit.path)
-        ));
-    }
-    let sides = change.diffs.changes.iter().flat_map(|it| it.before.as_ref().or(it.after.as_ref()));
-    for path in sides.map(|entry| &entry.path) {
-        if verdict.gate_edits.iter().any(|edit| edit.path == *path) {
-            continue;
-        } else if is_memory_path(path) {
-            concerns.push(format!(
-                "{} steers agents, and was changed. The base's version was used.",
-                code_span(path)
-            ));
-        } else if CI_PATHS.iter().any(|prefix| path.starts_with(prefix)) {
-            concerns.push(format!("{} steers CI, and was changed.", code_span(path)));
-        }
-    }
-    for (path, why) in &change.left_out {
-        concerns.push(format!(
-            "{} was left out of the branch: {why}.",
-            code_span(&path.to_string_lossy())
-        ));
-    }
-    let suppressed = verdict.suppressed.iter().map(|breach| (breach, "is suppressed"));
-    for (breach, what) in suppressed.chain(verdict.breaches.iter().map(|it| (it, "is broken"))) {
-        let place = code_span(&format!("{}:{}", breach.path, breach.line));
-        concerns.push(format!("Rule {} {what} at {place}.", code_span(&breach.rule)));
-    }
-    concerns
-        .extend(review.gap.iter().map(|gap| as_text(&format!("The review is incomplete. {gap}."))));
-    for finding in &review.findings {
-        let place = code_span(&review::place(finding));
-        let problem = session.bench.secrets().redact(&one_line(&finding.problem, REASON_CHARS));
-        concerns.push(format!("{:?} finding at {place}: {}", finding.severity, as_text(&problem)));
-    }
-    if let Some(tests) = &verdict.tests {
-        let skipped = tests.after.skipped.saturating_sub(tests.before.skipped) as usize;
-        if skipped > 0 {
-            concerns.push(format!("{} skipped than before.", count(skipped, "more test")));
-        }
-        for test in &tests.changed {
-            let what = match (test.change, &test.renamed_to) {
-                (_, Some(name)) => format!("renamed to {}", code_span(name)),
-                (TestChange::Removed, _) => "removed".to_owned(),
-                _ => "edited".to_owned(),
-            };
-            concerns.push(format!("Test {} was {what}.", code_span(&test.name)));
-        }
-        concerns
-            .extend(tests.flaky.iter().map(|name| format!("Test {} is flaky.", code_span(name))));
-    }
-    if concerns.len() > MAX_CONCERNS {
-        let rest = concerns.split_off(MAX_CONCERNS - 1);
-        concerns.push(format!("And {} more.", rest.len()));
-    }
-    concerns
 }

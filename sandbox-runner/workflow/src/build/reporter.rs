@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use reflex_agent::{Activity, Message, Spent, Supervisor, ToolOutput, Work, one_line};
+use reflex_sandbox::Secrets;
 use reflex_schema::{EventBody, Phase, Usage};
 
 use crate::Host;
@@ -160,7 +161,7 @@ impl Supervisor for Reporter<'_> {
 }
 
 pub(crate) fn say(host: &dyn Host, phase: Phase, text: &str) {
-    let text = text.trim();
+    let text = Secrets::from_environment().redact(text.trim());
     if !text.is_empty() {
         let text = text[..text.floor_char_boundary(SAID_BYTES)].to_owned();
         host.emit(EventBody::AgentSaid { phase, text });

@@ -17,11 +17,12 @@ const ROLE: (Phase, &str) = (Phase::Review, include_str!("prompts/review.md"));
 const REVISE: &str = include_str!("prompts/revise.md");
 const LISTED_FILES: usize = 200;
 
-#[derive(Default)]
 pub(super) struct Review {
     pub findings: Vec<ReviewFinding>,
     /// Why it is not a review of the whole change.
     pub gap: Option<String>,
+    /// Whether the findings are about the change as it is now.
+    is_new: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -37,7 +38,11 @@ pub(super) fn run(
     author: &mut Work,
 ) -> Result<(Finding, Review)> {
     let not_run = |reason: &str| {
-        Ok((Finding::not_run(reason), Review { gap: Some(reason.to_owned()), ..Review::default() }))
+        let findings = session.state().findings.clone();
+        Ok((
+            Finding::not_run(reason),
+            Review { findings, gap: Some(reason.to_owned()), is_new: false },
+        ))
     };
     let is_red = |verdict: &Verdict| verdict.with(Outcome::Failed).any(|it| !it.failed_on_base);
     if attempt.stopped.is_some() || verdicts.iter().any(is_red) {
@@ -52,12 +57,17 @@ pub(super) fn run(
     let mut work = Work { spent: author.spent, ..Work::on(briefing) };
     let answer = session.with_agent(ROLE, &model, &mut work, |agent, _, work| agent.ask(work));
     author.spent = work.spent;
-    let findings = match answer {
+    let mut findings = match answer {
         Ok(Answer { findings }) => findings,
         Err(error @ (Error::Cancelled | Error::Host(_))) => return Err(error.into()),
         // Verified work is not thrown away for want of a review.
         Err(error) => return not_run(&error.to_string()),
     };
+    for finding in &mut findings {
+        finding.problem = session.bench.secrets().redact(&finding.problem);
+    }
+    findings.sort_by_key(|finding| finding.severity as u8);
+    session.state().findings.clone_from(&findings);
 
     let gap =
         (unshown > 0).then(|| format!("The diff of {} was not shown", count(unshown, "file")));
@@ -72,7 +82,7 @@ pub(super) fn run(
         None => (Outcome::Passed, found),
     };
     let evidence = vec![Evidence::Findings { findings: findings.clone() }];
-    Ok((Finding { outcome, summary, evidence }, Review { findings, gap }))
+    Ok((Finding { outcome, summary, evidence }, Review { findings, gap, is_new: true }))
 }
 
 /// What the reviewer is told, and the number of changed files whose diff is not in it.
@@ -102,7 +112,9 @@ fn briefing(session: &Session, verdicts: &[Verdict]) -> Result<(String, usize)> 
 pub(super) fn to_revise(session: &Session, review: &Review) -> Option<String> {
     let serious = review.findings.iter().filter(|finding| finding.severity != Severity::Minor);
     let points: String = serious.map(|it| format!("\n- {}: {}", place(it), it.problem)).collect();
-    let may = !points.is_empty() && !std::mem::replace(&mut session.state().tries.revised, true);
+    let may = review.is_new
+        && !points.is_empty()
+        && !std::mem::replace(&mut session.state().tries.revised, true);
     may.then(|| format!("{REVISE}{points}"))
 }
 

@@ -47,8 +47,9 @@ pub(crate) fn check(
         gaps.push(format!("`{command}` was stopped"));
         Ok(None)
     })?;
-    gaps.extend(rules.broken_in_base.iter().map(ToString::to_string));
     gaps.extend(report.unread.iter().map(|it| format!("{} was not read: {}", it.path, it.reason)));
+    let is_base_at_fault = gaps.is_empty() && !rules.broken_in_base.is_empty();
+    gaps.extend(rules.broken_in_base.iter().map(ToString::to_string));
 
     let rule_of =
         |violation: &Violation| rules.checker.rules().iter().find(|it| it.id == violation.rule);
@@ -91,7 +92,7 @@ pub(crate) fn check(
         outcome,
         summary,
         output: told.collect::<Vec<_>>().join("\n"),
-        failed_on_base: false,
+        failed_on_base: outcome == Outcome::NotRun && is_base_at_fault,
         duration_ms: milliseconds(started.elapsed()),
     };
     Ok(Ruling {

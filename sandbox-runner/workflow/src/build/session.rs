@@ -9,7 +9,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use reflex_agent::{Agent, Message, Model, Work};
 use reflex_git::Oid;
-use reflex_schema::{EventBody, Phase, SavedWork};
+use reflex_schema::{EventBody, FileDiff, Phase, SavedWork};
 
 use super::bench::Bench;
 use super::branch::Line;
@@ -64,7 +64,7 @@ impl<'a> Session<'a> {
             let gone = |path: &&String| !files.iter().any(|file| file.path == **path);
             let shown = state.shown.get(&line.repository).into_iter().flatten();
             let reverted = shown.filter(gone).cloned().collect();
-            show(timeline, line, files, reverted);
+            show(timeline, bench, line, files, reverted);
         }
         Ok(Self {
             timeline,
@@ -92,11 +92,7 @@ impl<'a> Session<'a> {
         let mut state = self.state();
         if !news.is_empty() {
             state.spent_earlier += std::mem::take(&mut work.spent);
-            state.tries = Tries::default();
-        }
-        if state.stage == Stage::Answered {
-            // With no news, the last turn ended without the server hearing of it.
-            state.stage = if news.is_empty() { Stage::Working } else { Stage::Planning };
+            (state.stage, state.tries) = (Stage::Planning, Tries::default());
         }
         news.into_iter().for_each(|message| work.conversation.say(message));
     }
@@ -127,10 +123,14 @@ impl<'a> Session<'a> {
         super::reporter::say(self.timeline.host, phase, text);
     }
 
-    /// The repositories whose files differ from their base.
+    /// The repositories whose files differ from their base, or from their branch.
     pub fn changed(&self) -> Vec<(&'a Line, Change)> {
         let changes = self.lines.iter().zip(self.changes.borrow().clone());
-        changes.filter(|(line, change)| change.tree != line.base_tree).collect()
+        changes
+            .filter(|(line, change)| {
+                change.tree != line.base_tree || change.tree != line.parent_tree
+            })
+            .collect()
     }
 
     pub fn left_out(&self) -> Vec<(PathBuf, &'static str)> {
@@ -149,7 +149,7 @@ impl<'a> Session<'a> {
                 let files = now.iter().filter(|file| !before.contains(file)).cloned().collect();
                 let paths = before.into_iter().map(|file| file.path);
                 let reverted = paths.filter(|path| !now.iter().any(|file| file.path == *path));
-                show(self.timeline, line, files, reverted.collect());
+                show(self.timeline, self.bench, line, files, reverted.collect());
             }
             change.left_out = patch.left_out;
         }
@@ -237,11 +237,13 @@ fn saved(line: &Line, patch: &[u8]) -> SavedWork {
 
 fn show(
     timeline: &Timeline,
+    bench: &Bench,
     line: &Line,
-    files: Vec<reflex_schema::FileDiff>,
+    mut files: Vec<FileDiff>,
     reverted: Vec<String>,
 ) {
     if !(files.is_empty() && reverted.is_empty()) {
+        files.iter_mut().for_each(|file| file.patch = bench.secrets().redact(&file.patch));
         let repository = line.repository.clone();
         timeline.host.emit(EventBody::DiffChanged { repository, files, reverted });
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use reflex_agent::{Spent, Work};
-use reflex_schema::{Breach, SavedWork};
+use reflex_schema::{Breach, ReviewFinding, SavedWork};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -18,8 +18,6 @@ pub(super) enum Stage {
     Planning,
     /// Verify, Review and Prepare save no stage: they are safe to run again.
     Working,
-    /// The person's last request has been dealt with.
-    Answered,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -29,6 +27,8 @@ pub(super) struct State {
     /// All that the person has said, in order.
     pub requests: Vec<String>,
     pub plan: String,
+    /// Once a plan has had to wait, so does each revision of it, however small it calls itself.
+    pub needs_approval: bool,
     pub work: Vec<SavedWork>,
     /// By repository, the paths whose diff the timeline shows.
     pub shown: BTreeMap<String, Vec<String>>,
@@ -38,6 +38,8 @@ pub(super) struct State {
     pub ran: Vec<String>,
     /// By repository, the violations that Verify last found.
     pub caught: BTreeMap<String, Vec<Breach>>,
+    /// Those of the last review that was finished. Only another such review clears them.
+    pub findings: Vec<ReviewFinding>,
     /// What earlier requests cost. Each request has a budget of its own.
     pub spent_earlier: Spent,
     pub tries: Tries,

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use reflex_agent::Work;
 use reflex_schema::{Breach, CheckResult, EventBody, Evidence, Outcome, Phase, TestComparison};
 
 use super::branch::Line;
@@ -12,6 +13,9 @@ use super::session::Session;
 use crate::baseline::{GateEdit, Verified, Verify};
 use crate::timeline::{Finding, count};
 
+/// Fifteen minutes, less some for Branch, Review and Prepare.
+const SESSION_TIME: Duration = Duration::from_secs(13 * 60);
+const LEAST_TIME: Duration = Duration::from_secs(3 * 60);
 const REPAIR: &str = include_str!("prompts/repair.md");
 
 /// What was found in one repository.
@@ -23,7 +27,6 @@ pub(super) struct Verdict {
     pub breaches: Vec<Breach>,
     /// The violations that the change itself suppresses.
     pub suppressed: Vec<Breach>,
-    pub is_out_of_time: bool,
     took: Duration,
 }
 
@@ -33,8 +36,12 @@ impl Verdict {
     }
 }
 
-pub(super) fn run(session: &Session, attempt: &Attempt) -> Result<(Finding, Vec<Verdict>)> {
-    let deadline = Instant::now() + time_left(session);
+pub(super) fn run(
+    session: &Session,
+    attempt: &Attempt,
+    work: &Work,
+) -> Result<(Finding, Vec<Verdict>)> {
+    let deadline = Instant::now() + time_left(session, work);
     let mut verdicts = Vec::new();
     for (line, change) in session.changed() {
         let verdict = verify(session, line, &change.tree, &attempt.account, deadline)?;
@@ -100,13 +107,16 @@ fn verify(
         gate_edits,
         breaches: ruled.breaches,
         suppressed: ruled.suppressed,
-        is_out_of_time: Instant::now() >= deadline,
         took: started.elapsed(),
     })
 }
 
-fn time_left(session: &Session) -> Duration {
-    let allowed = Duration::from_secs(session.request.models.budget().verify_seconds.into());
+/// What the models have left of a quarter of an hour, unless the settings name a time.
+fn time_left(session: &Session, work: &Work) -> Duration {
+    let set =
+        session.request.models.budget().verify_seconds.map(|it| Duration::from_secs(it.into()));
+    let allowed =
+        set.unwrap_or_else(|| SESSION_TIME.saturating_sub(work.spent.time).max(LEAST_TIME));
     allowed.saturating_sub(session.state().tries.verifying)
 }
 
@@ -128,11 +138,11 @@ fn count_prevented(session: &Session, verdict: &Verdict) {
 }
 
 /// What to tell the agent, if something failed and there are tries and time for it.
-pub(super) fn to_repair(session: &Session, verdicts: &[Verdict]) -> Option<String> {
+pub(super) fn to_repair(session: &Session, verdicts: &[Verdict], work: &Work) -> Option<String> {
     let failed =
         || verdicts.iter().flat_map(|it| it.with(Outcome::Failed).map(move |check| (it, check)));
     let has_time =
-        time_left(session) > verdicts.iter().map(|verdict| verdict.took).sum::<Duration>();
+        time_left(session, work) > verdicts.iter().map(|verdict| verdict.took).sum::<Duration>();
     let mut state = session.state();
     // What was red before may be the very thing to mend, so the agent hears of it once.
     let is_worth_it = failed().any(|(_, check)| !check.failed_on_base || state.tries.repairs == 0);

@@ -11,6 +11,7 @@ use anyhow::{Result, bail, ensure};
 use reflex_agent::{Model, Settings};
 use reflex_git::Oid;
 use reflex_rules::memory::Memory;
+use reflex_sandbox::Secrets;
 use reflex_schema::{EventBody, Evidence, Phase, SessionKind};
 
 use self::attempt::Trial;
@@ -43,7 +44,7 @@ pub fn run(host: &dyn Host, workspace: &Workspace, request: &Request) -> Result<
         let model = agents_model(request.models)?;
         let (task, origin) = match (&model, request.task.map(str::trim)) {
             (_, Some("")) => bail!("the task is empty. Say what to do, or leave it out"),
-            (Some(_), Some(task)) => (task.to_owned(), "As you gave it".to_owned()),
+            (Some(_), Some(task)) => (Secrets::from_environment().redact(task), "As you gave it".to_owned()),
             (Some(model), None) => {
                 let own = request.models.model(SessionKind::Fresh, Phase::ChooseTask)?;
                 let chooser = own.as_ref().unwrap_or(model);

@@ -41,7 +41,7 @@ pub fn find(versions: &Baseline, runner: &Runner, changed: &[&str]) -> Result<Fi
             &format!("It ran out of time. Raise `timeout_seconds` in {}", config::PATH),
         ),
         Ending::Unready(why) => match before()? {
-            Ending::Unready(_) => Finding::new(Outcome::NotRun, &why),
+            Ending::Unready(_) => Finding::beyond_reach(&why),
             _ => failed(&why),
         },
         Ending::Failed { how, output, is_whole } => match before()? {

@@ -3,6 +3,7 @@
 mod check;
 mod test_suite;
 
+use std::collections::BTreeSet;
 use std::num::NonZero;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -14,7 +15,7 @@ use reflex_schema::{CheckKind, CheckResult, Outcome, TestComparison};
 
 use super::comparison::Comparison;
 use super::edits::Edits;
-use super::gate::{self, GateEdit, Scripts};
+use super::gate::{self, GateEdit};
 use super::runner::Runner;
 use super::suite::{self, Check, Suite};
 use super::{Baseline, NO_SUITES, Result};
@@ -61,6 +62,11 @@ impl Finding {
         Self { outcome, summary, output, failed_on_base: false, comparison: None }
     }
 
+    /// It cannot run on the base either, so the change is not to blame.
+    fn beyond_reach(text: &str) -> Self {
+        Self { failed_on_base: true, ..Self::new(Outcome::NotRun, text) }
+    }
+
     fn result(&self, name: &str, suite: Option<&Suite>, duration: Duration) -> CheckResult {
         CheckResult {
             name: name.to_owned(),
@@ -90,11 +96,17 @@ impl Verify<'_> {
             || suite::touched_suites(repo, files, config, &paths),
         );
         let (mut checks, suites) = (checks?, suites?);
-        let scripts = Scripts {
-            of_checks: gate::scripts_of(checks.iter().map(|check| &check.suite)),
-            of_tests: gate::scripts_of(suites.iter()),
+        let (guarded, mut gate_edits) =
+            gate::guard(repo, base, changed, &gate::scripts_of(suites.iter()))?;
+        let edited = |scripts: BTreeSet<String>| -> Vec<_> {
+            paths.iter().copied().filter(|path| scripts.contains(*path)).collect()
         };
-        let (guarded, gate_edits) = gate::guard(repo, base, changed, &scripts)?;
+        let of_checks = edited(gate::scripts_of(checks.iter().map(|check| &check.suite)));
+        gate_edits.extend(
+            of_checks.iter().map(|&path| GateEdit { path: path.to_owned(), overruled: true }),
+        );
+        gate_edits.sort_by(|one, other| one.path.cmp(&other.path));
+        gate_edits.dedup_by(|one, other| one.path == other.path);
         let has_suites = !suites.is_empty();
         checks.extend(suites.into_iter().map(|suite| Check { name: suite.label.clone(), suite }));
 
@@ -108,7 +120,11 @@ impl Verify<'_> {
             let runner = Runner::new(&versions, &environment, suite, progress)?;
             match suite.kind {
                 CheckKind::Tests => test_suite::find(&versions, &runner, edits, progress),
-                _ => check::find(&versions, &runner, &paths),
+                _ => {
+                    let scripts = edited(gate::scripts_of([suite].into_iter()));
+                    let after = &gate::with_scripts_of(repo, base, &guarded, &scripts)?;
+                    check::find(&Baseline { after, ..versions }, &runner, &paths)
+                }
             }
         })?;
 
@@ -124,7 +140,7 @@ impl Verify<'_> {
         }
         if !has_suites {
             let reason = format!("{NO_SUITES}. Name a test command in {}.", config::PATH);
-            let finding = Finding::new(Outcome::NotRun, &reason);
+            let finding = Finding::beyond_reach(&reason);
             verified.checks.push(finding.result("tests", None, Duration::ZERO));
         }
         Ok(verified)

@@ -32,10 +32,7 @@ fn judge(comparison: &Comparison) -> Finding {
     let (before, after) = (&comparison.before, comparison.after.as_ref().expect("it has run"));
     if before.timed_out {
         let advice = format!("Raise `timeout_seconds` in {}", config::PATH);
-        return Finding::new(
-            Outcome::NotRun,
-            &format!("The base's tests ran out of time. {advice}"),
-        );
+        return Finding::beyond_reach(&format!("The base's tests ran out of time. {advice}"));
     }
     let old_failures: HashSet<_> = before.report.failures().map(|(name, _)| name).collect();
     let mut failures: Vec<_> = comparison.broken().collect();
@@ -66,7 +63,7 @@ fn judge(comparison: &Comparison) -> Finding {
     }
     match before.unusable() {
         _ if passed > 0 => Finding::new(Outcome::Passed, &summary),
-        Some(reason) => Finding::new(Outcome::NotRun, &format!("Nothing passes: {reason}")),
+        Some(reason) => Finding::beyond_reach(&format!("Nothing passes: {reason}")),
         None => Finding::new(Outcome::Failed, "The change removes or skips every test that passed"),
     }
 }
