@@ -18,12 +18,14 @@ const FAILURE_LINES: usize = 12;
 pub struct Progress {
     kind: SessionKind,
     spinner: Option<ProgressBar>,
+    /// A Build goes through its first phases again after each answer, mostly with nothing new.
+    openings: Vec<String>,
     existing: HashMap<String, (Vec<Match>, u32)>,
 }
 
 impl Progress {
     pub fn new(kind: SessionKind) -> Self {
-        Self { kind, spinner: None, existing: HashMap::new() }
+        Self { kind, spinner: None, openings: Vec::new(), existing: HashMap::new() }
     }
 
     pub fn show(&mut self, event: EventBody) {
@@ -68,6 +70,13 @@ impl Progress {
     }
 
     fn finish(&mut self, report: PhaseReport) {
+        if matches!(report.phase, Phase::Branch | Phase::Plan) && report.outcome == Outcome::Passed
+        {
+            if self.openings.contains(&report.summary) {
+                return;
+            }
+            self.openings.push(report.summary.clone());
+        }
         let summary = plain(report.summary.lines().next().unwrap_or_default());
         let (mark, summary) = match report.outcome {
             Outcome::Passed => (style("✓").green(), style(summary)),

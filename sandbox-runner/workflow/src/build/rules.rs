@@ -53,13 +53,19 @@ pub(crate) fn check(
 
     let rule_of =
         |violation: &Violation| rules.checker.rules().iter().find(|it| it.id == violation.rule);
-    let breach = |violation: &Violation| Breach {
-        rule: violation.rule.clone(),
-        statement: violation.message.clone(),
-        level: violation.level,
-        path: violation.path.clone(),
-        line: violation.start_line,
-        fingerprint: format!("{:016x}", violation.fingerprint),
+    let breaches = |all: &[Violation]| {
+        all.iter()
+            .take(MAX_BREACHES)
+            .enumerate()
+            .map(|(position, violation)| Breach {
+                rule: violation.rule.clone(),
+                statement: violation.message.clone(),
+                level: violation.level,
+                path: violation.path.clone(),
+                line: violation.start_line,
+                fingerprint: fingerprint(violation, &all[..position]),
+            })
+            .collect()
     };
     let blocking: Vec<_> = report.violations.iter().filter(|it| it.level == Level::Block).collect();
     let told = blocking.iter().take(TOLD_BREACHES).map(|violation| {
@@ -97,9 +103,16 @@ pub(crate) fn check(
     };
     Ok(Ruling {
         check: (!rules.checker.rules().is_empty() || !gaps.is_empty()).then_some(check),
-        breaches: report.violations.iter().take(MAX_BREACHES).map(breach).collect(),
-        suppressed: report.suppressed.iter().take(MAX_BREACHES).map(breach).collect(),
+        breaches: breaches(&report.violations),
+        suppressed: breaches(&report.suppressed),
     })
+}
+
+/// Identical lines are told apart by their order.
+fn fingerprint(violation: &Violation, earlier: &[Violation]) -> String {
+    let key = |it: &'_ Violation| (it.fingerprint, it.rule.clone(), it.path.clone());
+    let twins = earlier.iter().filter(|other| key(other) == key(violation)).count();
+    format!("{:016x}-{twins}", violation.fingerprint)
 }
 
 /// What a rule's command printed, if it fails.

@@ -35,7 +35,7 @@ pub fn find(versions: &Baseline, runner: &Runner, changed: &[&str]) -> Result<Fi
     let failed = |text: &str| Finding::new(Outcome::Failed, text);
     let before = || recall_or_run(runner, versions.before);
     Ok(match after {
-        Ending::Passed => Finding::new(Outcome::Passed, "Passed"),
+        Ending::Passed => Finding::new(Outcome::Passed, "No complaints"),
         Ending::TimedOut => Finding::new(
             Outcome::NotRun,
             &format!("It ran out of time. Raise `timeout_seconds` in {}", config::PATH),
