@@ -1,9 +1,6 @@
 //! Putting text from people and models into Markdown, so that it stays text.
 
-pub fn one_line(text: &str) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
-}
+pub use reflex_schema::one_line;
 
 /// One line in which only code spans are markup. Claude Code would read `@path` as an import.
 pub fn as_text(text: &str) -> String {

@@ -18,6 +18,7 @@ mod rule;
 mod session;
 mod site;
 mod test_report;
+mod text;
 mod usage;
 
 pub use access::*;
@@ -36,6 +37,7 @@ pub use rule::*;
 pub use session::*;
 pub use site::*;
 pub use test_report::*;
+pub use text::*;
 pub use usage::*;
 
 /// Milliseconds since the Unix epoch.

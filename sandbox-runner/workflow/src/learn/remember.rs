@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use reflex_rules::memory::Memory;
-use reflex_schema::{Evidence, Lesson, Phase, Proposal};
+use reflex_schema::{Evidence, Lesson, Phase, Proposal, one_line};
 
 use super::{Conclusion, Proven, eval};
 use crate::timeline::{Finding, Timeline, count};
@@ -91,9 +91,6 @@ fn commit_message(lessons: &[Lesson]) -> String {
         [lesson] => format!("Learn rule {}", lesson.rule.id),
         _ => format!("Learn {} rules", lessons.len()),
     };
-    let line = |lesson: &Lesson| {
-        let words: Vec<_> = lesson.rule.statement.split_whitespace().collect();
-        format!("- {}\n", words.join(" "))
-    };
+    let line = |lesson: &Lesson| format!("- {}\n", one_line(&lesson.rule.statement));
     format!("{subject}\n\n{}", lessons.iter().map(line).collect::<String>())
 }
