@@ -4,7 +4,7 @@ use reflex_sandbox::Task;
 use serde_json::Value;
 
 use super::follower::{Step, text};
-use super::{Dialect, Launch, PLACEHOLDER_KEY};
+use super::{Dialect, Launch, PLACEHOLDER_KEY, SettingsFile};
 
 pub const DIALECT: Dialect = Dialect { start, read };
 
@@ -18,7 +18,7 @@ const TOOLS: [(&str, &str, &str); 6] = [
     ("Grep", "search", "pattern"),
 ];
 
-fn start(launch: &Launch) -> (Task, Vec<(String, String)>) {
+fn start(launch: &Launch) -> (Task, SettingsFile) {
     let instructions = format!("{}/instructions.md", launch.home);
     let tools = TOOLS.map(|(name, ..)| name).join(",");
     let mut argv = vec![launch.program, "--print", "--output-format", "stream-json", "--verbose"];
@@ -40,7 +40,7 @@ fn start(launch: &Launch) -> (Task, Vec<(String, String)>) {
     ];
     let env = env.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
     let task = Task { env, ..Task::new(argv) };
-    (task, vec![(instructions, launch.instructions.to_owned())])
+    (task, SettingsFile { path: instructions, content: launch.instructions.to_owned() })
 }
 
 fn read(event: &Value) -> Vec<Step> {

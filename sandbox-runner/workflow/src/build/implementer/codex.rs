@@ -4,7 +4,7 @@ use reflex_sandbox::Task;
 use serde_json::{Value, json};
 
 use super::follower::{Step, text};
-use super::{Dialect, Launch, PLACEHOLDER_KEY};
+use super::{Dialect, Launch, PLACEHOLDER_KEY, SettingsFile};
 
 pub const DIALECT: Dialect = Dialect { start, read };
 
@@ -28,7 +28,7 @@ const FEATURES_OFF: [&str; 16] = [
     "unbounded_connection_retries",
 ];
 
-fn start(launch: &Launch) -> (Task, Vec<(String, String)>) {
+fn start(launch: &Launch) -> (Task, SettingsFile) {
     let untrusted = launch.roots.iter().map(|root| (root, json!({ "trust_level": "untrusted" })));
     let mut config = json!({
         "model": launch.model.id(),
@@ -67,7 +67,7 @@ fn start(launch: &Launch) -> (Task, Vec<(String, String)>) {
         ("CODEX_HOME".into(), launch.home.clone()),
         ("OPENAI_API_KEY".into(), PLACEHOLDER_KEY.into()),
     ];
-    (task, vec![(format!("{}/config.toml", launch.home), config)])
+    (task, SettingsFile { path: format!("{}/config.toml", launch.home), content: config })
 }
 
 fn read(event: &Value) -> Vec<Step> {

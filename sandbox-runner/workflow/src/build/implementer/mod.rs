@@ -76,10 +76,15 @@ struct Launch<'a> {
     images: Vec<String>,
 }
 
+/// What a program is to find in the sandbox when it starts.
+struct SettingsFile {
+    path: String,
+    content: String,
+}
+
 /// How to start one kind of program, and how to read its lines of JSON.
 struct Dialect {
-    /// The command, and the files that it needs by their paths.
-    start: fn(&Launch) -> (Task, Vec<(String, String)>),
+    start: fn(&Launch) -> (Task, SettingsFile),
     read: fn(&Value) -> Vec<Step>,
 }
 
@@ -159,8 +164,8 @@ fn prepare(
         roots: bench.places().iter().map(|place| place.root.display().to_string()).collect(),
         images,
     };
-    let (mut task, files) = (dialect.start)(&launch);
-    files.iter().try_for_each(|(path, content)| session.write(path, content.as_bytes()))?;
+    let (mut task, settings) = (dialect.start)(&launch);
+    session.write(&settings.path, settings.content.as_bytes())?;
 
     let mut brief = format!("{BRIEF}{}", work.conversation.transcript());
     if !launch.images.is_empty() {
