@@ -78,12 +78,7 @@ onOneHost("every page", { runner: false }, (stack) => {
       "[script](javascript:document.title='ran') [inside](/api/v1/me) [outside](https://example.com/docs)",
     ].join("\n\n");
     const controls = "\u001b]8;;/healthz\u0007label\u001b]8;;\u0007 \u001b[2Jtwo\n10%\r100%\n\u202ereversed\n";
-    const events = [
-      ...draftBuild("shop", markup),
-      said(markdown),
-      said(`${"> ".repeat(5000)}deep`),
-      ...call("shell", markup, { output: controls }),
-    ];
+    const events = [...draftBuild("shop", markup), said(markdown), ...call("shell", markup, { output: controls })];
     const page = await stack.signIn(t);
     const requested = [];
     page.on("request", (request) => requested.push(request.url()));
@@ -102,6 +97,18 @@ onOneHost("every page", { runner: false }, (stack) => {
       requested.filter((url) => url.includes("healthz")),
       [],
     );
+  });
+
+  test("shows Markdown that stalls or overflows some parsers, and loses none of it", async (t) => {
+    const page = await stack.signIn(t);
+    for (const text of [
+      `${"> ".repeat(5000)}deep`,
+      "*a ".repeat(8000) + "b* ".repeat(8000),
+      "[".repeat(24_000) + "]".repeat(24_000),
+    ]) {
+      await page.goto(await play([said(text)]));
+      assert.equal(await page.locator("[data-type=agent_said]").textContent(), text);
+    }
   });
 
   test("holds only what is near the window, of 50,000 events and of 5,000 changed lines", async (t) => {

@@ -41,7 +41,10 @@ function Check({ check }: { check: CheckResult }) {
   const output = [check.command && `$ ${check.command}`, check.output].filter(Boolean).join("\n");
   if (!output) return <div className="check">{summary}</div>;
   return (
-    <Disclosure summary={summary} defaultOpen={check.outcome === "failed" && check.output !== ""}>
+    <Disclosure
+      summary={summary}
+      defaultOpen={check.outcome === "failed" && check.output !== "" && check.kind !== "rules"}
+    >
       <Tail output={output} />
     </Disclosure>
   );

@@ -35,6 +35,8 @@ function isRepeat(
 ): boolean {
   if (body.type === "status_changed")
     return body.message === results.get("prepare") && body.status === "completed";
+  // The checks' results say what was run.
+  if (body.type === "phase_progress") return body.phase === "verify";
   if (body.type !== "phase_finished" || body.outcome === "failed") return false;
   // The proposal, or the session's new kind, is that phase's result.
   if (after?.body.type === "approval_requested" || body.phase === "route") return true;

@@ -1,18 +1,21 @@
-import type { Element } from "hast";
-import { memo, type ReactNode } from "react";
-import ReactMarkdown, { type Components } from "react-markdown";
-import remarkGfm from "remark-gfm";
+import MarkdownIt, { type Token } from "markdown-it";
+import { createElement, Fragment, memo, type ReactNode } from "react";
 import { Code } from "../code/Code";
 import "./Markdown.css";
 
-/** Markdown parsers take quadratic time on some texts, so a longer one is shown as it is. */
-const MAX_CHARACTERS = 50_000;
-/** Quotes or lists that are nested this deep would overflow the parser's stack. */
-const TOO_DEEP = /^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){30}/m;
+/** Past either of these, a text is shown as it is. No prose comes near them. */
+const MAX_TOKENS = 20_000;
+const MAX_DEPTH = 30;
+
+// It takes linear time on any text, and leaves HTML as text.
+const parser = new MarkdownIt({ linkify: true });
+// Otherwise a file name such as `orders.py` would be taken for a host.
+parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 
 /** Only links that leave the workspace for the web, and without telling where they came from. */
-function Outside({ href, children }: { href?: string; children?: ReactNode }) {
-  if (!href || !/^https?:\/\//i.test(href)) return children;
+function outside(address: unknown, children: ReactNode): ReactNode {
+  const href = String(address);
+  if (!/^https?:\/\//i.test(href)) return children;
   return (
     <a href={href} title={href} target="_blank" rel="noopener noreferrer">
       {children}
@@ -20,36 +23,56 @@ function Outside({ href, children }: { href?: string; children?: ReactNode }) {
   );
 }
 
-/** The page has its own headings, and a model's must not rank among them. */
-function Heading({ children }: { children?: ReactNode }) {
-  return <p className="markdown-heading">{children}</p>;
+function container(token: Token, children: ReactNode): ReactNode {
+  if (token.hidden) return children;
+  if (token.tag === "a") return outside(token.attrGet("href"), children);
+  // The page has its own headings, and a model's must not rank among them.
+  if (token.type === "heading_open") return <p className="markdown-heading">{children}</p>;
+  return createElement(token.tag, { start: token.attrGet("start") ?? undefined }, children);
 }
 
-function Fenced({ node }: { node?: Element }) {
-  const code = node?.children[0] as Element;
-  const text = code.children.map((child) => ("value" in child ? child.value : "")).join("");
-  const language = String(code.properties.className ?? "").replace("language-", "");
-  return <Code code={text} path={language} foldAfter={30} />;
+function leaf(token: Token): ReactNode {
+  switch (token.type) {
+    case "fence":
+    case "code_block":
+      return <Code code={token.content} path={token.info.trim()} foldAfter={30} />;
+    case "code_inline":
+      return <code>{token.content}</code>;
+    case "image":
+      // Loading it would tell its host whatever a model chose to put in its address.
+      return outside(token.attrGet("src"), `Image: ${token.content || "untitled"}`);
+    case "softbreak":
+      return "\n";
+    case "hardbreak":
+      return <br />;
+    case "hr":
+      return <hr />;
+    default:
+      return token.content;
+  }
 }
 
-const COMPONENTS: Components = {
-  a: Outside,
-  // Loading an image would tell its host what a model chose to put in its address.
-  img: ({ src, alt }) => <Outside href={src}>{`Image: ${alt || "untitled"}`}</Outside>,
-  input: ({ checked }) => (checked ? "☑" : "☐"),
-  pre: Fenced,
-  ...Object.fromEntries([1, 2, 3, 4, 5, 6].map((level) => [`h${level}`, Heading])),
-};
+function render(text: string): ReactNode {
+  const tokens = parser
+    .parse(text, {})
+    .flatMap((token) => (token.type === "inline" ? (token.children ?? []) : token));
+  if (tokens.length > MAX_TOKENS) return undefined;
+  const open: { token?: Token; nodes: ReactNode[] }[] = [{ nodes: [] }];
+  const together = (nodes: ReactNode[]) => createElement(Fragment, null, ...nodes);
+  for (const token of tokens) {
+    if (token.nesting === 1) {
+      if (open.push({ token, nodes: [] }) > MAX_DEPTH) return undefined;
+    } else {
+      const closed = token.nesting === -1 && open.pop();
+      open
+        .at(-1)!
+        .nodes.push(closed ? container(closed.token!, together(closed.nodes)) : leaf(token));
+    }
+  }
+  return together(open[0]!.nodes);
+}
 
-/** HTML in it is shown as text. */
 export const Markdown = memo(function Markdown({ text }: { text: string }) {
-  if (text.length > MAX_CHARACTERS || TOO_DEEP.test(text))
-    return <p className="as-typed">{text}</p>;
-  return (
-    <div className="markdown">
-      <ReactMarkdown remarkPlugins={[remarkGfm]} components={COMPONENTS}>
-        {text}
-      </ReactMarkdown>
-    </div>
-  );
+  const rendered = render(text);
+  return rendered ? <div className="markdown">{rendered}</div> : <p className="as-typed">{text}</p>;
 });
