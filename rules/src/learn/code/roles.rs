@@ -234,7 +234,8 @@ impl<'t> Node<'t> {
 
     pub fn is_name(self) -> bool {
         let kind = self.kind();
-        let named = kind.contains("identifier") || matches!(kind, "name" | "constant" | "word");
+        let named =
+            kind.contains("identifier") || matches!(kind, "alias" | "constant" | "name" | "word");
         self.is_named() && self.is_leaf() && named
     }
 

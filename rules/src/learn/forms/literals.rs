@@ -5,6 +5,7 @@ use serde_json::json;
 use super::{Form, circumstances};
 use crate::learn::code::Node;
 use crate::learn::diff::Edit;
+use crate::learn::matching::exactly;
 use crate::learn::wording::quoted;
 
 /// Shorter numbers read well without separators, so one of them sets no limit.
@@ -14,12 +15,13 @@ const LONG_NUMBER_DIGITS: usize = 5;
 const LONG_STRING_BYTES: usize = 16;
 
 pub(super) fn respelt<'t>(edit: &Edit<'t>) -> Option<Form<'t>> {
-    let (old, new) = edit.pair()?;
+    let (old, new) = edit.pair().map(|pair| if pair.0.is_named() { pair } else { edit.parents })?;
     match () {
         _ if old.is_number() && new.is_number() => number(old, new),
         _ if old.kind() == "regex" && new.kind() == "regex" => flag(old, new),
         _ if old.is_string() && new.is_character() => character(old, new),
         _ if old.is_string() && new.is_string() => prefix(old, new),
+        _ if old.kind() == "null" && new.kind() == "null" => Some(null(old, new)),
         _ if old.is_string() && new.path_root().is_some() => constant(old, new),
         _ => None,
     }
@@ -60,6 +62,12 @@ fn number<'t>(old: Node<'t>, new: Node<'t>) -> Option<Form<'t>> {
     };
     let advice = format!("Write numbers like {} instead of {}", quoted(to), quoted(from));
     Some(Form::new((old, new), json!({ "kind": old.kind(), "regex": regex }), title.into(), advice))
+}
+
+fn null<'t>(old: Node<'t>, new: Node<'t>) -> Form<'t> {
+    let rule = json!({ "kind": old.kind(), "regex": exactly(old.text()) });
+    let advice = format!("Write {} instead of {}", quoted(new.text()), quoted(old.text()));
+    Form::new((old, new), rule, format!("use {}", new.text()), advice)
 }
 
 fn flag<'t>(old: Node<'t>, new: Node<'t>) -> Option<Form<'t>> {

@@ -70,8 +70,12 @@ impl<'t> Swap<'t> {
         let opened = |node: Node<'t>| {
             if node.is_statement() && !node.has_block() { node.unwrapped() } else { node }
         };
-        let (old, new) =
-            edit.pair().filter(|(old, new)| old.size().max(new.size()) <= MAX_NODES)?;
+        // A grammar may have one kind of node for two spellings, as for `array(…)` and `[…]`.
+        let starts = [edit.parents.0, edit.parents.1].map(|own| own.children().next());
+        let is_respelt =
+            matches!(starts, [Some(word), Some(sign)] if word.is_keyword() && sign.text() == "[");
+        let pair = if is_respelt { Some(edit.parents) } else { edit.pair() };
+        let (old, new) = pair.filter(|(old, new)| old.size().max(new.size()) <= MAX_NODES)?;
         let (mut old, mut new) = (opened(old), opened(new));
         // Python gives a generator the brackets of the call that takes it.
         if let (Some(list), Some(other)) = (old.child("arguments"), new.child("arguments"))
@@ -81,7 +85,7 @@ impl<'t> Swap<'t> {
         }
         let is_parsed = !old.lineage().take(2).any(|own| own.kind() == "token_tree")
             && !old.subtree().any(Node::is_error);
-        let is_swap = old.kind() != new.kind() && data(old, new) == data(new, old);
+        let is_swap = (is_respelt || old.kind() != new.kind()) && data(old, new) == data(new, old);
         (is_parsed && is_swap && !edit.is_of_imports()).then_some(Self { old, new })
     }
 

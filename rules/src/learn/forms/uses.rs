@@ -1,15 +1,19 @@
 //! Forms that depend on how a name is used in the code around it.
 
+use ast_grep_language::SupportLang;
 use serde_json::json;
 
 use super::Form;
 use super::circumstances::{self, Circumstance};
 use crate::learn::code::{Binding, Node};
 use crate::learn::diff::Edit;
-use crate::learn::wording::quoted;
+use crate::learn::matching::exactly;
+use crate::learn::wording::{quoted, split_words};
 
 pub(super) fn changed<'t>(edit: &Edit<'t>) -> Option<Form<'t>> {
-    [unused_name, opening_call, own_type, types_only].iter().find_map(|read| read(edit))
+    [unused_name, expected_name, opening_call, own_type, types_only]
+        .iter()
+        .find_map(|read| read(edit))
 }
 
 /// A parameter or a caught error that nothing read, and that was dropped or named `_`.
@@ -62,6 +66,48 @@ fn unused_name<'t>(edit: &Edit<'t>) -> Option<Form<'t>> {
         advice,
     );
     Some(Form { names: vec!["unused"], ..form })
+}
+
+/// A method or parameter that got another name, where code outside the file must expect that name.
+fn expected_name<'t>(edit: &Edit<'t>) -> Option<Form<'t>> {
+    let (old, new) = edit.pair().filter(|(old, new)| old.is_name() && new.is_name())?;
+    let function = old.lineage().take(4).find(|own| own.is_function() && own.is_definition())?;
+    let is_same_words = split_words(old.text()).eq(split_words(new.text()));
+    let is_test = function.child("name")?.text().to_lowercase().starts_with("test");
+    (!is_same_words && !new.code.mentions(old.text()) && !old.code.mentions(new.text()))
+        .then_some(())?;
+    let what = if function.child("name") == Some(old) {
+        let class = function.lineage().skip(1).find(|own| own.is_definition())?;
+        let inherits = class
+            .children()
+            .any(|own| own.field().starts_with("superclass") || own.kind() == "class_heritage");
+        let is_called_here = old
+            .code
+            .mentions_of(old.text())
+            .any(|own| own != old && own.statement().parent() != function.child("body"));
+        (old.text().ends_with("__")
+            || inherits && !is_test && !is_called_here && !old.text().starts_with('_'))
+        .then_some("method")?
+    } else {
+        // Nothing calls a test but a framework, which passes what the parameter's name asks for.
+        (is_test
+            && old.code.language == SupportLang::Python
+            && old.binds()
+            && !function.child("body")?.contains(old))
+        .then_some("parameter")?
+    };
+    let mut inside = json!({ "kind": old.parent()?.kind() });
+    if !old.field().is_empty() {
+        inside["field"] = old.field().into();
+    }
+    let rule = json!({ "kind": old.kind(), "regex": exactly(old.text()), "inside": inside });
+    let advice = format!(
+        "Use {} instead of {} as the name of a {what}",
+        quoted(new.text()),
+        quoted(old.text())
+    );
+    let form = Form::new((old, new), rule, format!("no {} {what}", old.text()), advice);
+    Some(Form { extent: Some(function.lines()), names: vec![old.text(), new.text()], ..form })
 }
 
 /// A function that now starts by calling a method of its parameter, as with `t.Helper()`.

@@ -94,8 +94,23 @@ impl<'t> Rewrite<'t> {
                     | "type_arguments"
                     | "type_parameter"
             )
-            || (self.is_wrapped() && (root.is_receiver() || !root.is_call()));
+            || (self.is_wrapped()
+                && (root.is_receiver() || !root.is_call())
+                && !self.marks_a_type());
         !is_part && Template::new(self, Generality::default()).has_substance()
+    }
+
+    /// Whether a named type, or a literal of it, only gained signs such as `*` or `<'_>`.
+    fn marks_a_type(&self) -> bool {
+        let (old, &[new]) = (self.root(), &self.after[..]) else { return false };
+        let named = old
+            .child("type")
+            .filter(|_| old.child("body").is_some_and(Node::is_record))
+            .unwrap_or(old);
+        let signs = new.text().replacen(old.text(), "", 1);
+        named.path_root().is_some()
+            && named.kind().contains("type")
+            && matches!(&*signs, "*" | "&" | "<'_>")
     }
 
     /// Whether the record that changed is an argument of the root, or has the root's type.
