@@ -52,6 +52,11 @@ onOneHost("every page", { runner: false }, (stack) => {
       await page.goto(path);
       await audit(page);
     }
+    await page.setViewportSize({ width: 360, height: 800 });
+    await page.reload();
+    await page.waitForFunction(
+      () => document.querySelector(".tabs [aria-current=page]")?.getBoundingClientRect().right <= 360,
+    );
     await page.goto("/metrics");
     await page.getByRole("figure", { name: "Cost by day" }).getByRole("link").waitFor();
     await audit(page);

@@ -121,6 +121,10 @@ onEachHost("a workspace", { runner: false }, (stack) => {
     await link(page, "Clear the filters").click();
     await lists(page, "Send a receipt", "Tidy the imports");
 
+    await page.keyboard.press("Shift+?");
+    await page.getByRole("dialog").getByText("Go to Inbox").waitFor();
+    await page.keyboard.press("Escape");
+    await page.getByRole("dialog").waitFor({ state: "detached" });
     await page.keyboard.type("gi");
     await heading(page, "Inbox").waitFor();
     await link(page, "Inbox 1").waitFor();

@@ -1,6 +1,6 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { CircleStop, RotateCw } from "lucide-react";
-import { type ComponentType, lazy, Suspense } from "react";
+import type { ComponentType } from "react";
 import { answer, api } from "../api/client";
 import { refreshSession, sessionQuery } from "../api/queries";
 import type { SessionDetail, SessionKind } from "../api/schema";
@@ -20,18 +20,30 @@ export interface SessionProps {
   log: Log;
 }
 
-const Build = lazy(() => import("../build/BuildSession"));
-const Fresh = lazy(() => import("../fresh/FreshSession"));
-const Learn = lazy(() => import("../learn/LearnSession"));
+const build = () => import("../build/BuildSession");
+const fresh = () => import("../fresh/FreshSession");
+const learn = () => import("../learn/LearnSession");
 
-const VIEWS: Record<SessionKind, ComponentType<SessionProps>> = {
-  build: Build,
-  route: Build,
-  fresh: Fresh,
-  learn: Learn,
-  revise: Learn,
-  read: Learn,
+const VIEWS: Record<SessionKind, () => Promise<{ default: ComponentType<SessionProps> }>> = {
+  build,
+  route: build,
+  fresh,
+  learn,
+  revise: learn,
+  read: learn,
 };
+
+/** The script of a kind's view. It loads while the log does, and not after it. */
+function useView(kind: SessionKind) {
+  return useQuery({
+    // A session that is routed to Build keeps its view, and what has been typed in it.
+    queryKey: ["view", kind === "route" ? "build" : kind],
+    queryFn: VIEWS[kind],
+    staleTime: "static",
+    structuralSharing: false,
+    throwOnError: true,
+  }).data;
+}
 
 export function SessionPage({ id }: { id: string }) {
   const session = useQuery(sessionQuery(id));
@@ -40,13 +52,14 @@ export function SessionPage({ id }: { id: string }) {
 }
 
 function LiveSession({ session }: { session: SessionDetail }) {
-  const { log, connected } = useLog(session);
+  const view = useView(session.kind);
+  const { log: followed, connected } = useLog(session);
+  const log = view && followed;
   const steer = useMutation({
     mutationFn: (action: "cancel" | "retry") =>
       answer(api.POST(`/api/v1/sessions/{id}/${action}`, { params: { path: { id: session.id } } })),
     onSettled: () => refreshSession(session.id),
   });
-  const View = VIEWS[session.kind];
   const look =
     log &&
     lookOf({
@@ -80,13 +93,17 @@ function LiveSession({ session }: { session: SessionDetail }) {
       )
     );
   return (
-    <Page title={session.title} lead={lead} action={action} width="wide" pinned={View === Build}>
+    <Page
+      title={session.title}
+      lead={lead}
+      action={action}
+      width="wide"
+      pinned={VIEWS[session.kind] === build}
+    >
       <ErrorNotice error={steer.error} />
       {!connected && <DisconnectedNotice />}
       {log?.status === "queued" && <NoRunnerNotice />}
-      <Suspense fallback={<Skeleton />}>
-        {log ? <View session={session} log={log} /> : <Skeleton />}
-      </Suspense>
+      {log ? <view.default session={session} log={log} /> : <Skeleton />}
     </Page>
   );
 }

@@ -40,7 +40,7 @@ export function Shell({ children }: { children: ReactNode }) {
   useKeys({
     ...Object.fromEntries(places.map(({ keys, href }) => [keys, () => navigate(href)])),
     "$mod+k": () => setDialog(dialog ? undefined : "palette"),
-    "[Shift]+?": () => setDialog("shortcuts"),
+    "Shift+?": () => setDialog("shortcuts"),
     c: () => navigate("/new", { state: { at: Date.now() } }),
     j: () => focusRow(1),
     k: () => focusRow(-1),

@@ -75,7 +75,9 @@ export function SearchBox({ name, label }: { name: string; label: string }) {
     const pause = setTimeout(() => settle(typed), TYPING_PAUSE_MS);
     return () => clearTimeout(pause);
   }, [typed]);
-  useKeys({ "/": () => input.current?.focus() });
+  const focus = () => input.current?.focus();
+  // On some keyboards the slash takes Shift.
+  useKeys({ "/": focus, "Shift+/": focus });
   return (
     <div className="search-box">
       <Search />
