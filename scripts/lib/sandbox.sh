@@ -4,7 +4,7 @@
 SANDBOX_IMAGE=localhost/reflex-sandbox-test:1
 SANDBOX_MAVEN_MIRROR=(junit4 libsurefire-java libmaven-{compiler,resources}-plugin-java)
 # The suites that hold for every back end.
-SANDBOX_CONTRACTS=(--test contract --test environment)
+SANDBOX_CONTRACTS=(contract environment)
 
 # What those suites need, as part of any run of the Rust tests.
 sandbox_test_tools() {
@@ -77,21 +77,36 @@ sandbox_in() (
     CONTAINERS_CONF=$folder/containers.conf "$@"
 )
 
+# Builds the tests once for all back ends, and copies them to where any user can run them.
+sandbox_build() {
+  local folder=$1 binary name
+  cargo build --locked --message-format json-render-diagnostics \
+    "${SANDBOX_CONTRACTS[@]/#/--test=}" --test=sandbox --test=installers |
+    sed -n '/"kind":\["test"\]/s/.*"executable":"\([^"]*\)".*/\1/p' |
+    while read -r binary; do
+      name=${binary##*/}
+      cp "$binary" "$folder/${name%-*}"
+    done
+}
+
+# sandbox_tests FOLDER NAME...
+sandbox_tests() {
+  local folder=$1 name status=0
+  for name in "${@:2}"; do
+    CARGO_MANIFEST_DIR=$folder "$folder/$name" --quiet || status=$?
+  done
+  return "$status"
+}
+
 # Runs the contracts as root if this is an ordinary user, and as `nobody` if this is root. Both get
 # only the system's programs, since one user cannot read the other's.
 sandbox_as_other_user() (
-  local folder binary status=0 switch=(sudo)
-  folder=$(mktemp -d)
-  trap 'rm -r "$folder"' EXIT
-  chmod 755 "$folder"
+  local folder=$1 name status=0 switch=(sudo)
   ((EUID != 0)) || switch=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-  cargo build --locked --message-format json "${SANDBOX_CONTRACTS[@]}" |
-    sed -n '/"kind":\["test"\]/s/.*"executable":"\([^"]*\)".*/\1/p' |
-    xargs --delimiter '\n' cp --target-directory "$folder" || return
   cd "$folder" || return
-  for binary in ./*; do
+  for name in "${SANDBOX_CONTRACTS[@]}"; do
     "${switch[@]}" env -i PATH=/usr/local/bin:/usr/bin:/bin HOME=/nonexistent \
-      CARGO_MANIFEST_DIR="$folder" "$binary" --quiet || status=$?
+      CARGO_MANIFEST_DIR="$folder" "./$name" --quiet || status=$?
   done
   return "$status"
 )
@@ -104,18 +119,21 @@ sandbox_system_programs() {
 }
 
 suite_sandbox() {
-  local tests=(cargo test --locked --no-fail-fast --quiet) tier
+  local built tier
   sandbox_test_tools
   sandbox_system_programs
   sandbox_installers
   sandbox_gvisor
   sandbox_image
-  step "unit tests" "${tests[@]}" --lib
-  step "bubblewrap" sandbox_in bubblewrap "${tests[@]}" "${SANDBOX_CONTRACTS[@]}" \
-    --test sandbox --test installers
-  step "bubblewrap, as another user" sandbox_as_other_user
+  built=$(mktemp -d) && chmod 755 "$built"
+  sandbox_build "$built" || fail "the tests do not build"
+  step "bubblewrap" sandbox_in bubblewrap \
+    sandbox_tests "$built" "${SANDBOX_CONTRACTS[@]}" sandbox installers
+  step "bubblewrap, as another user" sandbox_as_other_user "$built"
   for tier in container gvisor; do
-    step "$tier" sandbox_in "$tier" "${tests[@]}" "${SANDBOX_CONTRACTS[@]}"
-    step "$tier, from the terminal" sandbox_in "$tier" "${tests[@]}" --test sandbox any_tier
+    step "$tier" sandbox_in "$tier" sandbox_tests "$built" "${SANDBOX_CONTRACTS[@]}"
+    step "$tier, from the terminal" sandbox_in "$tier" "$built/sandbox" --quiet any_tier
   done
+  rm -r "$built"
+  step "unit tests" cargo test --locked --no-fail-fast --quiet --lib
 }

@@ -177,7 +177,9 @@ fn rule_for_mixed_file(name: &str) -> Option<fn(&str, &str) -> Ruling> {
             rule_on_toml(old, new, &linters, &["tool.pytest"])
         },
         "Cargo.toml" => |old, new| {
-            rule_on_toml(old, new, &["lints", "workspace.lints"], &["test", "workspace.exclude"])
+            // A new crate has to opt in to its workspace's lints.
+            let lints: &[&str] = if old.is_empty() { &[] } else { &["lints", "workspace.lints"] };
+            rule_on_toml(old, new, lints, &["test", "workspace.exclude"])
         },
         "package.json" => rule_on_package,
         "setup.cfg" => rule_on_ini,
@@ -195,8 +197,7 @@ fn rule_on_toml(old: &str, new: &str, restored: &[&str], reported: &[&str]) -> R
         None => table.get(key).cloned(),
     };
     let edited = |keys: &[&'_ str]| keys.iter().any(|key| at(&old, key) != at(&new, key));
-    // A project that is new or gone has no settings to go back to.
-    if old.is_empty() || new.is_empty() || !edited(restored) {
+    if new.is_empty() || !edited(restored) {
         return Ruling { replacement: None, lets_stand: edited(restored) || edited(reported) };
     }
     let lets_stand = edited(reported);

@@ -154,7 +154,11 @@ impl<'a> Runner<'a> {
             }
             session => session?,
         };
-        let outcome = session.run(&self.suite.task(self.time_limit))?;
+        let outcome = match session.run(&self.suite.task(self.time_limit)) {
+            // Its folder is gone.
+            Err(failure @ Error::NotStarted(_)) => return Ok(Err(failure.to_string())),
+            outcome => outcome?,
+        };
         report_refusals(&session, self.progress);
         // No process may write the builds once they are unlocked.
         session.stop();

@@ -83,6 +83,25 @@ fn a_change_cannot_switch_its_checks_off() {
 }
 
 #[test]
+fn a_new_folder_brings_no_settings_of_its_own() {
+    let project = shop();
+    project
+        .write("new/a.py", "import os\n")
+        .write("new/pyproject.toml", "tool.ruff.lint.select = []");
+    let verified = verify(&project);
+    assert_outcomes(&verified, &[("ruff", Failed), ("mypy", Passed), ("pytest", Passed)]);
+    assert_eq!(gate(&verified), [("new/pyproject.toml", true)]);
+}
+
+#[test]
+fn a_removed_project_is_not_run() {
+    let project = Project::new(&[("old/setup.cfg", ""), ("old/test_a.py", "def test_a(): pass")]);
+    project.remove("old/setup.cfg").remove("old/test_a.py");
+    assert_outcomes(&verify(&project), &[("pytest in old", NotRun)]);
+    project.breaks(&["old/test_a.py::test_a"], "there is no folder");
+}
+
+#[test]
 fn scripts_come_from_the_base() {
     let package = r#"{"scripts": {"lint": "sh lint.sh", "typecheck": "test ! -e bad.js"}}"#;
     let project = Project::new(&[("package.json", package), ("lint.sh", "test ! -e bad.js")]);

@@ -5,12 +5,13 @@ mod test_suite;
 
 use std::collections::BTreeSet;
 use std::num::NonZero;
+use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 use std::{iter, thread};
 
-use reflex_git::Oid;
+use reflex_git::{Entry, Oid};
 use reflex_schema::{CheckKind, CheckResult, Outcome, TestComparison};
 
 use super::comparison::Comparison;
@@ -116,6 +117,11 @@ impl Verify<'_> {
         let versions =
             Baseline { repo, checkout, config, cache_dir, before: base, after: &guarded };
         let findings = self.run_all(&environment, &checks, |Check { name, suite }| {
+            let holds =
+                |files: &[Entry]| files.iter().any(|f| Path::new(&f.path).starts_with(&suite.dir));
+            if holds(files[0]) && !holds(files[1]) {
+                return Ok(Finding::new(Outcome::NotRun, "The change removes its folder"));
+            }
             progress(&format!("Running {name}, in {isolation}"));
             let runner = Runner::new(&versions, &environment, suite, progress)?;
             match suite.kind {
