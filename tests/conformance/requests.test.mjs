@@ -28,6 +28,8 @@ const MALFORMED = {
   "one revision twice": [correction(revisions("main", " main")), /are the same/],
   "a blank revision": [correction(revisions(" ")), /`before`/],
   "an option for a revision": [correction(revisions("--all")), /branch, a tag or a commit/],
+  "a search for a revision": [correction(revisions("HEAD^{/x}")), /branch, a tag or a commit/],
+  "a search of all refs": [correction(revisions(":/x")), /branch, a tag or a commit/],
   "files that do not differ": [correction(files({ after: "1" })), /No file differs/],
   "one file twice": [correction(files({}, {})), /twice/],
   "a path above the root": [correction(files({ path: "../a.py" })), /repository's root/],

@@ -147,7 +147,8 @@ fn tidy_revisions<'a>(
 ) -> Result<()> {
     for revision in revisions {
         *revision = text::line(field, revision, 255)?.to_owned();
-        if revision.starts_with('-') {
+        // Git takes the last two for searches, and a search can cost a runner all of its memory.
+        if revision.starts_with('-') || revision.contains(':') || revision.contains("^{/") {
             return invalid(format!("`{field}` must be a branch, a tag or a commit."));
         }
     }
