@@ -1,4 +1,4 @@
-//! `reflex doctor`: it starts a sandbox of each kind, and reports what it saw.
+//! `reflex doctor`: it starts a sandbox of each kind, asks the forges, and reports what it saw.
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -25,8 +25,17 @@ pub struct Doctor {
 }
 
 impl Doctor {
-    /// Succeeds if the tier in use works.
+    /// Succeeds if the tier in use works, and the server's repositories are protected on their forge.
     pub fn run(self) -> Result<ExitCode> {
+        let sandbox = self.try_tiers()?;
+        let forges_are_sound = crate::server::check_forges().unwrap_or_else(|error| {
+            say(format!("\n{} Forges were not checked: {error:#}", style("–").dim()));
+            true
+        });
+        Ok(if forges_are_sound { sandbox } else { ExitCode::FAILURE })
+    }
+
+    fn try_tiers(self) -> Result<ExitCode> {
         let settings = Settings::load_for(self.team)?;
         let path = Settings::path();
         say(format!(

@@ -5,6 +5,7 @@
 
 mod command;
 mod error;
+mod merge;
 mod patch;
 mod repo;
 mod serialize;
@@ -14,6 +15,7 @@ mod working_tree;
 
 pub use command::Git;
 pub use error::{Error, Result};
+pub use merge::Conflicted;
 pub use repo::{Oid, Repo};
 pub use snapshot::{Capture, KEPT_SNAPSHOTS, Snapshot};
 pub use tree::{Entry, EntryKind, TreeChange, TreeEdit, parse_raw_diff};

@@ -152,11 +152,16 @@ impl Repo {
     }
 
     /// Stores a commit by Reflex. No ref moves.
-    pub fn commit_tree(&self, tree: &Oid, parent: Option<&Oid>, message: &str) -> Result<Oid> {
+    pub fn commit_tree<'a>(
+        &self,
+        tree: &Oid,
+        parents: impl IntoIterator<Item = &'a Oid>,
+        message: &str,
+    ) -> Result<Oid> {
         let commit = self
             .git("commit-tree")
             .args(["--no-gpg-sign", tree.as_str()])
-            .args(parent.into_iter().flat_map(|parent| ["-p", parent.as_str()]))
+            .args(parents.into_iter().flat_map(|parent| ["-p", parent.as_str()]))
             .as_reflex()
             .input(message)
             .text()?;

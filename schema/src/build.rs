@@ -75,6 +75,9 @@ pub struct Delivery {
     pub description: String,
     /// Why it is a draft. Empty if it is not one.
     pub draft_reasons: Vec<String>,
+    /// Whether every one of those reasons may lie with the sandbox, so that green CI overrules them.
+    #[serde(default)]
+    pub ci_decides: bool,
     /// What needs a human's judgment.
     pub concerns: Vec<String>,
 }

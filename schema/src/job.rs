@@ -34,6 +34,9 @@ pub struct Job<State = Value> {
     pub title: String,
     /// The session's repositories, in order. For a `route` that names none, all that are registered.
     pub repositories: Vec<Repository>,
+    /// The ids of those that are on a connected forge, where a delivery becomes a pull request.
+    #[serde(default)]
+    pub linked: Vec<String>,
     pub task: Task,
     /// The session's last checkpoint.
     pub checkpoint: Option<State>,
@@ -91,6 +94,22 @@ pub struct Checkpoint<State = Value> {
     /// The `seq` of the last message that `state` takes in.
     #[serde(default)]
     pub heard: u32,
+}
+
+/// `POST jobs/{id}/git-access`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct GitAccessRequest {
+    pub lease: String,
+    /// The id of one of the job's repositories.
+    pub repository: String,
+    /// Whether the runner is about to push.
+    pub write: bool,
+}
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct GitAccess {
+    /// The password for git over HTTP. Null if the runner is to use credentials of its own.
+    pub token: Option<String>,
 }
 
 /// `POST jobs/{id}/finish`. Sending it again under the same lease changes nothing.

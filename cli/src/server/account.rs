@@ -92,8 +92,20 @@ impl Account {
 
     /// `path` is under `/api/v1/`.
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        let answer = self.call(Method::GET, path, None::<&()>)?.json();
-        answer.with_context(|| format!("{} does not answer as Reflex does", self.server))
+        self.read(self.call(Method::GET, path, None::<&()>)?)
+    }
+
+    pub fn send<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: &impl Serialize,
+    ) -> Result<T> {
+        self.read(self.call(method, path, Some(body))?)
+    }
+
+    fn read<T: DeserializeOwned>(&self, response: Response) -> Result<T> {
+        response.json().with_context(|| format!("{} does not answer as Reflex does", self.server))
     }
 
     pub fn post(&self, path: &str, body: &impl Serialize) -> Result<()> {

@@ -4,6 +4,7 @@ mod account;
 mod login;
 mod report;
 mod runner;
+mod setup;
 mod up;
 
 use std::io;
@@ -17,6 +18,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 pub use account::Account;
 pub use report::in_background as report_in_background;
+pub use setup::check_forges;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -30,6 +32,9 @@ pub enum Command {
     Logout,
     /// Tell the server what rules have caught here, without code or paths
     Report(report::Args),
+    /// Connect the server that you are logged in to with GitHub or Gitea (admin)
+    #[command(subcommand)]
+    Setup(setup::Command),
     /// What the demo's runner starts inside the sandbox
     #[command(hide = true)]
     ConfinedTurn { port: u16 },
@@ -43,6 +48,7 @@ impl Command {
             Self::Login(args) => login::login(args),
             Self::Logout => login::logout(),
             Self::Report(args) => report::run(args),
+            Self::Setup(command) => command.run(),
             Self::ConfinedTurn { port } => reflex_workflow::runner::take_confined_turn(port),
         }?;
         Ok(ExitCode::SUCCESS)

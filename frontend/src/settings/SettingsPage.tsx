@@ -4,6 +4,7 @@ import { label } from "../ui/format";
 import { Page } from "../ui/Page";
 import { Tabs } from "../ui/Tabs";
 import { Budgets } from "./Budgets";
+import { Forges } from "./Forges";
 import { Members } from "./Members";
 import { Models } from "./Models";
 import { Repositories } from "./Repositories";
@@ -12,6 +13,7 @@ import { Tokens } from "./Tokens";
 
 const VIEWS: Record<string, ComponentType> = {
   repositories: Repositories,
+  forges: Forges,
   runners: Runners,
   models: Models,
   budgets: Budgets,

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use http::Uri;
+use sha2::{Digest, Sha256};
 
 use crate::access::hash;
 
@@ -9,6 +10,7 @@ const DEFAULT_LEASE_SECONDS: u32 = 30;
 const DEFAULT_REQUESTS_PER_MINUTE: u32 = 3000;
 const DEMO_REQUESTS_PER_MINUTE: u32 = 600;
 const MIN_DEMO_TOKEN: usize = 32;
+const MIN_SECRET_KEY: usize = 32;
 
 pub struct Config {
     pub(crate) admin_token_hash: Option<String>,
@@ -16,6 +18,9 @@ pub struct Config {
     pub(crate) demo_token_hash: Option<String>,
     /// A scheme and an authority, in lower case, as a browser writes them in `Origin`.
     pub(crate) public_origin: Option<String>,
+    /// Encrypts stored credentials.
+    pub(crate) secret_key: Option<[u8; 32]>,
+    pub(crate) github_webhook_secret: Option<String>,
     pub(crate) lease_seconds: u32,
     pub(crate) requests_per_minute: u32,
 }
@@ -24,17 +29,19 @@ impl Config {
     /// Setting it makes the server a public demo.
     pub const DEMO_RUNNER_TOKEN: &str = "REFLEX_DEMO_RUNNER_TOKEN";
 
-    pub const VARIABLES: [&str; 5] = [
+    pub const VARIABLES: [&str; 7] = [
         "REFLEX_ADMIN_TOKEN",
         Self::DEMO_RUNNER_TOKEN,
         "REFLEX_PUBLIC_URL",
         "REFLEX_LEASE_SECONDS",
         "REFLEX_REQUESTS_PER_MINUTE",
+        "REFLEX_SECRET_KEY",
+        "REFLEX_GITHUB_WEBHOOK_SECRET",
     ];
 
     /// An empty variable counts as unset.
     pub fn read(variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
-        let [admin_token, demo_token, public_url, lease_seconds, rate] =
+        let [admin_token, demo_token, public_url, lease_seconds, rate, secret_key, github] =
             Self::VARIABLES.map(|name| {
                 let value = variable(name).map(|value| value.trim().to_owned());
                 value.filter(|value| !value.is_empty())
@@ -42,6 +49,10 @@ impl Config {
         ensure!(
             demo_token.as_ref().is_none_or(|token| token.len() >= MIN_DEMO_TOKEN),
             "REFLEX_DEMO_RUNNER_TOKEN is too short; make it with `openssl rand -hex 32`"
+        );
+        ensure!(
+            secret_key.as_ref().is_none_or(|key| key.len() >= MIN_SECRET_KEY),
+            "REFLEX_SECRET_KEY is too short; make it with `openssl rand -hex 32`"
         );
         let public_origin = public_url.map(|url| {
             origin(&url)
@@ -56,6 +67,8 @@ impl Config {
             admin_token_hash: admin_token.as_deref().map(hash),
             demo_token_hash: demo_token.as_deref().map(hash),
             public_origin: public_origin.transpose()?,
+            secret_key: secret_key.map(|key| Sha256::digest(key).into()),
+            github_webhook_secret: github,
             lease_seconds: number("REFLEX_LEASE_SECONDS", lease_seconds, 3600)?
                 .unwrap_or(DEFAULT_LEASE_SECONDS),
             requests_per_minute: number("REFLEX_REQUESTS_PER_MINUTE", rate, 100_000_000)?

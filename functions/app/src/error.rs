@@ -39,11 +39,21 @@ pub enum Error {
     RateLimited { message: String, retry_seconds: i64 },
     #[error("{0}")]
     WrongDatabase(&'static str),
+    #[error("{0}")]
+    NotConfigured(&'static str),
+    /// Another service could not be reached, or refused.
+    #[error("{0}")]
+    Upstream(String),
     #[error(transparent)]
     Internal(#[from] anyhow::Error),
 }
 
 impl Error {
+    /// Whether the request itself is at fault, so that its sender should hear of it.
+    pub(crate) fn is_refusal(&self) -> bool {
+        self.status_and_code().0.is_client_error() && !matches!(self, Self::RateLimited { .. })
+    }
+
     fn status_and_code(&self) -> (StatusCode, &'static str) {
         match self {
             Self::Invalid(_) => (StatusCode::BAD_REQUEST, "invalid_request"),
@@ -61,6 +71,8 @@ impl Error {
             Self::OverBudget(_) => (StatusCode::TOO_MANY_REQUESTS, "over_budget"),
             Self::RateLimited { .. } => (StatusCode::TOO_MANY_REQUESTS, "rate_limited"),
             Self::WrongDatabase(_) => (StatusCode::SERVICE_UNAVAILABLE, "wrong_database"),
+            Self::NotConfigured(_) => (StatusCode::SERVICE_UNAVAILABLE, "not_configured"),
+            Self::Upstream(_) => (StatusCode::BAD_GATEWAY, "upstream"),
             Self::Internal(_) => (StatusCode::INTERNAL_SERVER_ERROR, "internal"),
         }
     }

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use async_trait::async_trait;
-use axum::body::Bytes;
+use axum::body::{Body, Bytes};
+use futures_util::future::BoxFuture;
+use http::{Request, Response};
 use reflex_schema::Timestamp;
 
 pub struct Ports {
@@ -13,6 +15,7 @@ pub struct Ports {
     pub blobs: Box<dyn Blobs>,
     pub signal: Box<dyn Signal>,
     pub assets: Box<dyn Assets>,
+    pub http: Box<dyn Http>,
     pub system: Box<dyn System>,
 }
 
@@ -69,10 +72,24 @@ pub trait Assets: Send + Sync {
     async fn get(&self, path: &str) -> Result<Option<Bytes>>;
 }
 
+/// Requests to other services.
+#[async_trait]
+pub trait Http: Send + Sync {
+    /// Follows no redirect. The application limits time and size, by dropping the future or the
+    /// body. An error never quotes the URL, which may be a credential.
+    async fn send(&self, request: Request<Bytes>) -> Result<Response<Body>>;
+}
+
+/// Work that has no result.
+pub type Chore = BoxFuture<'static, ()>;
+
 pub trait System: Send + Sync {
     fn now(&self) -> Timestamp;
     /// Bytes fit for secrets.
     fn random(&self) -> [u8; 32];
+    fn sleep(&self, duration: Duration) -> Chore;
+    /// Runs `chore` without holding up the answer. The host may cut it off at any point.
+    fn spawn(&self, chore: Chore);
 }
 
 /// Where a request came from. A host adds it to the request's extensions.

@@ -13,7 +13,7 @@ use tower::ServiceExt;
 use crate::access::{members, runners, sign_in, tokens};
 use crate::metrics::{branches, budgets, catches, counts, spending, trends};
 use crate::web::{self, Site, Unread};
-use crate::{App, Error, Result, demo, jobs, repositories, rules, sessions};
+use crate::{App, Error, Result, demo, forge, jobs, outbox, repositories, rules, sessions};
 
 /// Built once, since a Wasm host makes an [`App`] for each request.
 static ROUTER: LazyLock<Router> = LazyLock::new(|| {
@@ -50,6 +50,13 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
         .route("/deliveries", get(branches::list))
         .route("/spending", get(spending::list))
         .route("/budgets", get(budgets::get).put(budgets::set))
+        .route("/forges", get(forge::settings::list))
+        .route("/forges/{kind}", put(forge::settings::connect).delete(forge::settings::disconnect))
+        .route("/forges/github/app", post(forge::settings::adopt_app))
+        .route("/repositories/{id}/forge", get(forge::settings::inspect))
+        .route("/outbox", get(outbox::admin::list))
+        .route("/outbox/{id}/retry", post(outbox::admin::retry))
+        .route("/runner/jobs/{id}/git-access", post(jobs::git_access))
         .route("/runner/claim", post(jobs::claim))
         .route("/runner/jobs/{id}/heartbeat", post(jobs::heartbeat))
         .route("/runner/jobs/{id}/events", post(jobs::add_events))
@@ -57,6 +64,8 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
         .route("/runner/jobs/{id}/finish", post(jobs::finish));
     Router::new()
         .route("/healthz", get(health))
+        .route("/webhooks/github", post(forge::webhook::github))
+        .route("/webhooks/gitea", post(forge::webhook::gitea))
         .nest("/api/v1", api)
         .route("/api/{*unknown}", any(async || Error::NotFound("API path")))
         .method_not_allowed_fallback(async || Error::MethodNotAllowed)

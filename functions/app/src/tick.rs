@@ -16,9 +16,12 @@ impl App {
             THROTTLE_MS
         );
         if self.any(turn).await? {
+            self.wake_outbox();
             self.expire_leases().await?;
             self.batch(vec![
                 sql!("DELETE FROM credentials WHERE expires_at <= ?1", now),
+                sql!("DELETE FROM secrets WHERE expires_at <= ?1", now),
+                self.forget_old_effects(),
                 sql!("DELETE FROM sightings WHERE expires_at <= ?1", now),
             ])
             .await?;

@@ -4,17 +4,20 @@
 //! `worker::send` may bridge the two.
 
 mod log;
+mod outbound;
 mod signal;
 mod storage;
+
+use std::time::Duration;
 
 use axum::body::Body;
 use axum::http::Request;
 use axum::response::{IntoResponse, Response};
-use reflex_app::ports::{Peer, Ports, System};
+use reflex_app::ports::{Chore, Peer, Ports, System};
 use reflex_app::{App, Config, Error};
 use reflex_schema::Timestamp;
-use worker::send::SendWrapper;
-use worker::{Context, Date, Env, Headers, ScheduleContext, ScheduledEvent, event, web_sys};
+use worker::send::{SendFuture, SendWrapper};
+use worker::{Context, Date, Delay, Env, Headers, ScheduleContext, ScheduledEvent, event, web_sys};
 
 #[event(start)]
 fn start() {
@@ -22,8 +25,9 @@ fn start() {
 }
 
 #[event(fetch)]
-async fn fetch(request: web_sys::Request, env: Env, _: Context) -> worker::Result<Response> {
-    let response = async { Ok::<_, Error>(app(&env)?.handle(convert(&request)?).await) };
+async fn fetch(request: web_sys::Request, env: Env, context: Context) -> worker::Result<Response> {
+    let runtime = Runtime::new(move |chore| context.wait_until(chore));
+    let response = async { Ok::<_, Error>(app(&env, runtime)?.handle(convert(&request)?).await) };
     Ok(response.await.into_response())
 }
 
@@ -44,25 +48,35 @@ fn convert(request: &web_sys::Request) -> Result<Request<Body>, Error> {
 }
 
 #[event(scheduled)]
-async fn scheduled(_: ScheduledEvent, env: Env, _: ScheduleContext) {
-    if let Err(error) = async { app(&env)?.tick().await }.await {
+async fn scheduled(_: ScheduledEvent, env: Env, context: ScheduleContext) {
+    let runtime = Runtime::new(move |chore| context.wait_until(chore));
+    if let Err(error) = async { app(&env, runtime)?.tick().await }.await {
         worker::console_error!("housekeeping failed: {error:#}");
     }
 }
 
-fn app(env: &Env) -> anyhow::Result<App> {
+fn app(env: &Env, runtime: Runtime) -> anyhow::Result<App> {
     let config = Config::read(|name| env.var(name).ok().map(|value| value.to_string()))?;
     let ports = Ports {
         sql: Box::new(storage::D1(env.d1("DB")?)),
         blobs: Box::new(storage::R2(SendWrapper(env.bucket("BLOBS")?))),
         signal: Box::new(signal::Topics(SendWrapper(env.durable_object("TOPICS")?))),
         assets: Box::new(storage::StaticAssets(SendWrapper(env.assets("ASSETS")?))),
-        system: Box::new(Runtime),
+        http: Box::new(outbound::Fetcher),
+        system: Box::new(runtime),
     };
     Ok(App::new(ports, config))
 }
 
-struct Runtime;
+struct Runtime {
+    wait_until: SendWrapper<Box<dyn Fn(Chore)>>,
+}
+
+impl Runtime {
+    fn new(wait_until: impl Fn(Chore) + 'static) -> Self {
+        Self { wait_until: SendWrapper(Box::new(wait_until)) }
+    }
+}
 
 impl System for Runtime {
     fn now(&self) -> Timestamp {
@@ -73,5 +87,13 @@ impl System for Runtime {
         let mut bytes = [0; 32];
         getrandom::fill(&mut bytes).expect("Workers provide Web Crypto");
         bytes
+    }
+
+    fn sleep(&self, duration: Duration) -> Chore {
+        Box::pin(SendFuture::new(Delay::from(duration)))
+    }
+
+    fn spawn(&self, chore: Chore) {
+        (self.wait_until)(chore);
     }
 }

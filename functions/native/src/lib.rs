@@ -1,6 +1,7 @@
 //! Hosts the edge application on tokio, with SQLite and plain files in one data folder.
 
 mod blobs;
+mod outbound;
 mod signal;
 mod sqlite;
 
@@ -15,7 +16,7 @@ use axum::Router;
 use axum::extract::{ConnectInfo, Request};
 use axum::serve::ListenerExt;
 use reflex_app::EmbeddedAssets;
-use reflex_app::ports::{Peer, Ports, System};
+use reflex_app::ports::{Chore, Peer, Ports, System};
 pub use reflex_app::{App, Config};
 use reflex_schema::Timestamp;
 use tokio::net::TcpListener;
@@ -60,6 +61,7 @@ impl Server {
             blobs: Box::new(blobs::Files::new(blobs)),
             signal: Box::new(signal::Channels::new()),
             assets: Box::new(EmbeddedAssets),
+            http: Box::new(outbound::Clients::default()),
             system: Box::new(Os),
         };
         Ok(Self { app: App::new(ports, config), _lock: lock })
@@ -107,5 +109,13 @@ impl System for Os {
         let mut bytes = [0; 32];
         getrandom::fill(&mut bytes).expect("the operating system provides randomness");
         bytes
+    }
+
+    fn sleep(&self, duration: Duration) -> Chore {
+        Box::pin(tokio::time::sleep(duration))
+    }
+
+    fn spawn(&self, chore: Chore) {
+        tokio::spawn(chore);
     }
 }

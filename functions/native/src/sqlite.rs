@@ -16,6 +16,7 @@ use tokio::sync::Mutex;
 const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/0001_sessions.sql"),
     include_str!("../../../migrations/0002_build.sql"),
+    include_str!("../../../migrations/0003_outbox.sql"),
 ];
 
 const D1_LIMITS: [(Limit, i32); 6] = [

@@ -7,11 +7,12 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use axum::body::Body;
-use reflex_app::ports::{Mark, Peer, Ports, Signal, System};
+use axum::body::{Body, Bytes};
+use axum::http;
+use reflex_app::ports::{Chore, Http, Mark, Peer, Ports, Signal, System};
 use reflex_app::{App, Config, EmbeddedAssets};
 use reflex_schema::Timestamp;
-use spin_sdk::http::{IntoResponse, Request};
+use spin_sdk::http::{FullBody, IntoResponse, Request};
 use spin_sdk::wasip3::clocks::system_clock;
 use spin_sdk::wasip3::random::random::get_random_u64;
 use spin_sdk::{http_service, variables};
@@ -28,6 +29,7 @@ async fn handle(mut request: Request) -> anyhow::Result<impl IntoResponse> {
         blobs: Box::new(storage::KeyValue),
         signal: Box::new(Polling),
         assets: Box::new(EmbeddedAssets),
+        http: Box::new(Wasi),
         system: Box::new(Wasi),
     };
     let peer = request.headers().get("spin-client-addr");
@@ -64,5 +66,20 @@ impl System for Wasi {
         let mut bytes = [0; 32];
         bytes.as_chunks_mut().0.fill_with(|| get_random_u64().to_le_bytes());
         bytes
+    }
+
+    fn sleep(&self, duration: Duration) -> Chore {
+        Box::pin(spin_sdk::time::sleep(duration))
+    }
+
+    fn spawn(&self, chore: Chore) {
+        spin_sdk::wasip3::spawn(chore);
+    }
+}
+
+#[async_trait]
+impl Http for Wasi {
+    async fn send(&self, request: http::Request<Bytes>) -> anyhow::Result<http::Response<Body>> {
+        Ok(spin_sdk::http::send(request.map(FullBody::new)).await?.map(Body::new))
     }
 }

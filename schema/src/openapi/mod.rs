@@ -17,6 +17,7 @@ pub fn generate() -> Value {
     work(&mut api);
     sessions(&mut api);
     metrics(&mut api);
+    forges(&mut api);
     runner_protocol(&mut api);
     api.finish()
 }
@@ -148,6 +149,25 @@ fn metrics(api: &mut Document) {
         .returns::<Budgets>(200);
 }
 
+fn forges(api: &mut Document) {
+    api.add("listForges", "GET /api/v1/forges", "List the connected forges")
+        .returns::<Vec<Forge>>(200);
+    api.add("connectForge", "PUT /api/v1/forges/{kind}", "Connect `github` or `gitea` (admin)")
+        .takes::<NewForge>()
+        .returns::<Forge>(200);
+    api.add("disconnectForge", "DELETE /api/v1/forges/{kind}", "Forget its credentials (admin)")
+        .no_content("Done");
+    api.add("adoptApp", "POST /api/v1/forges/github/app", "End GitHub's manifest flow (admin)")
+        .takes::<ManifestCode>()
+        .returns::<Forge>(200);
+    api.add("inspectForge", "GET /api/v1/repositories/{id}/forge", "Ask a repository's forge")
+        .returns::<ForgeRepository>(200);
+    api.add("listFailingEffects", "GET /api/v1/outbox", "List what could not be sent (admin)")
+        .returns::<Vec<FailingEffect>>(200);
+    api.add("retryEffect", "POST /api/v1/outbox/{id}/retry", "Try it again now (admin)")
+        .no_content("Done");
+}
+
 fn runner_protocol(api: &mut Document) {
     api.add("claimJob", "POST /api/v1/runner/claim", "Lease the oldest queued job (runner)")
         .takes::<Claim>()
@@ -162,6 +182,9 @@ fn runner_protocol(api: &mut Document) {
     api.add("checkpoint", "POST /api/v1/runner/jobs/{id}/checkpoint", "Save progress (runner)")
         .takes::<Checkpoint>()
         .no_content("Done");
+    api.add("gitAccess", "POST /api/v1/runner/jobs/{id}/git-access", "Get a git token (runner)")
+        .takes::<GitAccessRequest>()
+        .returns::<GitAccess>(200);
     api.add("finishJob", "POST /api/v1/runner/jobs/{id}/finish", "End a turn (runner)")
         .takes::<Finish>()
         .no_content("Done");

@@ -140,6 +140,32 @@ impl App {
         Ok(decode(principal)?.pop())
     }
 
+    /// Someone whom another service vouches for. They become a member with no credential, and are
+    /// nobody once an admin has removed them. `account` is unique, and never given to another.
+    pub(crate) async fn vouched_for(
+        &self,
+        workspace: &str,
+        account: &str,
+        name: &str,
+    ) -> Result<Option<Caller>> {
+        let id = format!("member_{}", &hash(&format!("{workspace}/{account}"))[..20]);
+        let add = sql!(
+            "INSERT OR IGNORE INTO principals (id, workspace_id, role, name) VALUES (?1, ?2, ?3, ?4)",
+            id,
+            workspace,
+            Role::Member,
+            text::shorten(name, 100),
+        );
+        self.batch(vec![add]).await?;
+        self.on_behalf_of(&id).await
+    }
+
+    /// A member for whom the server itself acts, unless they have been removed.
+    pub(crate) async fn on_behalf_of(&self, member: &str) -> Result<Option<Caller>> {
+        let finder = sql!("SELECT id FROM principals WHERE id = ?1 AND removed_at IS NULL", member);
+        Ok(self.principal(finder).await?.map(Caller))
+    }
+
     /// Returns the new principal and its token.
     async fn add_principal(
         &self,

@@ -5,13 +5,14 @@ use std::time::Duration;
 use axum::Json;
 use axum::response::{IntoResponse, Response};
 use http::StatusCode;
-use reflex_schema::{Claim, Job, ProposalKind, SessionStatus};
+use reflex_schema::{Claim, Job, ProposalKind, Repository, SessionStatus};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{MAX_WAIT_SECONDS, topic};
 use crate::access::{Action, Caller, Principal, runners};
 use crate::db::{decode, list, sql};
+use crate::forge::Connection;
 use crate::payload::Payload;
 use crate::ports::Statement;
 use crate::sessions::{log, messages};
@@ -118,14 +119,18 @@ async fn lease(
             session_id,
         ),
         messages::after(&session_id, 0),
+        Connection::all(&workspace_id),
     ];
-    let [work, repositories, unheard] = app.each(queries).await?;
+    let [work, repositories, unheard, forges] = app.each(queries).await?;
     let Some(work) = decode::<Work>(work)?.pop() else { return Ok(None) };
     let mut repositories = decode(repositories)?;
     if repositories.is_empty() {
         repositories = app.repositories(&workspace_id).await?;
     }
+    let forges: Vec<Connection> = decode(forges)?;
+    let is_linked = |it: &&Repository| forges.iter().any(|forge| forge.path_of(it).is_some());
     Ok(Some(Job {
+        linked: repositories.iter().filter(is_linked).map(|it| it.id.clone()).collect(),
         id,
         lease,
         lease_seconds: app.config.lease_seconds,

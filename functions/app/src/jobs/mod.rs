@@ -3,6 +3,7 @@
 mod claim;
 mod expiry;
 mod finish;
+mod git_access;
 mod lease;
 mod progress;
 mod steering;
@@ -16,6 +17,7 @@ use crate::sessions::log;
 use crate::{App, Result};
 pub use claim::claim;
 pub use finish::finish;
+pub use git_access::git_access;
 pub use progress::{add_events, checkpoint};
 pub use steering::{heartbeat, steering_topic};
 

@@ -11,7 +11,7 @@ use crate::metrics::{Account, branches, catches, spending};
 use crate::ports::Statement;
 use crate::sessions::log;
 use crate::web::{Input, Path};
-use crate::{App, Error, Result};
+use crate::{App, Error, Result, threads};
 
 const MAX_BATCH_BYTES: usize = 8 << 20;
 const MAX_BATCH_EVENTS: usize = 500;
@@ -42,12 +42,22 @@ pub async fn add_events(
         let bodies = app.store_all(&lease.workspace_id, new).await?;
         let mut statements = log::append_all(&lease.session_id, &bodies, app.now());
         statements.extend(count(&lease.account(app.now()), new));
+        let pulls = app.ask_for_pulls(&lease.workspace_id, &lease.session_id, new).await?;
+        let has_delivered = !pulls.is_empty();
+        statements.extend(pulls);
+        if new.iter().any(|event| matches!(event, EventBody::PhaseStarted { .. })) {
+            let soon = app.now() + threads::PROGRESS_DELAY_MS;
+            statements.push(threads::refresh(&lease.session_id, soon));
+        }
         statements.push(sql!(
             "UPDATE jobs SET events_received = events_received + ?2 WHERE lease = ?1",
             lease.lease,
             new.len(),
         ));
         if lease.write_if(&app, Guard::Events, statements).await? {
+            if has_delivered {
+                app.wake_outbox();
+            }
             app.ports.signal.notify(&log::topic(&lease.session_id)).await;
             return Ok(StatusCode::NO_CONTENT);
         }

@@ -22,6 +22,17 @@ pub async fn create(
     Input(new): Input<NewSession, MAX_BODY_BYTES>,
 ) -> Result<(StatusCode, Json<Session>)> {
     let member = caller.may(Action::StartSession)?;
+    let session = start(&app, &member, new, |_| Vec::new()).await?;
+    Ok((StatusCode::CREATED, Json(session)))
+}
+
+/// `also` is given the new session's id, and its statements join the batch.
+pub async fn start(
+    app: &App,
+    member: &Principal,
+    new: NewSession,
+    also: impl FnOnce(&str) -> Vec<Statement>,
+) -> Result<Session> {
     let NewSession { repository, other_repositories, parent, mut task } = new;
     let named: Vec<_> = repository.into_iter().chain(other_repositories).collect();
     if named.is_empty()
@@ -35,7 +46,7 @@ pub async fn create(
     if let Task::Revise { rule, memory, .. } | Task::FalseAlarm { rule, memory, .. } = &mut task
         && memory.is_none()
     {
-        *memory = rules::unmerged_branch(&app, &repositories[0].id, rule).await?;
+        *memory = rules::unmerged_branch(app, &repositories[0].id, rule).await?;
     }
     if let Some(parent) = &parent {
         let known = "SELECT 1 FROM sessions WHERE workspace_id = ?1 AND id = ?2";
@@ -43,7 +54,7 @@ pub async fn create(
             return Err(Error::NotFound("parent session"));
         }
     }
-    app.admit(&member, task.kind(), &repositories).await?;
+    app.admit(member, task.kind(), &repositories).await?;
 
     let (id, title) = (app.new_id("session"), task::title(&task));
     let stored = app.store(&member.workspace, &task).await?;
@@ -71,12 +82,13 @@ pub async fn create(
     ];
     statements.extend(assign(&id, &repositories));
     statements.extend(app.enqueue(&id, &member.id, None, None)?);
+    statements.extend(also(&id));
     if !app.batch_if(has_room, statements).await? {
         app.discard(&stored).await;
         return Err(Error::QueueFull(MAX_QUEUED));
     }
     app.wake_runners(&member.workspace).await;
-    Ok((StatusCode::CREATED, Json(app.session(&member.workspace, &id).await?)))
+    app.session(&member.workspace, &id).await
 }
 
 /// Gives a session its repositories, in place of any that it had.

@@ -8,9 +8,10 @@ use reflex_schema::{
 use serde::Deserialize;
 
 use super::log;
-use crate::access::{Action, Caller};
+use crate::access::{Action, Caller, Principal};
 use crate::db::sql;
 use crate::payload::Payload;
+use crate::ports::Statement;
 use crate::web::{Input, Path};
 use crate::{App, Error, Result, text};
 
@@ -26,9 +27,19 @@ pub async fn decide(
     app: App,
     caller: Caller,
     Path(id): Path,
-    Input(mut decision): Input<Decision>,
+    Input(decision): Input<Decision>,
 ) -> Result<Json<Session>> {
-    let member = caller.may(Action::Decide)?;
+    answer(&app, &caller.may(Action::Decide)?, &id, decision, &[]).await.map(Json)
+}
+
+/// The statements of `also` join the batch.
+pub async fn answer(
+    app: &App,
+    member: &Principal,
+    id: &str,
+    mut decision: Decision,
+    also: &[Statement],
+) -> Result<Session> {
     let query = sql!(
         "SELECT iif(status = 'waiting', proposal, NULL) AS proposal FROM sessions
          WHERE workspace_id = ?1 AND id = ?2",
@@ -41,21 +52,20 @@ pub async fn decide(
 
     let now = app.now();
     let decided = EventBody::Decided { decision: decision.clone(), by: member.name.clone() };
-    let mut statements =
-        vec![log::append(&id, &app.store(&member.workspace, &decided).await?, now)];
+    let mut statements = vec![log::append(id, &app.store(&member.workspace, &decided).await?, now)];
     match &decision {
         Decision::Approve { .. } => {
             let decision = app.store(&member.workspace, &decision).await?;
-            statements.extend(app.enqueue(&id, &member.id, Some(decision), None)?);
+            statements.extend(app.enqueue(id, &member.id, Some(decision), None)?);
         }
         Decision::Reject { reason } => {
             let summary = match reason {
                 None => format!("Rejected by {}", member.name),
                 Some(reason) => format!("Rejected by {}: {reason}", member.name),
             };
-            statements.push(log::append(&id, &rejected(phase, &member.name)?, now));
+            statements.push(log::append(id, &rejected(phase, &member.name)?, now));
             statements.extend(log::change_status(
-                &id,
+                id,
                 SessionStatus::Rejected,
                 Some(&summary),
                 now,
@@ -67,10 +77,10 @@ pub async fn decide(
         id,
         proposal,
     );
-    if !app.batch_if(undecided, statements).await? {
+    if !app.batch_if(undecided, [statements, also.to_vec()].concat()).await? {
         return Err(not_waiting());
     }
-    app.announce(&member.workspace, &id).await.map(Json)
+    app.announce(&member.workspace, id).await
 }
 
 fn not_waiting() -> Error {

@@ -7,7 +7,7 @@ use super::search;
 use crate::db::{list, sql};
 use crate::payload::Payload;
 use crate::ports::Statement;
-use crate::{App, Result, jobs, text};
+use crate::{App, Result, forge, jobs, text, threads};
 
 const MAX_MESSAGE: usize = 4000;
 /// Quoting can double it, and a parameter may have 2 MB.
@@ -65,6 +65,8 @@ pub fn change_status(
     statements.extend(summary.map(|summary| search::set_summary(session, summary)));
     let body = Payload::inline(&EventBody::StatusChanged { status, message })?;
     statements.push(append(session, &body, at));
+    statements.push(threads::refresh(session, at));
+    statements.extend(status.is_final().then(|| forge::look_at_pulls_of(session, at)));
     Ok(statements)
 }
 
@@ -73,7 +75,7 @@ pub fn cancelled_by(name: &str) -> String {
 }
 
 /// The condition that a session still has the status and kind with which it was read.
-pub(super) fn is_unchanged(session: &Session) -> Statement {
+pub fn is_unchanged(session: &Session) -> Statement {
     sql!(
         "EXISTS (SELECT 1 FROM sessions WHERE id = ?1 AND status = ?2 AND kind = ?3)",
         session.id,
@@ -85,6 +87,7 @@ pub(super) fn is_unchanged(session: &Session) -> Statement {
 impl App {
     /// Wakes everyone whom a change of the session may concern.
     pub(crate) async fn wake_all(&self, workspace: &str, session: &str) {
+        self.wake_outbox();
         let (signal, readers, runner) =
             (&self.ports.signal, topic(session), jobs::steering_topic(session));
         join3(signal.notify(&readers), signal.notify(&runner), self.wake_runners(workspace)).await;

@@ -5,7 +5,7 @@ use reflex_schema::{EventBody, FollowUp, Message, Session, SessionStatus};
 use serde::Deserialize;
 
 use super::{MAX_BODY_BYTES, log, search, task};
-use crate::access::{Action, Caller};
+use crate::access::{Action, Caller, Principal};
 use crate::db::{decode, sql};
 use crate::payload::Payload;
 use crate::ports::{Row, Statement};
@@ -24,22 +24,32 @@ pub async fn send_message(
     app: App,
     caller: Caller,
     Path(id): Path,
-    Input(mut message): Input<Message, MAX_BODY_BYTES>,
+    Input(message): Input<Message, MAX_BODY_BYTES>,
 ) -> Result<Json<Session>> {
-    let member = caller.may(Action::Steer)?;
-    let mut session = app.session(&member.workspace, &id).await?;
+    say(&app, &caller.may(Action::Steer)?, &id, message, &[]).await.map(Json)
+}
+
+/// The statements of `also` join the batch.
+pub async fn say(
+    app: &App,
+    member: &Principal,
+    id: &str,
+    mut message: Message,
+    also: &[Statement],
+) -> Result<Session> {
+    let mut session = app.session(&member.workspace, id).await?;
     check_kind(&session)?;
     task::tidy_message(&mut message)?;
-    app.admit_more(&member, &session).await?;
+    app.admit_more(member, &session).await?;
     let bytes = message.text.len() + message.images.iter().map(|it| it.base64.len()).sum::<usize>();
-    check_backlog(&app, &id, bytes).await?;
+    check_backlog(app, id, bytes).await?;
 
-    let index = search::add_text(&id, &message.text);
+    let index = search::add_text(id, &message.text);
     let said = EventBody::PersonSaid { message, by: member.name.clone() };
     let said = app.store(&member.workspace, &said).await?;
     loop {
         let mut statements = vec![
-            log::append(&id, &said, app.now()),
+            log::append(id, &said, app.now()),
             sql!(
                 "INSERT INTO messages SELECT ?1, max(seq), ?2, ?3, ?4 FROM events WHERE session_id = ?1",
                 id,
@@ -51,12 +61,12 @@ pub async fn send_message(
             index.clone(),
         ];
         if !matches!(session.status, SessionStatus::Queued | SessionStatus::Running) {
-            statements.extend(app.enqueue(&id, &member.id, None, None)?);
+            statements.extend(app.enqueue(id, &member.id, None, None)?);
         }
-        if app.batch_if(log::is_unchanged(&session), statements).await? {
-            return app.announce(&member.workspace, &id).await.map(Json);
+        if app.batch_if(log::is_unchanged(&session), [statements, also.to_vec()].concat()).await? {
+            return app.announce(&member.workspace, id).await;
         }
-        session = app.session(&member.workspace, &id).await?;
+        session = app.session(&member.workspace, id).await?;
         check_kind(&session)?;
     }
 }

@@ -10,12 +10,12 @@ mod steer;
 mod stream;
 pub mod task;
 
-pub use create::{assign, create};
-pub use decision::decide;
-pub use messages::send_message;
+pub use create::{assign, create, start};
+pub use decision::{answer, decide};
+pub use messages::{say, send_message};
 pub use read::{get, work};
 pub use search::list;
-pub use steer::{cancel, retry};
+pub use steer::{cancel, retry, stop, take_up};
 pub use stream::stream;
 
 /// Of a request or a follow-up, images included.

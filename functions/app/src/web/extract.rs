@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 
 use axum::Json;
+use axum::body::Body;
 use axum::extract::{self, FromRequest, FromRequestParts, Request};
 use futures_util::StreamExt;
 use http::header;
@@ -25,21 +26,25 @@ impl<T: DeserializeOwned, const LIMIT: usize> FromRequest<()> for Input<T, LIMIT
             return Err(Error::NotJson);
         }
 
-        let mut body = Vec::new();
-        let mut chunks = request.into_body().into_data_stream();
-        while let Some(chunk) = chunks.next().await {
-            let chunk = chunk.map_err(|_| Error::Invalid("The body was cut off.".into()))?;
-            if body.len() + chunk.len() > LIMIT {
-                return Err(Error::TooLarge(LIMIT));
-            }
-            body.extend_from_slice(&chunk);
-        }
-
+        let body = read_body(request.into_body(), LIMIT).await?;
         match Json::from_bytes(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body)) {
             Ok(Json(value)) => Ok(Self(value)),
             Err(rejection) => Err(Error::Invalid(rejection.body_text())),
         }
     }
+}
+
+/// The bytes as they were sent.
+pub async fn read_body(body: Body, limit: usize) -> Result<Vec<u8>> {
+    let (mut bytes, mut chunks) = (Vec::new(), body.into_data_stream());
+    while let Some(chunk) = chunks.next().await {
+        let chunk = chunk.map_err(|_| Error::Invalid("The body was cut off.".into()))?;
+        if bytes.len() + chunk.len() > limit {
+            return Err(Error::TooLarge(limit));
+        }
+        bytes.extend_from_slice(&chunk);
+    }
+    Ok(bytes)
 }
 
 pub struct Path<T = String>(pub T);

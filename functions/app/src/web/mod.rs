@@ -6,6 +6,6 @@ mod site;
 mod unread;
 
 pub use assets::{EmbeddedAssets, asset};
-pub use extract::{Input, Path, Query};
+pub use extract::{Input, Path, Query, read_body};
 pub use site::Site;
 pub use unread::Unread;

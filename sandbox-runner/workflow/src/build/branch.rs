@@ -9,6 +9,7 @@ use reflex_sandbox::Secrets;
 use reflex_schema::SavedWork;
 
 use super::bench::Start;
+use super::monitor::Merge;
 use super::state::State;
 use super::{Request, Target};
 use crate::timeline::Finding;
@@ -36,6 +37,8 @@ pub(super) struct Line {
     pub parent_tree: Oid,
     /// The files with which this turn starts.
     pub tree: Oid,
+    /// If so, `base` is the next commit's second parent.
+    pub merge: Option<Merge>,
 }
 
 pub(super) fn run(
@@ -47,13 +50,25 @@ pub(super) fn run(
     let mut lines = Vec::new();
     for target in request.targets {
         let saved = state.work.iter().find(|saved| saved.repository == target.name);
-        let line = Line::find(target, &branch, saved)?;
+        let mut line = Line::find(target, &branch, saved)?;
         if saved.is_some_and(|saved| saved.commit != line.parent.as_str()) {
             let is_restarted = line.parent == line.base;
             work.conversation.say(if is_restarted { RESTARTED } else { MOVED });
             if is_restarted {
                 state.accounts.clear();
             }
+        }
+        let begun = state.merges.remove(&target.name);
+        if let Some(saved) = saved.filter(|_| target.is_linked && line.is_behind(&target.trunk))
+            && let Some((merge, files)) =
+                Merge::find(&line.workspace.repo, (&line.parent, &target.trunk), saved, begun)?
+        {
+            if let Some(files) = files {
+                line.tree = files;
+                work.conversation.say(merge.instructions(&target.name));
+            }
+            state.merges.insert(target.name.clone(), merge.clone());
+            line.take_on(merge)?;
         }
         lines.push(line);
     }
@@ -74,7 +89,7 @@ fn name(request: &Request) -> String {
 
 impl Line {
     fn find(target: &Target, branch: &str, saved: Option<&SavedWork>) -> Result<Self> {
-        let Target { name, workspace, trunk } = target;
+        let Target { name, workspace, trunk, .. } = target;
         let repo = &workspace.repo;
         let (tip, parent, base) = match saved {
             None => (None, trunk.clone(), trunk.clone()),
@@ -90,7 +105,32 @@ impl Line {
         let workspace =
             Workspace { authority: Authority::Tree(base_tree.clone()), ..workspace.clone() };
         let (repository, branch) = (name.clone(), branch.to_owned());
-        Ok(Self { repository, branch, workspace, base, base_tree, tip, parent, parent_tree, tree })
+        Ok(Self {
+            repository,
+            branch,
+            workspace,
+            base,
+            base_tree,
+            tip,
+            parent,
+            parent_tree,
+            tree,
+            merge: None,
+        })
+    }
+
+    /// Whether it has been pushed, and the trunk has moved on since.
+    fn is_behind(&self, trunk: &Oid) -> bool {
+        self.tip.as_ref() == Some(&self.parent) && self.base != *trunk
+    }
+
+    /// The merged commit becomes the base, so that the diff and the checks leave its changes out.
+    fn take_on(&mut self, merge: Merge) -> Result<()> {
+        self.base = merge.trunk()?;
+        self.base_tree = self.workspace.repo.tree(self.base.as_str())?;
+        self.workspace.authority = Authority::Tree(self.base_tree.clone());
+        self.merge = Some(merge);
+        Ok(())
     }
 
     pub fn start(&self) -> Start<'_> {

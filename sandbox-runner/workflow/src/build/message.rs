@@ -3,16 +3,16 @@
 use std::sync::LazyLock;
 
 use reflex_agent::one_line;
+use reflex_schema::keep_issues_open;
 use regex::Regex;
 
 const SUBJECT_CHARS: usize = 100;
 const BODY_BYTES: usize = 8 << 10;
 
 /// Words that git, CI services or forges would act on, each with a form that they pass over.
-static COMMANDS: LazyLock<[(Regex, &str); 4]> = LazyLock::new(|| {
+static COMMANDS: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
     [
         (r"[\[*]+((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions|azp)[ _-]skip)[\]*]+", "($1)"),
-        (r"\b((?:clos|fix|resolv)(?:e[sd]?|ing)?):?\s+(?:issues? )?((?:[\w./-]*#|GH-)[0-9]|https?://)", "$1 the issue $2"),
         (r"^(?:[\w-]+-by|Reflex-\w+|skip-checks):|^---", "> $0"),
         (r"-+ >8 -+", "(cut)"),
     ]
@@ -22,9 +22,9 @@ static COMMANDS: LazyLock<[(Regex, &str); 4]> = LazyLock::new(|| {
 /// `answer` as a subject and a body, with nothing in it that commands git, a forge or a terminal.
 pub(super) fn commit_message(answer: &str) -> String {
     let answer = answer.replace(|c: char| c.is_control() && !"\n\t".contains(c), "");
-    let answer = COMMANDS
-        .iter()
-        .fold(answer, |text, (words, plain)| words.replace_all(&text, *plain).into_owned());
+    let answer = COMMANDS.iter().fold(keep_issues_open(&answer), |text, (words, plain)| {
+        words.replace_all(&text, *plain).into_owned()
+    });
     let answer = answer.trim();
     let unfenced = answer.strip_suffix("```").filter(|_| answer.starts_with("```"));
     let answer = unfenced.and_then(|text| text.split_once('\n')).map_or(answer, |it| it.1.trim());

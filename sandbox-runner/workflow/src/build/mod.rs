@@ -8,6 +8,7 @@ pub(crate) mod guidance;
 mod implement;
 pub(crate) mod implementer;
 mod message;
+mod monitor;
 mod plan;
 mod prepare;
 pub(crate) mod reporter;
@@ -48,6 +49,8 @@ pub struct Target {
     pub workspace: Workspace,
     /// The tip of the branch that the work is meant for.
     pub trunk: Oid,
+    /// Whether it is on a connected forge, where the branch gets a pull request.
+    pub is_linked: bool,
 }
 
 /// Takes a turn at the session: from the start, or from its last checkpoint.
@@ -94,6 +97,10 @@ fn work_through(session: &Session, implementer: &Model, work: &mut Work) -> Resu
             });
         }
         session.save(work)?;
+        if let Some(markers) = monitor::to_resolve(session)? {
+            work.conversation.say(markers);
+            continue;
+        }
 
         let verdicts = timeline.run(Phase::Verify, || verify::run(session, &attempt, work))?;
         if attempt.stopped.is_none()
@@ -118,8 +125,7 @@ fn work_through(session: &Session, implementer: &Model, work: &mut Work) -> Resu
 
         let found = prepare::Found { attempt: &attempt, verdicts: &verdicts, review: &review };
         let summary = timeline.run(Phase::Prepare, || prepare::run(session, &found, work))?;
-        timeline
-            .skip(Phase::Monitor, "No forge is connected, so there is no pull request to watch");
+        monitor::hand_over(session);
         return Ok(Ending::Completed { summary, published: None });
     }
 }

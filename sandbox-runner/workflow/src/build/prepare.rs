@@ -43,8 +43,12 @@ pub(super) fn run(session: &Session, found: &Found, work: &Work) -> Result<(Find
     for ((line, change), verdict) in changed.iter().zip(found.verdicts) {
         let mut commit = line.parent.clone();
         // The tip's trailers say whether the branch is a draft, so a change in that is a commit too.
-        if change.tree != line.parent_tree || is_draft(line)? == draft_reasons.is_empty() {
-            commit = line.workspace.repo.commit_tree(&change.tree, Some(&line.parent), &message)?;
+        if change.tree != line.parent_tree
+            || line.merge.is_some()
+            || is_draft(line)? == draft_reasons.is_empty()
+        {
+            let parents = [&line.parent].into_iter().chain(line.merge.as_ref().map(|_| &line.base));
+            commit = line.workspace.repo.commit_tree(&change.tree, parents, &message)?;
             session.timeline.host.publish(&Push {
                 repository: &line.repository,
                 branch: &line.branch,
@@ -78,6 +82,7 @@ pub(super) fn run(session: &Session, found: &Found, work: &Work) -> Result<(Find
             title: accounts[0].lines().next().unwrap_or_default().to_owned(),
             description: description.to_string(),
             draft_reasons: draft_reasons.clone(),
+            ci_decides: ci_decides(found),
             concerns,
         }));
     }
@@ -115,4 +120,12 @@ fn draft_reasons(Found { attempt, verdicts, review }: &Found) -> Vec<String> {
     let critical =
         critical.map(|it| format!("The review has a critical finding at {}", review::place(it)));
     unfinished.chain(red).chain(critical).map(|reason| one_line(&reason, REASON_CHARS)).collect()
+}
+
+/// A check that fails without the change too may only lack something here.
+fn ci_decides(Found { attempt, verdicts, review }: &Found) -> bool {
+    let mut checks = verdicts.iter().flat_map(|verdict| &verdict.checks);
+    attempt.stopped.is_none()
+        && checks.all(|check| check.outcome == Outcome::Passed || check.failed_on_base)
+        && review.findings.iter().all(|finding| finding.severity != Severity::Critical)
 }

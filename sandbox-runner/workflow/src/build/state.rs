@@ -9,6 +9,8 @@ use reflex_schema::{Breach, ReviewFinding, SavedWork};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::monitor::Merge;
+
 const CONVERSATION: &str = "agent";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +32,8 @@ pub(super) struct State {
     /// Once a plan has had to wait, so does each revision of it, however small it calls itself.
     pub needs_approval: bool,
     pub work: Vec<SavedWork>,
+    /// By repository, the merge of the trunk that `work` holds.
+    pub merges: BTreeMap<String, Merge>,
     /// By repository, the paths whose diff the timeline shows.
     pub shown: BTreeMap<String, Vec<String>>,
     /// The agent's account of each commit on the branch.

@@ -20,6 +20,7 @@ pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> 
                     name: mirror.name.clone(),
                     workspace,
                     trunk: mirror.head.clone(),
+                    is_linked: job.linked.contains(&mirror.id),
                 })
             };
             let request = build::Request {

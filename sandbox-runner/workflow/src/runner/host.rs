@@ -29,7 +29,8 @@ impl ServerHost<'_> {
         let base = teach::base(repo, head, &self.job.task)?;
         let tree = repo.edit_tree(&repo.tree(base.as_str())?, edits)?;
         self.lease.confirm()?;
-        mirror.publish(format!("{prefix}{}", self.job.session_id), &base, &tree, message)
+        let token = self.lease.git_token(&mirror.id, true)?;
+        mirror.publish(format!("{prefix}{}", self.job.session_id), &base, &tree, message, token)
     }
 }
 
@@ -66,6 +67,7 @@ impl Host for ServerHost<'_> {
     fn publish(&self, push: &Push) -> Result<()> {
         let mirror = self.mirrors.iter().find(|mirror| mirror.name == push.repository);
         self.lease.confirm()?;
-        mirror.context("it is not this session's repository")?.push(push)
+        let mirror = mirror.context("it is not this session's repository")?;
+        mirror.push(push, self.lease.git_token(&mirror.id, true)?)
     }
 }

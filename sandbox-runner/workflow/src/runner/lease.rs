@@ -8,7 +8,8 @@ use std::thread;
 use std::time::Duration;
 
 use reflex_schema::{
-    Checkpoint, EventBatch, EventBody, FollowUp, Heartbeat, Job, Message, Steering,
+    Checkpoint, EventBatch, EventBody, FollowUp, GitAccess, GitAccessRequest, Heartbeat, Job,
+    Message, Steering,
 };
 use serde_json::Value;
 
@@ -76,6 +77,17 @@ impl Lease<'_> {
         let checkpoint = Checkpoint { lease: self.job.lease.clone(), state, heard };
         self.inbox.failure.get().cloned().map_or(Ok(()), Err)?;
         self.client.post(&self.job.id, "checkpoint", &checkpoint).map(drop)
+    }
+
+    /// The server's token for git, if it has one for the repository with this id.
+    pub fn git_token(&self, repository: &str, write: bool) -> Result<Option<String>, CallError> {
+        if !self.job.linked.iter().any(|linked| linked == repository) {
+            return Ok(None);
+        }
+        let (lease, repository) = (self.job.lease.clone(), repository.to_owned());
+        let request = GitAccessRequest { lease, repository, write };
+        let response = self.client.post(&self.job.id, "git-access", &request)?;
+        Ok(response.json::<GitAccess>().map_err(super::client::unreachable)?.token)
     }
 
     pub fn take_messages(&self) -> Vec<Message> {

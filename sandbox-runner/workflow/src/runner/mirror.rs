@@ -15,6 +15,7 @@ use crate::{Authority, Push, Workspace};
 const DEFAULT_BRANCH: &str = "refs/source/default";
 
 pub(super) struct Mirror {
+    pub id: String,
     pub name: String,
     source: Source,
     pub repo: Repo,
@@ -45,7 +46,7 @@ impl Mirror {
         let head = repo.commit(DEFAULT_BRANCH)?;
         // So that `HEAD~1` means here what it means at the source.
         repo.git("update-ref").args(["--no-deref", "HEAD", head.as_str()]).bytes()?;
-        Ok(Self { name: repository.name.clone(), source, repo, head })
+        Ok(Self { id: repository.id.clone(), name: repository.name.clone(), source, repo, head })
     }
 
     /// Fetches a revision that no branch or tag leads to, such as `refs/pull/7/head~1`.
@@ -83,21 +84,26 @@ impl Mirror {
         parent: &Oid,
         tree: &Oid,
         message: &str,
+        token: Option<String>,
     ) -> Result<Published> {
         if let Some(commit) = self.repo.find(&format!("refs/heads/{branch}"), "commit")? {
             return Ok(Published { branch, commit: commit.to_string() });
         }
         let commit = &self.repo.commit_tree(tree, Some(parent), message)?;
-        self.push(&Push { repository: &self.name, branch: &branch, commit, expected: None })?;
+        self.push(
+            &Push { repository: &self.name, branch: &branch, commit, expected: None },
+            token,
+        )?;
         Ok(Published { branch, commit: commit.to_string() })
     }
 
     /// The only push that Reflex makes.
-    pub fn push(&self, push: &Push) -> Result<()> {
+    pub fn push(&self, push: &Push, token: Option<String>) -> Result<()> {
         let (Push { branch, commit, expected, .. }, target) = (push, push.reference()?);
         // An empty expected value lets the push create the branch, and never move one.
         let only_if = format!("--force-with-lease={target}:{}", expected.map_or("", Oid::as_str));
-        let git = self.source.git(&self.repo, "push", &["--quiet", "--no-follow-tags", &only_if]);
+        let source = self.source.with_token(token);
+        let git = source.git(&self.repo, "push", &["--quiet", "--no-follow-tags", &only_if]);
         match git.arg(format!("{commit}:{target}")).as_reflex().bytes() {
             Err(Error::Failed { stderr, .. }) if stderr.contains("stale info") => bail!(
                 "{branch} has been changed by someone else meanwhile. Try again, and the work goes \

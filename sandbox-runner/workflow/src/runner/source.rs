@@ -4,12 +4,19 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use reflex_git::{Git, Repo};
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
+#[cfg_attr(test, derive(Debug))]
 pub(super) enum Source {
     Local(PathBuf),
     Remote(String),
+    /// An HTTP URL, with a token from the server.
+    Granted {
+        url: String,
+        token: String,
+    },
 }
 
 impl Source {
@@ -36,6 +43,16 @@ impl Source {
         }
     }
 
+    /// The same source, reached with `token` if there is one.
+    pub fn with_token(&self, token: Option<String>) -> Self {
+        match (self, token) {
+            (Self::Remote(url) | Self::Granted { url, .. }, Some(token)) => {
+                Self::Granted { url: url.clone(), token }
+            }
+            _ => self.clone(),
+        }
+    }
+
     /// The source's own working tree, if it is on this machine and has one.
     pub fn checkout(&self) -> Option<PathBuf> {
         match self {
@@ -49,9 +66,31 @@ impl Source {
         let (address, protocols): (&OsStr, _) = match self {
             Self::Local(path) => (path.as_ref(), "file"),
             Self::Remote(url) => (url.as_ref(), "https:http:ssh:git"),
+            Self::Granted { url, .. } => (url.as_ref(), "https:http"),
         };
-        clone.git(name).args(options).arg("--").arg(address).env("GIT_ALLOW_PROTOCOL", protocols)
+        let git = clone.git(name).args(options).arg("--").arg(address);
+        let git = git.env("GIT_ALLOW_PROTOCOL", protocols);
+        if let Self::Granted { url, token } = self { sign_in(git, url, token) } else { git }
     }
+}
+
+/// Through git's environment, since every user of the machine can read its arguments.
+fn sign_in(git: Git, url: &str, token: &str) -> Git {
+    let basic = BASE64_STANDARD.encode(format!("x-access-token:{token}"));
+    let settings = [
+        // An empty value drops the headers and helpers that the runner's user has set up.
+        (format!("http.{url}.extraHeader"), String::new()),
+        (format!("http.{url}.extraHeader"), format!("Authorization: Basic {basic}")),
+        (format!("http.{url}.followRedirects"), "false".to_owned()),
+        ("credential.helper".to_owned(), String::new()),
+    ];
+    let inherited = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok());
+    let first: usize = inherited.unwrap_or(0);
+    let git = git.env("GIT_CONFIG_COUNT", (first + settings.len()).to_string());
+    (first..).zip(settings).fold(git, |git, (index, (key, value))| {
+        git.env(&format!("GIT_CONFIG_KEY_{index}"), key)
+            .env(&format!("GIT_CONFIG_VALUE_{index}"), value)
+    })
 }
 
 #[cfg(test)]

@@ -66,7 +66,9 @@ fn work(
         if options.demo {
             return demo::mirror(repository, &options.data);
         }
-        Mirror::sync(repository, Source::new(&repository.source, &options.roots)?, &options.data)
+        let source = Source::new(&repository.source, &options.roots)?;
+        let source = source.with_token(lease.git_token(&repository.id, false)?);
+        Mirror::sync(repository, source, &options.data)
     };
     // Routing reads no code, and its candidates may be hundreds.
     let needed = if let Task::Route { .. } = job.task { &[][..] } else { &job.repositories };

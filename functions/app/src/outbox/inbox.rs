@@ -1,0 +1,36 @@
+//! Webhooks: verify, store, acknowledge, and only then work.
+
+use hmac::{Hmac, KeyInit, Mac};
+use http::StatusCode;
+use reflex_schema::Timestamp;
+use sha2::Sha256;
+
+use crate::ports::Statement;
+use crate::{App, Error, Result};
+
+/// Fails unless `signature` is the HMAC-SHA256 of `parts`, joined. It compares in constant time.
+pub fn verify(secret: &[u8], parts: &[&[u8]], signature: &[u8]) -> Result<()> {
+    let mut mac = Hmac::<Sha256>::new_from_slice(secret).expect("HMAC takes a key of any size");
+    parts.iter().for_each(|part| mac.update(part));
+    mac.verify_slice(signature).map_err(|_| {
+        Error::Unauthenticated("The signature is wrong. Give both sides the same webhook secret.")
+    })
+}
+
+impl App {
+    /// The outbox forgets a key after a week, so a signed request must not stay good for as long.
+    pub(crate) fn check_fresh(&self, signed_at: Timestamp, tolerance_ms: i64) -> Result<()> {
+        if self.now().abs_diff(signed_at) > tolerance_ms.unsigned_abs() {
+            return Err(Error::Invalid("This webhook is too old, or a clock is wrong.".into()));
+        }
+        Ok(())
+    }
+
+    /// Stores the effects that a verified webhook asks for, and gives its answer.
+    pub(crate) async fn accept(&self, effects: Statement) -> Result<StatusCode> {
+        if self.any(effects).await? {
+            self.wake_outbox();
+        }
+        Ok(StatusCode::ACCEPTED)
+    }
+}

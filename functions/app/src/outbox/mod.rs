@@ -1,0 +1,88 @@
+//! Effects outside the database. Each is written in the same batch as its cause, and is then tried
+//! until it has happened. An attempt can end at any point, so an effect looks before it acts.
+
+pub mod admin;
+mod drain;
+pub mod inbox;
+
+use reflex_schema::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::db::{list, sql};
+use crate::ports::Statement;
+use crate::{App, Result, forge, threads};
+pub use drain::Attempt;
+
+/// These are stored, so a variant keeps its name and its fields.
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Effect {
+    /// Brings a thread's status message up to date.
+    Status {
+        thread: i64,
+    },
+    /// Says something once in a thread.
+    Reply {
+        place: threads::Place,
+        text: String,
+    },
+    Mention(Box<forge::Mention>),
+    /// Opens a session's pull request, and watches it.
+    Pull {
+        session: String,
+        repository: String,
+    },
+    /// Has GitHub send the webhooks again that did not arrive.
+    Redeliver,
+}
+
+/// When an effect that has succeeded wants to run again.
+pub type Again = Option<Timestamp>;
+
+impl Effect {
+    async fn run(self, app: &App, attempt: &Attempt) -> Result<Again> {
+        match self {
+            Self::Status { thread } => threads::show_status(app, thread).await.map(|()| None),
+            Self::Reply { place, text } => place.reply(app, attempt, &text).await.map(|()| None),
+            Self::Mention(mention) => mention.answer(app, attempt).await.map(|()| None),
+            Self::Pull { session, repository } => {
+                forge::tend_pull(app, attempt, &session, &repository).await
+            }
+            Self::Redeliver => forge::redeliver(app, &attempt.workspace).await,
+        }
+    }
+
+    /// Asks for the effect, unless `key` has been asked for in the last week. Effects that share a
+    /// `lane` run one at a time, in order. It gives a row if the effect is new.
+    pub fn once(&self, workspace: &str, key: &str, lane: Option<&str>, at: Timestamp) -> Statement {
+        sql!(
+            "INSERT INTO outbox (workspace_id, key, lane, effect, due_at) VALUES (?1, ?2, ?3, ?4, ?5)
+             ON CONFLICT DO NOTHING RETURNING number",
+            workspace,
+            key,
+            lane,
+            list(self),
+            at,
+        )
+    }
+
+    /// As [`coalesced`], for one effect.
+    pub fn latest(&self, workspace: &str, key: &str, at: Timestamp) -> Statement {
+        coalesced(sql!("SELECT ?1, ?2, ?3, ?4 WHERE true", workspace, key, list(self), at))
+    }
+}
+
+/// Asks for the effects that `select` gives as workspace, key, effect and time. However often a key
+/// is asked for, it has one row, and that runs at least once after the last request.
+pub fn coalesced(mut select: Statement) -> Statement {
+    select.sql = format!(
+        "INSERT INTO outbox (workspace_id, key, effect, due_at) {}
+         ON CONFLICT DO UPDATE SET effect = excluded.effect, finished_at = NULL,
+             due_at = iif(attempts > 0, due_at,
+                          min(coalesce(due_at, excluded.due_at), excluded.due_at)),
+             again_at = min(coalesce(again_at, excluded.due_at), excluded.due_at)
+         RETURNING number",
+        select.sql,
+    );
+    select
+}

@@ -1,0 +1,85 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { delivered, DONE, runnerClient } from "../../conformance/fixtures.mjs";
+import { HOSTS, startHost } from "../../support/hosts.mjs";
+import { until } from "../../support/process.mjs";
+import { SETTINGS } from "../fixtures.mjs";
+import { journey } from "../journey.mjs";
+import { startGitea } from "./server.mjs";
+
+let gitea;
+before(async () => (gitea = await startGitea()));
+after(() => gitea?.stop());
+
+/** A new repository, and a server that is connected to it. */
+async function setUp(t, kind, name) {
+  const host = await startHost(kind, { env: SETTINGS });
+  t.after(() => host.stop());
+  const call = (method, path, body, user = gitea.maintainer) =>
+    user.call(method, `repos/maintainer/${name}/${path}`, body);
+  const secret = randomUUID();
+  const repo = await gitea.maintainer.call("POST", "user/repos", { name, private: true, auto_init: true, default_branch: "main" });
+  await call("PUT", "collaborators/reflex", { permission: "admin" });
+  await call("PUT", "collaborators/stranger", { permission: "read" });
+  const config = { url: `${host.url}/webhooks/gitea`, content_type: "json", secret };
+  const events = ["issues", "issue_comment", "pull_request", "pull_request_review", "push", "status"];
+  await call("POST", "hooks", { type: "gitea", active: true, config, events });
+  const { token } = gitea.reflex;
+  await host.admin.put("forges/gitea", { url: gitea.url, token, webhook_secret: secret, lend_token: true });
+  await host.admin.post("repositories", { name, source: repo.clone_url });
+
+  const bare = join(gitea.folder, "repositories/maintainer", `${name}.git`);
+  const commit = async (files, fields) => {
+    files = Object.entries(files).map(([path, text]) => ({ operation: "create", path, content: btoa(text) }));
+    return (await call("POST", "contents", { files, ...fields })).commit.sha;
+  };
+  const forge = {
+    git: (...args) => execFileSync("git", ["-C", bare, ...args], { encoding: "utf8" }).trim(),
+    openIssue: async (title, body, user) => (await call("POST", "issues", { title, body }, user)).number,
+    say: (number, body) => call("POST", `issues/${number}/comments`, { body }),
+    said: async (number) =>
+      (await call("GET", `issues/${number}/comments`)).filter((it) => it.user.login === "reflex").map((it) => it.body),
+    pulls: () => call("GET", "pulls?state=all"),
+    setStatus: (sha, state, description) => call("POST", `statuses/${sha}`, { state, description, context: "ci" }),
+    pushToMain: commit,
+  };
+  return { host, forge, call, commit };
+}
+
+for (const kind of HOSTS) {
+  test(`on ${kind}, a mention on Gitea becomes a green pull request`, async (t) => {
+    const { host, forge } = await setUp(t, kind, kind);
+    const exposed = await journey(t, host, forge);
+    assert.ok(!exposed.includes(gitea.reflex.token));
+  });
+}
+
+test("a reader starts nothing, a draft becomes ready, a review steers, and protection shows", async (t) => {
+  const { host, forge, call, commit } = await setUp(t, "native", "shop");
+  const runner = runnerClient(host.client((await host.admin.post("runners", { name: "Played" })).token));
+  const issue = await forge.openIssue("Refunds", "@reflex as a reader", gitea.stranger);
+  await forge.say(issue, "@reflex as a writer");
+  const job = await until(runner.claim, "a job");
+  assert.match(job.task.request.text, /maintainer asks:\n\nas a writer/);
+
+  const branch = "reflex/refunds";
+  const sha = await commit({ "refunds.py": "" }, { new_branch: branch });
+  const draft = { draft_reasons: ["pytest fails"], ci_decides: true };
+  await job.emit(delivered({ repository: "shop", branch, commit: sha, title: "Add refunds", ...draft }));
+  await job.finish(DONE);
+  const pull = await until(async () => (await forge.pulls())[0], "a pull request");
+  assert.equal(pull.draft, true);
+  await forge.setStatus(sha, "success");
+  await until(async () => (await forge.pulls())[0].title === "Add refunds", "the draft to be ready");
+
+  await call("POST", `pulls/${pull.number}/reviews`, { event: "REQUEST_CHANGES", body: "@reflex add a test" });
+  const next = await until(runner.claim, "a follow-up");
+  assert.deepEqual([next.session_id, next.messages[0].message.text], [job.session_id, "add a test"]);
+
+  assert.equal((await host.admin.get("repositories/shop/forge")).protected, false);
+  await call("POST", "branch_protections", { rule_name: "main" });
+  assert.equal((await host.admin.get("repositories/shop/forge")).protected, true);
+});

@@ -1,0 +1,136 @@
+// One repository of the fake GitHub: real git, and what people and CI do around it.
+
+import { execFileSync, spawnSync } from "node:child_process";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+
+export const EXAMPLES = createRequire(import.meta.url)("@octokit/webhooks-examples");
+
+export const MAINTAINER = { id: 1, login: "maintainer", type: "User" };
+export const STRANGER = { id: 2, login: "stranger", type: "User" };
+
+const now = () => new Date().toISOString().replace(/\.\d+/, "");
+
+/** A published payload of this event, with `fields` laid over it. */
+function payload(event, fields) {
+  const { examples } = EXAMPLES.find((it) => it.name === event);
+  const example = examples.find((it) => it.action === fields.action);
+  const overlaid = ([name, value]) => [name, typeof value === "object" ? { ...example[name], ...value } : value];
+  return { ...example, ...Object.fromEntries(Object.entries(fields).map(overlaid)) };
+}
+
+export class Repository {
+  writers = [MAINTAINER.login];
+  protected = true;
+  issues = [];
+  pulls = [];
+  comments = [];
+  statuses = [];
+  runs = [];
+
+  constructor(github, name) {
+    Object.assign(this, { github, name, folder: join(github.folder, "team", `${name}.git`) });
+    this.source = `${github.url}/team/${name}.git`;
+    this.summary = { full_name: `team/${name}`, default_branch: "main" };
+    execFileSync("git", ["init", "--quiet", "--bare", "--initial-branch", "main", this.folder]);
+    this.commit("main", { "README.md": "A shop.\n" });
+  }
+
+  git(...args) {
+    return execFileSync("git", ["-C", this.folder, ...args], { encoding: "utf8" }).trim();
+  }
+
+  #tip(branch) {
+    const args = ["-C", this.folder, "rev-parse", "--quiet", "--verify", `refs/heads/${branch}`];
+    return spawnSync("git", args, { encoding: "utf8" }).stdout.trim();
+  }
+
+  /** Commits to `branch`, which starts from main if it is new. Gives the commit's id. */
+  commit(branch, files) {
+    const data = (text) => `data ${Buffer.byteLength(text)}\n${text}\n`;
+    const parent = this.#tip(branch) || this.#tip("main");
+    const input = [
+      `commit refs/heads/${branch}\ncommitter Developer <developer@example.com> now\n${data("Change")}`,
+      parent && `from ${parent}\n`,
+      ...Object.entries(files).map(([path, text]) => `M 644 inline ${path}\n${data(text)}`),
+    ].join("");
+    execFileSync("git", ["-C", this.folder, "fast-import", "--quiet", "--date-format=now"], { input });
+    return this.#tip(branch);
+  }
+
+  shown(pull) {
+    const merge = spawnSync("git", ["-C", this.folder, "merge-tree", "--write-tree", "main", pull.branch]);
+    const side = (ref) => ({ ref, sha: this.#tip(ref), repo: this.summary });
+    return { ...pull, head: side(pull.branch), base: side("main"), mergeable: merge.status === 0 };
+  }
+
+  #open(user, fields) {
+    const number = this.issues.length + 1;
+    this.issues.push({ number, user, state: "open", created_at: now(), updated_at: now(), ...fields });
+    return this.issues.at(-1);
+  }
+
+  openPull(branch, user, fields) {
+    const pull = this.#open(user, { branch, merged: false, draft: false, ...fields });
+    pull.html_url = `${this.github.url}/team/${this.name}/pull/${pull.number}`;
+    pull.node_id = `${this.name}/${pull.number}`;
+    this.pulls.push(pull);
+    return pull;
+  }
+
+  comment(number, user, body, fields) {
+    const id = (this.comments.at(-1)?.id ?? 0) + 1;
+    this.comments.push({ id, number, user, body, created_at: now(), updated_at: now(), ...fields });
+    return this.comments.at(-1);
+  }
+
+  /** What Reflex has written in an issue or a pull request. */
+  said(number) {
+    const isOwn = (it) => it.number === number && it.body.startsWith("<!-- reflex:");
+    return this.comments.filter(isOwn).map((it) => it.body);
+  }
+
+  // Each of these sends its webhook.
+
+  emit(event, fields) {
+    return this.github.send(event, payload(event, { repository: this.summary, sender: MAINTAINER, ...fields }));
+  }
+
+  async openIssue(title, body, sender = MAINTAINER) {
+    const issue = this.#open(sender, { title, body });
+    await this.emit("issues", { action: "opened", issue, sender });
+    return issue.number;
+  }
+
+  async say(number, body, sender = MAINTAINER, fields = {}) {
+    const [subject, comment] = [this.issues[number - 1], this.comment(number, sender, body, fields)];
+    const [event, about] = fields.path
+      ? ["pull_request_review_comment", { pull_request: subject }]
+      : ["issue_comment", { issue: { ...subject, pull_request: subject.branch && {} } }];
+    await this.emit(event, { action: "created", comment, sender, ...about });
+    return comment;
+  }
+
+  close(pull, merged) {
+    Object.assign(pull, { state: "closed", merged });
+    return this.emit("pull_request", { action: "closed", pull_request: pull });
+  }
+
+  async pushToMain(files) {
+    this.commit("main", files);
+    await this.emit("push", { ref: "refs/heads/main" });
+  }
+
+  /** A job of Actions ends. */
+  finishRun(head_sha, conclusion, { name = "tests", log, annotations = [] } = {}) {
+    const output = { annotations_count: annotations.length };
+    const run = { id: this.runs.length + 1, name, head_sha, status: "completed", conclusion, output };
+    this.runs.push({ ...run, app: { slug: "github-actions" }, log, annotations });
+    return this.emit("check_run", { action: "completed", check_run: run });
+  }
+
+  setStatus(sha, state, description) {
+    this.statuses = [...this.statuses.filter((it) => it.sha !== sha), { sha, state, description, context: "ci" }];
+    return this.emit("status", { sha, state });
+  }
+}

@@ -1,0 +1,68 @@
+// The whole way with a real runner, real git and a scripted model, on any forge: a mention, a plan,
+// a pull request, red CI, its fix, a conflict, its merge, and green CI.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { KEY, ScriptedModel } from "../models/model.mjs";
+import { until } from "../support/process.mjs";
+
+const plan = (size) => ({ say: { question: null, size, plan: "Set the rate." } });
+const write = (content) => ({ calls: [{ name: "write_file", input: { path: "rate.txt", content } }] });
+const done = (subject) => [{ say: subject }, { say: { findings: [] } }];
+
+/**
+ * `forge` acts as a maintainer in one repository, which `host` has registered and connected:
+ * `openIssue`, `say`, `said`, `pulls`, `setStatus`, `pushToMain`, and `git` in its bare repository.
+ * Resolves to all that the model was sent and that was logged.
+ */
+export async function journey(t, host, forge) {
+  const model = new ScriptedModel([]);
+  const server = createServer((request, response) => model.serve(request.url, request, response));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  const OPENAI_BASE_URL = `http://127.0.0.1:${server.address().port}/v1`;
+  const runner = await host.startRunner({ env: { REFLEX_MODEL: "openai", OPENAI_API_KEY: KEY, OPENAI_BASE_URL } });
+
+  model.steps.push(plan("large"));
+  const issue = await forge.openIssue("Set a rate", "@reflex make it 1");
+  async function status(pattern) {
+    const matches = async () => model.steps.length === 0 && pattern.test((await forge.said(issue))[0]);
+    await until(matches, `a status with ${pattern}`, 90).catch(async (error) => {
+      const seen = [await forge.said(issue), model.faults, host.process().output(), runner.output()];
+      throw new Error([error.message, ...seen].join("\n"));
+    });
+  }
+  await status(/has a plan[^]*Set the rate/);
+
+  model.steps.push(write("1\n"), ...done("Set the rate\n\nFixes #1"));
+  await forge.say(issue, "@reflex approve");
+  await status(/is done[^]*No CI has reported/);
+  const [{ head, title, body }] = await forge.pulls();
+  assert.equal(title, "Set the rate");
+  assert.match(body, /Fixes the issue #1/);
+  const tip = () => forge.git("rev-parse", head.ref);
+
+  model.steps.push(plan("small"), write("1.0\n"), ...done("Give the rate a decimal"));
+  await forge.setStatus(tip(), "failure", "The rate needs a decimal");
+  await status(/is done[^]*No CI has reported/);
+  assert.match(JSON.stringify(model.requests.at(-2)), /The rate needs a decimal/);
+  assert.equal(forge.git("show", `${head.ref}:rate.txt`), "1.0");
+
+  const before = tip();
+  model.steps.push(plan("small"), { say: "Leave the markers" }, write("2.0\n"), ...done("Merge main"));
+  await forge.pushToMain({ "rate.txt": "2\n", "other.txt": "Theirs\n" });
+  const main = forge.git("rev-parse", "main");
+  await status(/is done[^]*No CI has reported/);
+  assert.match(JSON.stringify(model.requests.at(-2)), /Conflict markers are left in rate\.txt/);
+  assert.equal(forge.git("log", "-1", "--format=%P", head.ref), `${before} ${main}`);
+  assert.equal(forge.git("diff", "--name-only", "main", head.ref), "rate.txt");
+  assert.equal(forge.git("show", `${head.ref}:rate.txt`), "2.0");
+
+  await forge.setStatus(tip(), "success", "Passed");
+  await status(/CI is green/);
+  assert.equal(forge.git("rev-parse", "main"), main, "Reflex never merges");
+  assert.deepEqual([(await forge.pulls()).length, (await forge.said(issue)).length], [1, 1]);
+  assert.deepEqual([model.faults, await host.admin.get("outbox")], [[], []]);
+  return JSON.stringify([model.requests, runner.output(), host.process().output()]);
+}
