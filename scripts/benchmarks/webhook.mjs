@@ -44,14 +44,14 @@ const example = (event, action) =>
   EXAMPLES.find((it) => it.name === event).examples.find((it) => it.action === action);
 let sent = 0;
 
-/** Each makes a webhook that costs Reflex a write to D1. */
+/** A mention is stored, then worked on as far as finding no forge. The check matches no pull request. */
 const KINDS = {
   "a new mention": () => {
     const payload = example("issue_comment", "created");
     const comment = { ...payload.comment, id: ++sent, body: "@reflex go", created_at: new Date() };
     return ["issue_comment", { ...payload, comment, issue: { ...payload.issue, number: sent } }];
   },
-  "a finished check": () => ["check_run", example("check_run", "completed")],
+  "a check of another's commit": () => ["check_run", example("check_run", "completed")],
 };
 
 async function rate(url, make) {

@@ -60,9 +60,9 @@ async function populate(world) {
   world.job = () => world.until(() => claimed.shift(), "a job");
   world.sessions = async () => (await admin.get(`sessions?repository=${world.repo.name}`)).sessions;
 
-  /** Waits until Reflex's last comment there matches, and gives all of its comments. */
+  /** Waits until one of Reflex's comments there matches, and gives all of its comments. */
   world.said = async (number, pattern) => {
-    await world.until(() => pattern.test(world.repo.said(number).at(-1)), `a comment with ${pattern}`);
+    await world.until(() => world.repo.said(number).some((it) => pattern.test(it)), `a comment with ${pattern}`);
     return world.repo.said(number);
   };
 

@@ -59,6 +59,19 @@ withGitHub("mentions", (world) => {
     assert.deepEqual(await world.sessions(), []);
   });
 
+  test("a writer whom an admin has removed is shut out", async () => {
+    const { repo, admin } = world;
+    const writer = { id: 8, login: "leaver", type: "User" };
+    repo.writers.push(writer.login);
+    const issue = await repo.openIssue("Refunds", "@reflex go", writer);
+    await (await world.job()).finish(DONE);
+    await admin.delete(`members/${(await world.sessions())[0].created_by_id}`);
+    await repo.say(issue, "@reflex more", writer);
+    await repo.say(issue, "@reflex retry");
+    await world.said(issue, /Only a session that has failed/);
+    assert.equal((await world.sessions())[0].status, "completed");
+  });
+
   test("a review thread on Reflex's pull request continues its session, and is answered there", async () => {
     const { id, pull } = await world.pulled();
     const place = { path: "refunds.py", diff_hunk: "@@ -0,0 +1 @@\n+print(order)" };

@@ -98,5 +98,10 @@ withGitHub("the monitor", (world) => {
     await assertRefused(job.attempt("git-access", { repository: other.id, write: false }), 404, "not_found");
     await job.finish(DONE);
     await assertRefused(job.attempt("git-access", { repository: repository.id, write: true }), 409, "lease_lost");
+
+    await admin.post("sessions", { repository: "other", task: { kind: "build", request: { text: "Go" } } });
+    const uninstalled = await world.job();
+    assert.deepEqual(await uninstalled.post("git-access", { repository: other.id, write: false }), { token: null });
+    await uninstalled.finish(DONE);
   });
 });

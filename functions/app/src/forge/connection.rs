@@ -82,7 +82,11 @@ impl Link {
         if !self.forge.lends_token || !repository.source.starts_with("http") {
             return Ok(None);
         }
-        self.token(app, if write { Scope::Push } else { Scope::Fetch }).await.map(Some)
+        match self.token(app, if write { Scope::Push } else { Scope::Fetch }).await {
+            // The App is not installed there. Connecting it must not stop work that went on before.
+            Err(Error::Conflict(_)) => Ok(None),
+            token => token.map(Some),
+        }
     }
 
     async fn token(&self, app: &App, scope: Scope) -> Result<String> {
