@@ -34,6 +34,8 @@ onEachHost("the public demo", { demo: true }, (stack) => {
 
     await approve(page);
     await stop(page, "Remember").waitFor();
+    await page.waitForFunction(() => scrollY === 0 && document.activeElement.innerText.includes("Does it stick?"));
+    assert.ok(await page.evaluate("document.activeElement !== document.body"));
     assert.deepEqual(await stageStates(page), passed(8));
     const lesson = page.url();
     await button(page, "Run a fresh session").click();
@@ -79,14 +81,23 @@ onEachHost("the public demo", { demo: true }, (stack) => {
     await page.getByLabel("Path").fill("src/users.js");
     await page.getByRole("textbox", { name: "Agent's version" }).fill(code("trimRight"));
     await page.getByLabel("Accepted version").fill(code("trimEnd"));
+    await page.reload();
+    assert.equal(await page.getByLabel("Accepted revision").inputValue(), "accepted");
     await button(page, "Find and prove the rule").click();
     await reaches(page, "Needs approval");
     assert.deepEqual(await stageStates(page), passed(6, "Not run", "Waiting"));
     assert.match(await stage(page, "Baseline kept").innerText(), /never (executed|run)/);
     assert.match(await lessons(page).getByRole("heading").innerText(), /trimEnd/);
+    await page.setViewportSize({ width: 360, height: 800 });
+    await page.locator(".proof-in-brief").getByText("6 of 8 stages passed.").waitFor();
     await approve(page);
     await reaches(page, "Completed");
     assert.equal(await button(page, "Run a fresh session").count(), 0);
+
+    await link(page.getByRole("banner"), "Teach").click();
+    assert.equal(await page.getByLabel("Path").inputValue(), "");
+    await page.getByRole("radio", { name: "Edit the patch" }).check();
+    await page.getByRole("textbox", { name: "shop/refunds.py" }).waitFor();
 
     // With no cookie, as after a visit has expired, the page becomes a new visitor's.
     await page.context().clearCookies();

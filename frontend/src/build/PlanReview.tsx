@@ -45,6 +45,7 @@ export function PlanReview({ session, log, plan }: SessionProps & { plan: string
       )}
       <DecisionBar
         sessionId={session.id}
+        onDecided={() => document.querySelector("main")?.focus({ preventScroll: true })}
         approval={
           text.trim() ? { verdict: "approve", plan: isEdited ? text : undefined } : undefined
         }

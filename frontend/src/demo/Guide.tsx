@@ -56,7 +56,7 @@ export function Guide() {
           icon={RotateCcw}
           title={
             expiry
-              ? `Your workspace is deleted at ${new Date(expiry).toLocaleTimeString([], { timeStyle: "short" })}. This deletes it now.`
+              ? `Your visit ends at ${new Date(expiry).toLocaleTimeString([], { timeStyle: "short" })}. Reset gives you an empty one now.`
               : undefined
           }
           busy={reset.isPending || reset.isSuccess}

@@ -54,8 +54,8 @@ export default function WelcomePage() {
       </ol>
       <p className="muted small">
         The proof and its tests really run, in a sandbox. The demo has no model, so a script plays
-        the fresh agents and is labelled so. Your workspace is yours alone, and is deleted when your
-        visit ends.
+        the fresh agents and is labelled so. Your workspace is yours alone, and is deleted soon
+        after your visit ends.
       </p>
     </div>
   );

@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
+import type { ChangeEvent } from "react";
 import { useMember } from "../access/member";
 import type { Repository, Versions } from "../api/schema";
 import { startSession } from "../sessions/start";
@@ -22,12 +22,12 @@ const WAYS = [
 type Way = (typeof WAYS)[number]["way"];
 
 export function CorrectionForm({ repositories }: { repositories: Repository[] }) {
-  const [given] = useState(usePrefill());
+  const { fields: given, suggested, keep, forget } = usePrefill();
   const [linked, setWay] = useParameter("from");
   const way: Way = WAYS.find(({ way }) => way === (linked ?? given.from))?.way ?? "revisions";
   const [chosen = given.repository, setRepository] = useParameter("repository");
   const repository = (repositories.find(({ name }) => name === chosen) ?? repositories[0]!).name;
-  const patch = usePatch(repository);
+  const patch = usePatch(repository, suggested.before ?? undefined);
   const isVisitor = useMember().role === "visitor";
   const post = useMutation({
     mutationFn(text: FormText) {
@@ -35,8 +35,14 @@ export function CorrectionForm({ repositories }: { repositories: Repository[] })
       const correction = { versions, words: text("words") || undefined };
       return startSession({ repository, task: { kind: "learn", correction } });
     },
+    onSuccess: forget,
   });
-  const named = (name: string) => ({ name, defaultValue: given[name] ?? undefined });
+  const named = (name: string) => ({
+    name,
+    defaultValue: given[name] ?? undefined,
+    onChange: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) =>
+      keep(name, event.target.value),
+  });
   const only = (...ways: Way[]) => ({ hidden: !ways.includes(way), disabled: !ways.includes(way) });
 
   return (

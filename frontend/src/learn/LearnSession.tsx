@@ -1,3 +1,4 @@
+import { useRef } from "react";
 import { Link } from "wouter";
 import { useMember } from "../access/member";
 import { FreshInvitation } from "../fresh/FreshInvitation";
@@ -7,6 +8,7 @@ import type { SessionProps } from "../sessions/SessionPage";
 import { stepsOf } from "../timeline/steps";
 import { Timeline } from "../timeline/Timeline";
 import { Section } from "../ui/Page";
+import { Prose } from "../ui/Prose";
 import { CorrectionView } from "./CorrectionView";
 import { Outcome } from "./Outcome";
 import { prefillOf } from "./prefill";
@@ -21,6 +23,7 @@ const PASTED = "reflex/pasted-";
 export default function LearnSession({ session, log }: SessionProps) {
   const steps = stepsOf(session.phases, log);
   const passed = steps.filter((step) => step.state === "passed").length;
+  const tally = `${passed} of ${steps.length} stages passed`;
   const notRun = steps.filter((step) => step.state === "not_run");
   const { decided, status } = log;
   const { task } = session;
@@ -37,17 +40,25 @@ export default function LearnSession({ session, log }: SessionProps) {
       Edit and post again
     </Link>
   );
+  const results = useRef<HTMLDivElement>(null);
+  function showOutcome() {
+    results.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
   return (
     <>
       {!(branch && decided) && <SessionNotice log={log} action={again} />}
       <div className="learn-session">
-        <Section
-          title={session.kind === "learn" ? "Proof" : "Stages"}
-          aside={`${passed} of ${steps.length} stages passed`}
-        >
+        <Section title={session.kind === "learn" ? "Proof" : "Stages"} aside={tally}>
           <Timeline steps={steps} />
         </Section>
-        <div className="stack loose" data-leads={!!proposal}>
+        <div className="stack loose" data-leads={!!proposal} ref={results} tabIndex={-1}>
+          {proposal && (
+            <p className="proof-in-brief card line small">
+              <strong>{tally}.</strong>{" "}
+              <Prose text={log.phases.baseline_kept?.report?.summary ?? ""} />
+            </p>
+          )}
           {startsWithMistake && correction}
           {branch && task.kind === "learn" && !branch.startsWith(PASTED) && (
             <FreshInvitation lesson={session} branch={branch} />
@@ -61,7 +72,13 @@ export default function LearnSession({ session, log }: SessionProps) {
             />
           )}
           {proposal && status === "waiting" && (
-            <Review sessionId={session.id} proposal={proposal} log={log} notRun={notRun} />
+            <Review
+              sessionId={session.id}
+              proposal={proposal}
+              log={log}
+              notRun={notRun}
+              onDecided={showOutcome}
+            />
           )}
           {!startsWithMistake && correction}
           {(task.kind === "revise" || task.kind === "false_alarm") && (

@@ -21,10 +21,11 @@ interface Props {
   log: Log;
   /** The stages that the proof lacks. */
   notRun: Step[];
+  onDecided: () => void;
 }
 
 /** The proposed rules, for a human to keep, reword or turn down. */
-export function Review({ sessionId, proposal, log, notRun }: Props) {
+export function Review({ sessionId, proposal, log, notRun, onDecided }: Props) {
   const [choices, setChoices] = useDraft<Record<string, Choice>>(`review/${sessionId}`, {});
   const choose = (id: string, change: Choice) =>
     setChoices({ ...choices, [id]: { ...choices[id], ...change } });
@@ -74,6 +75,7 @@ export function Review({ sessionId, proposal, log, notRun }: Props) {
       </Disclosure>
       <DecisionBar
         sessionId={sessionId}
+        onDecided={onDecided}
         approval={lessons.length ? { verdict: "approve", lessons } : undefined}
         approveLabel={lessons.length ? `Approve ${count(lessons.length, "rule")}` : "Approve"}
       >

@@ -36,8 +36,8 @@ function withLineEndsOf(original: string, edited: string): string {
 export type Patch = ReturnType<typeof usePatch>;
 
 /** An agent's patch and a person's edits to it. Both outlive a reload. */
-export function usePatch(repository: string) {
-  const [revision, open] = useParameter("before");
+export function usePatch(repository: string, suggested?: string) {
+  const [revision = suggested, open] = useParameter("before");
   const isWanted = useParameter("from")[0] === "edit";
   const query = useQuery({
     queryKey: ["patch", repository, revision],

@@ -14,17 +14,20 @@ interface Props {
   /** What Approve sends. Without it, there is nothing to approve. */
   approval: Decision | undefined;
   approveLabel: string;
+  /** The bar is about to go, and the keyboard's focus needs somewhere to be. */
+  onDecided: () => void;
   /** What approval will do. */
   children: ReactNode;
 }
 
 const focus = (input: HTMLInputElement | null) => input?.focus();
 
-export function DecisionBar({ sessionId: id, approval, approveLabel, children }: Props) {
+export function DecisionBar({ sessionId: id, approval, approveLabel, onDecided, children }: Props) {
   const [rejecting, setRejecting] = useState(false);
   const decide = useMutation({
     mutationFn: (body: Decision) =>
       answer(api.POST("/api/v1/sessions/{id}/decision", { params: { path: { id } }, body })),
+    onSuccess: onDecided,
   });
   // The bar goes when the log shows the decision; until then it must not take another.
   const busy = decide.isPending || decide.isSuccess;
