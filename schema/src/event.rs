@@ -107,6 +107,9 @@ pub enum EventBody {
     Prevented {
         repository: String,
         breaches: Vec<Breach>,
+        /// Whether a script played the agent that made them.
+        #[serde(default)]
+        scripted: bool,
     },
 }
 

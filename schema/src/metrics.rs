@@ -145,6 +145,8 @@ pub struct Catch {
 #[serde(rename_all = "snake_case")]
 pub enum CatchSource {
     Session,
+    /// A fresh session in which a script played the agent.
+    Scripted,
     Laptop,
     Ci,
 }

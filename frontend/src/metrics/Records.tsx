@@ -11,7 +11,12 @@ import { count, dayName, duration, label } from "../ui/format";
 import { Facts, ListRow, PagedList } from "../ui/List";
 import { Prose } from "../ui/Prose";
 
-const SOURCES = { session: "In a session", laptop: "On a laptop", ci: "In CI" };
+const SOURCES = {
+  session: "In a session",
+  scripted: "Scripted agent",
+  laptop: "On a laptop",
+  ci: "In CI",
+};
 
 /** In the demo, every catch is one that a script made. */
 export function ScriptedCatches() {
@@ -37,6 +42,7 @@ export function Catches({ filters, empty }: { filters: Filters<"listCatches">; e
           <Facts>
             {!filters.rule && <span className="mono">{caught.rule}</span>}
             {caught.path && <span className="mono">{`${caught.path}:${caught.line}`}</span>}
+            {caught.source === "scripted" && SOURCES.scripted}
             {caught.repository_name}
             {caught.by}
             <Ago at={caught.at} />

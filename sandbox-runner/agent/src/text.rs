@@ -12,7 +12,5 @@ pub(crate) fn abridged(text: &str, limit: usize) -> Cow<'_, str> {
 
 /// The start of `text`, as one line with no control characters.
 pub fn one_line(text: &str, chars: usize) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    let spaced = words.filter(|word| !word.is_empty()).flat_map(|word| word.chars().chain([' ']));
-    spaced.take(chars).collect::<String>().trim_end().to_owned()
+    reflex_schema::one_line(text).chars().take(chars).collect::<String>().trim_end().to_owned()
 }

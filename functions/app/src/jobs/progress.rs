@@ -1,7 +1,7 @@
 //! What a runner reports while it works.
 
 use http::StatusCode;
-use reflex_schema::{Checkpoint, EventBatch, EventBody, Evidence};
+use reflex_schema::{CatchSource, Checkpoint, EventBatch, EventBody, Evidence};
 use serde_json::value::RawValue;
 
 use super::lease::{Guard, Lease};
@@ -70,8 +70,9 @@ fn count(account: &Account, events: &[EventBody]) -> Vec<Statement> {
     for event in events {
         match event {
             EventBody::Spent { phase, model, usage } => spent.push((*phase, &**model, *usage)),
-            EventBody::Prevented { repository, breaches } => {
-                prevented.extend(breaches.iter().map(|breach| (&**repository, breach)));
+            EventBody::Prevented { repository, breaches, scripted } => {
+                let source = if *scripted { CatchSource::Scripted } else { CatchSource::Session };
+                prevented.extend(breaches.iter().map(|breach| (&**repository, breach, source)));
             }
             EventBody::PhaseFinished(report) => {
                 delivered.extend(report.evidence.iter().filter_map(|evidence| match evidence {

@@ -2,7 +2,7 @@
 
 use axum::Json;
 use http::StatusCode;
-use reflex_schema::{Breach, CatchPage, CatchQuery, CatchReport, Sighting};
+use reflex_schema::{Breach, CatchPage, CatchQuery, CatchReport, CatchSource, Sighting};
 use serde_json::json;
 
 use super::{Account, day_of, repository_called};
@@ -49,14 +49,14 @@ pub async fn list(
 }
 
 /// Counts the breaches of `prevented` events, each with its repository's name.
-pub fn record(account: &Account, prevented: &[(&str, &Breach)]) -> Vec<Statement> {
+pub fn record(account: &Account, prevented: &[(&str, &Breach, CatchSource)]) -> Vec<Statement> {
     let insert = format!(
-        "{INSERT} SELECT workspace_id, ?2, ?3, ?4, {}, value ->> 1, value ->> 2, 'session', ?1,
+        "{INSERT} SELECT workspace_id, ?2, ?3, ?4, {}, value ->> 1, value ->> 2, value ->> 5, ?1,
                          value ->> 3, value ->> 4
                   FROM sessions, json_each(?5) WHERE sessions.id = ?1",
         repository_called("value ->> 0"),
     );
-    let row = |(repository, breach): &(&str, &Breach)| {
+    let row = |(repository, breach, source): &(&str, &Breach, CatchSource)| {
         json!([
             text::shorten(repository, 100),
             text::shorten(&breach.rule, 100),
@@ -64,9 +64,10 @@ pub fn record(account: &Account, prevented: &[(&str, &Breach)]) -> Vec<Statement
             hash(&format!("{}\0{}", breach.path, breach.fingerprint)),
             text::shorten(&breach.path, 1000),
             breach.line,
+            source,
         ])
     };
-    let statement = |chunk: &[(&str, &Breach)]| {
+    let statement = |chunk: &[(&str, &Breach, CatchSource)]| {
         let rows = db::list(&chunk.iter().map(row).collect::<Vec<_>>());
         sql!(&insert, account.session, day_of(account.at), account.at, account.person, rows)
     };

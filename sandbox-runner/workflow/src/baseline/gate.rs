@@ -172,8 +172,6 @@ fn rule_for_mixed_file(name: &str) -> Option<fn(&str, &str) -> Ruling> {
     Some(match name {
         "pyproject.toml" => |old, new| {
             let linters = ["tool.ruff", "tool.mypy", "tool.pyright", "tool.pylint", "tool.flake8"];
-            // A new one would otherwise switch the base's linters off for its whole folder.
-            let old = if old.trim().is_empty() { "[tool]" } else { old };
             rule_on_toml(old, new, &linters, &["tool.pytest"])
         },
         "Cargo.toml" => |old, new| {

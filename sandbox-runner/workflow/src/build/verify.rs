@@ -130,10 +130,11 @@ fn count_prevented(session: &Session, verdict: &Verdict) {
         !left.any(|now| (&now.rule, &now.path) == (&old.rule, &old.path))
     });
     if !breaches.is_empty() {
-        session
-            .timeline
-            .host
-            .emit(EventBody::Prevented { repository: repository.clone(), breaches });
+        session.timeline.host.emit(EventBody::Prevented {
+            repository: repository.clone(),
+            breaches,
+            scripted: false,
+        });
     }
 }
 

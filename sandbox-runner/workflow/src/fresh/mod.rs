@@ -70,7 +70,11 @@ pub fn run(host: &dyn Host, workspace: &Workspace, request: &Request) -> Result<
     timeline.run(Phase::Compare, || {
         let (conclusion, breaches) = compare::attempts(&control, &informed);
         if !breaches.is_empty() {
-            host.emit(EventBody::Prevented { repository: request.name.to_owned(), breaches });
+            host.emit(EventBody::Prevented {
+                repository: request.name.to_owned(),
+                breaches,
+                scripted: model.is_none(),
+            });
         }
         let finding = if conclusion.held { Finding::passed } else { Finding::failed };
         Ok((finding(conclusion.summary.clone(), Vec::new()), conclusion))
