@@ -68,6 +68,9 @@ test("a false alarm narrows its rule, which still catches the mistake", SLOW, as
     JSON.parse(stdout).map(({ path }) => path),
     ["returns.py"],
   );
+  const task = { kind: "false_alarm", rule, alarm: { ...alarm, line: 1 } };
+  const mistaken = await api.post("sessions", { repository: "shop", task });
+  assert.equal((await Array.fromAsync(api.events(mistaken.id))).at(-1).body.status, "failed");
   assert.equal((await api.get(`repositories/shop/rules/${rule}`)).false_alarms, 1);
 });
 

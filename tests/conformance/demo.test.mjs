@@ -123,6 +123,14 @@ for (const kind of HOSTS) {
       }
     });
 
+    test("requests that come side by side get no larger share", async () => {
+      const visitor = await host.visitor();
+      const post = () => visitor.request("POST", "sessions", newSession());
+      const answers = await Promise.all(Array.from({ length: 12 }, post));
+      assert.equal(answers.filter(({ status }) => status === 201).length, 3);
+      await visitor.post("visit/reset");
+    });
+
     test("a visitor's share of the runner is limited, and a reset does not renew it", async () => {
       const visitor = await host.visitor();
       const post = (body = newSession()) => visitor.request("POST", "sessions", body);

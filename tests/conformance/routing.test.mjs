@@ -136,6 +136,19 @@ onEachHost("routing and search", (world) => {
     assert.deepEqual((await world.member.get("metrics")).sessions, before);
   });
 
+  test("rules that wait on one branch move to the branch that revises one of them", async () => {
+    const { name: repository } = await world.addRepository();
+    await world.published([lesson("a"), lesson("b")], { repository });
+    const job = await world.started(revise("a", { action: "edit", level: "warn" }, repository));
+    const proposal = { kind: "lessons", lessons: [lesson("a")], files: [] };
+    await job.finish({ status: "waiting", proposal }, {});
+    await world.member.post(`sessions/${job.session_id}/decision`, { verdict: "approve" });
+    const published = { ...PUBLISHED, branch: "reflex/revised" };
+    await (await world.runner.claim()).finish({ ...DONE, published }, {});
+    const sibling = await world.member.get(`repositories/${repository}/rules/b`);
+    assert.equal(sibling.branch, published.branch);
+  });
+
   test("an edit keeps a rule's origin, and a retirement takes effect when it is merged", async () => {
     const { name: repository } = await world.addRepository();
     const origin = await world.published([lesson("a")], { repository });

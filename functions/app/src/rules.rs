@@ -23,8 +23,8 @@ const SELECT: &str = r#"
            (SELECT count(*) FROM catches
             WHERE repository_id = item.repository_id AND rule = item.id) AS catches,
            (SELECT count(*) FROM sessions
-            WHERE repository_id = item.repository_id AND rule = item.id AND kind = 'learn')
-               AS false_alarms
+            WHERE repository_id = item.repository_id AND rule = item.id AND kind = 'learn'
+              AND status NOT IN ('failed', 'cancelled', 'rejected')) AS false_alarms
     FROM rules AS item
     JOIN repositories ON repositories.id = repository_id
     JOIN principals ON principals.id = approved_by"#;
@@ -123,6 +123,19 @@ pub async fn index(app: &App, approval: &Approval<'_>, lesson: &Lesson) -> Resul
         if lesson.rule.retired.is_some() { RuleStatus::Retiring } else { RuleStatus::Approved },
         approval.proved,
     ))
+}
+
+/// Points the rules that wait on `earlier` at the branch that builds on it, so that nobody is sent
+/// to merge a rule as it was before its revision.
+pub fn follow(approval: &Approval, earlier: &str) -> Statement {
+    sql!(
+        "UPDATE rules SET branch = ?3, commit_id = ?4
+         WHERE repository_id = ?1 AND branch = ?2 AND status = 'approved'",
+        approval.repository,
+        earlier,
+        approval.published.branch,
+        approval.published.commit,
+    )
 }
 
 /// Brings a repository's statuses in line with the rules that its default branch holds.

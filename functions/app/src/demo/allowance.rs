@@ -3,11 +3,24 @@
 use reflex_schema::Task;
 
 use crate::db::sql;
+use crate::ports::Statement;
 use crate::{App, Error, Result};
 
 const MAX_JOBS: u32 = 60;
 const MAX_OPEN_JOBS: u32 = 3;
 const MAX_TASK_BYTES: usize = 64 << 10;
+const HAS_ROOM: &str =
+    "(SELECT count(*) FROM jobs WHERE state IN ('queued', 'leased') AND workspace_id = ?1) < ?2";
+
+/// The condition for a new session's batch, since requests may come side by side, and its refusal.
+pub fn room(workspace: &str) -> (Statement, Error) {
+    (sql!(HAS_ROOM, workspace, MAX_OPEN_JOBS), too_busy())
+}
+
+fn too_busy() -> Error {
+    let message = format!("You have {MAX_OPEN_JOBS} sessions under way. Let one finish.");
+    Error::RateLimited { message, retry_seconds: 5 }
+}
 
 impl App {
     pub(crate) fn check_demo_task(&self, task: &Task) -> Result<()> {
@@ -30,15 +43,8 @@ impl App {
         if !self.config.is_demo() {
             return Ok(());
         }
-        let busy = sql!(
-            "SELECT 1 FROM jobs WHERE state IN ('queued', 'leased') AND workspace_id = ?1
-             LIMIT 1 OFFSET ?2",
-            workspace,
-            MAX_OPEN_JOBS - 1,
-        );
-        if self.any(busy).await? {
-            let message = format!("You have {MAX_OPEN_JOBS} sessions under way. Let one finish.");
-            return Err(Error::RateLimited { message, retry_seconds: 5 });
+        if !self.any(sql!(format!("SELECT 1 WHERE {HAS_ROOM}"), workspace, MAX_OPEN_JOBS)).await? {
+            return Err(too_busy());
         }
         let charge = sql!(
             "UPDATE workspaces SET jobs_asked = jobs_asked + 1 WHERE id = ?1 AND jobs_asked < ?2

@@ -1,7 +1,7 @@
 //! The public demo: visitors, each with a workspace that expires.
 
 mod address;
-mod allowance;
+pub mod allowance;
 mod cleanup;
 
 use axum::response::{IntoResponse, Response};

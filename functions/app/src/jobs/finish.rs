@@ -180,6 +180,11 @@ async fn index_approved(
         in_force,
     };
     let mut statements = Vec::new();
+    if let Task::Revise { memory: Some(earlier), .. }
+    | Task::FalseAlarm { memory: Some(earlier), .. } = app.load(&payloads.task).await?
+    {
+        statements.push(rules::follow(&approval, &earlier));
+    }
     for lesson in decision.kept(&lessons) {
         statements.push(rules::index(app, &approval, &lesson).await?);
     }

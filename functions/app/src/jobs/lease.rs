@@ -40,6 +40,7 @@ pub struct Lease {
 /// The payloads of a leased job and its session.
 #[derive(Deserialize)]
 pub struct Payloads {
+    pub task: Payload,
     pub checkpoint: Option<Payload>,
     pub proposal: Option<Payload>,
     pub decision: Option<Payload>,
@@ -96,7 +97,7 @@ impl Lease {
 
     pub async fn payloads(&self, app: &App) -> Result<Payloads> {
         let query = sql!(
-            "SELECT checkpoint, proposal, decision
+            "SELECT task, checkpoint, proposal, decision
              FROM jobs JOIN sessions ON sessions.id = session_id WHERE lease = ?1",
             self.lease,
         );

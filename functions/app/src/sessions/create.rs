@@ -9,6 +9,7 @@ use reflex_schema::{
 use super::{MAX_BODY_BYTES, search, task};
 use crate::access::{Action, Caller, Principal};
 use crate::db::{list, sql};
+use crate::demo::allowance;
 use crate::metrics::budgets;
 use crate::ports::Statement;
 use crate::web::Input;
@@ -63,6 +64,10 @@ pub async fn start(
         member.workspace,
         MAX_QUEUED,
     );
+    let (has_room, no_room) = match app.config.is_demo() {
+        true => allowance::room(&member.workspace),
+        false => (has_room, Error::QueueFull(MAX_QUEUED)),
+    };
     let mut statements = vec![
         sql!(
             "INSERT INTO sessions (id, workspace_id, kind, title, status, task, parent_id, rule,
@@ -85,7 +90,7 @@ pub async fn start(
     statements.extend(also(&id));
     if !app.batch_if(has_room, statements).await? {
         app.discard(&stored).await;
-        return Err(Error::QueueFull(MAX_QUEUED));
+        return Err(no_room);
     }
     app.wake_runners(&member.workspace).await;
     app.session(&member.workspace, &id).await
