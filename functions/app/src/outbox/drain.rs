@@ -4,7 +4,7 @@ use reflex_schema::Timestamp;
 use serde::Deserialize;
 
 use super::{Again, Effect};
-use crate::db::sql;
+use crate::db::{decode, sql};
 use crate::ports::Statement;
 use crate::{App, DAY_MS, Error, Result, text};
 
@@ -88,35 +88,54 @@ impl App {
     /// Runs what is due, without holding up the answer. Call it after writing an effect; the next
     /// tick makes up for a call that is missed.
     pub(crate) fn wake_outbox(&self) {
-        if self.config.is_demo() {
-            return;
+        if !self.config.is_demo() {
+            self.drain_in_background(None);
         }
-        let app = self.clone();
-        self.ports.system.spawn(Box::pin(async move {
-            if let Err(error) = app.drain().await {
-                tracing::error!("the outbox failed: {error:#}");
-            }
-        }));
+    }
+
+    /// Stores effects and starts on what is due. One query does both, since webhooks come in bursts.
+    pub(super) async fn store_and_wake(&self, effects: Statement) -> Result<()> {
+        if let Some(attempt) = self.lease_after(vec![effects]).await? {
+            self.drain_in_background(Some(attempt));
+        }
+        Ok(())
     }
 
     pub(crate) fn forget_old_effects(&self) -> Statement {
         sql!("DELETE FROM outbox WHERE finished_at <= ?1", self.now() - KEEP_MS)
     }
 
-    async fn drain(&self) -> Result<()> {
-        let deadline = self.now() + DRAIN_MS;
-        for _ in 0..MAX_PER_DRAIN {
-            let Some(attempt) = self.first::<Attempt>(self.lease_next()).await? else { break };
-            let statement = match self.attempt(&attempt).await {
+    fn drain_in_background(&self, leased: Option<Attempt>) {
+        let app = self.clone();
+        self.ports.system.spawn(Box::pin(async move {
+            if let Err(error) = app.drain(leased).await {
+                tracing::error!("the outbox failed: {error:#}");
+            }
+        }));
+    }
+
+    async fn drain(&self, mut leased: Option<Attempt>) -> Result<()> {
+        let (deadline, mut count) = (self.now() + DRAIN_MS, 0);
+        if leased.is_none() {
+            leased = self.lease_after(Vec::new()).await?;
+        }
+        while let Some(attempt) = leased {
+            let ending = match self.attempt(&attempt).await {
                 Ok(again) => attempt.end(again, None, self.now()),
                 Err(error) => attempt.fail(&error, self.now()),
             };
-            self.batch(vec![statement]).await?;
-            if self.now() > deadline {
-                break;
+            count += 1;
+            if count == MAX_PER_DRAIN || self.now() > deadline {
+                return self.batch(vec![ending]).await.map(drop);
             }
+            leased = self.lease_after(vec![ending]).await?;
         }
         Ok(())
+    }
+
+    async fn lease_after(&self, mut statements: Vec<Statement>) -> Result<Option<Attempt>> {
+        statements.push(self.lease_next());
+        Ok(decode(self.batch(statements).await?)?.pop())
     }
 
     async fn attempt(&self, attempt: &Attempt) -> Result<Again> {

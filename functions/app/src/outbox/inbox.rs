@@ -28,9 +28,7 @@ impl App {
 
     /// Stores the effects that a verified webhook asks for, and gives its answer.
     pub(crate) async fn accept(&self, effects: Statement) -> Result<StatusCode> {
-        if self.any(effects).await? {
-            self.wake_outbox();
-        }
+        self.store_and_wake(effects).await?;
         Ok(StatusCode::ACCEPTED)
     }
 }

@@ -53,11 +53,11 @@ impl Effect {
     }
 
     /// Asks for the effect, unless `key` has been asked for in the last week. Effects that share a
-    /// `lane` run one at a time, in order. It gives a row if the effect is new.
+    /// `lane` run one at a time, in order.
     pub fn once(&self, workspace: &str, key: &str, lane: Option<&str>, at: Timestamp) -> Statement {
         sql!(
             "INSERT INTO outbox (workspace_id, key, lane, effect, due_at) VALUES (?1, ?2, ?3, ?4, ?5)
-             ON CONFLICT DO NOTHING RETURNING number",
+             ON CONFLICT DO NOTHING",
             workspace,
             key,
             lane,
@@ -80,8 +80,7 @@ pub fn coalesced(mut select: Statement) -> Statement {
          ON CONFLICT DO UPDATE SET effect = excluded.effect, finished_at = NULL,
              due_at = iif(attempts > 0, due_at,
                           min(coalesce(due_at, excluded.due_at), excluded.due_at)),
-             again_at = min(coalesce(again_at, excluded.due_at), excluded.due_at)
-         RETURNING number",
+             again_at = min(coalesce(again_at, excluded.due_at), excluded.due_at)",
         select.sql,
     );
     select
