@@ -80,6 +80,7 @@ impl<'t> Rewrite<'t> {
                 && root.contains(self.edit.parents.0)
                 && !self.is_given_record()
             || root.unwrapped() != root
+            || self.after.iter().any(|new| is_unsized(*new))
             || root.is_name() && root.parent().is_some_and(has_sigil)
             || (root.is_record() && root.parent().is_some_and(|parent| !parent.is_statement()))
             || root.parent().is_some_and(Node::is_record)
@@ -279,6 +280,14 @@ fn is_small<'t>(nodes: impl Iterator<Item = Node<'t>> + Clone) -> bool {
     nodes.clone().map(Node::size).sum::<usize>() <= MAX_NODES
         && nodes.clone().map(|node| node.range().len()).sum::<usize>() <= MAX_BYTES
         && !nodes.flat_map(Node::subtree).any(Node::is_cut)
+}
+
+/// A Rust type such as `[T]`, which can take another's place only behind a pointer.
+fn is_unsized(node: Node) -> bool {
+    let is_slice =
+        node.kind() == "array_type" && node.text().starts_with('[') && node.text().ends_with(']');
+    is_slice && node.child("length").is_none() && node.code.is_compiled()
+        || node.kind() == "primitive_type" && node.text() == "str"
 }
 
 /// A sign such as `@` or `&` and the name that it marks.
