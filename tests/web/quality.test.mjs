@@ -36,7 +36,7 @@ onOneHost("every page", { runner: false }, (stack) => {
       plan: "# Plan\n\n- [ ] Add `receipts.py`\n\n| File | Change |\n|---|---|\n| a | b |",
     };
     const waiting = await play([started("plan")], { ending: { status: "waiting", proposal } });
-    const settings = ["repositories", "runners", "models", "budgets", "members", "tokens"].map(
+    const settings = ["repositories", "runners", "models", "budgets", "members", "tokens", "forges"].map(
       (tab) => `/settings/${tab}`,
     );
 
