@@ -2,8 +2,9 @@
 """Times `reflex run` on the demo with an instant model, and measures a long session's memory.
 
 The floor is a shell script that makes the same commit in a new worktree and runs the same checks
-on it once, side by side and in no sandbox. A first session also runs the base's tests; later ones
-find that result cached. The three take turns, and a time is the median of its runs.
+on it, side by side and in no sandbox. A first session also runs the base's tests, so the script is
+timed with and without those; later sessions find that result cached. All take turns, and a time is
+the median of its runs.
 """
 
 import argparse
@@ -30,8 +31,13 @@ printf '%s' "$2" > shop/discount.py
 git add --all
 git -c user.name=Developer -c user.email=demo@example.com commit --quiet --message Discount
 mypy & types=$!
+if [ "$3" = base ]; then
+  git worktree add --quiet --detach ../base main
+  (cd ../base && python3 -m pytest && git worktree remove --force .) & base=$!
+fi
 python3 -m pytest
 wait $types
+[ "$3" != base ] || wait $base
 git worktree remove --force .
 """
 
@@ -69,19 +75,20 @@ def session(reflex: str, demo: Path, server: str, steps: list[object]) -> tuple[
 
 
 def measure(options: argparse.Namespace, demo: Path, server: str) -> None:
-    times: dict[str, list[float]] = {"script": [], "first": [], "later": []}
+    times: dict[str, list[float]] = {"plain": [], "base": [], "first": [], "later": []}
     for lap in range(options.runs):
-        started = time.perf_counter()
-        run(["sh", "-ec", FLOOR, "sh", str(lap), code(lap)], demo)
-        times["script"].append(time.perf_counter() - started)
+        for name in ("plain", "base"):
+            started = time.perf_counter()
+            run(["sh", "-ec", FLOOR, "sh", f"{name}{lap}", code(lap), name], demo)
+            times[name].append(time.perf_counter() - started)
         shutil.rmtree(demo / ".git/reflex", ignore_errors=True)
         for name, number in (("first", 1000 + lap), ("later", 2000 + lap)):
             write = call("write_file", path="shop/discount.py", content=code(number))
             times[name].append(session(options.reflex, demo, server, [write])[0])
-    floor, first, later = (statistics.median(each) for each in times.values())
-    print(f"Shell script {floor:.3f} s")
-    print(f"First session {first:.3f} s: {first / floor:.2f}x")
-    print(f"Later session {later:.3f} s: {later / floor:.2f}x")
+    plain, base, first, later = (statistics.median(each) for each in times.values())
+    print(f"Shell script {plain:.3f} s, and {base:.3f} s with the base's tests")
+    print(f"First session {first:.3f} s: {first / base:.2f}x that, {first / plain:.2f}x without")
+    print(f"Later session {later:.3f} s: {later / plain:.2f}x")
 
     printing = [call("shell", command=f"seq {n}000 {n}000000 | head -c 8192") for n in range(1, 10)]
     steps: list[object] = [call("write_file", path="shop/discount.py", content=code(0))]
