@@ -126,6 +126,15 @@ onEachHost("steering", (world) => {
     await next.finish(DONE);
   });
 
+  test("a plan that is sent back as it was proposed is no edit", async () => {
+    const job = await world.started();
+    await job.finish(PLAN);
+    await act(job, "decision", { verdict: "approve", plan: PLAN.proposal.plan });
+    const next = await world.runner.claim();
+    assert.deepEqual(next.decision, { verdict: "approve" });
+    await next.finish(DONE);
+  });
+
   test("a rejected plan ends the Plan phase", async () => {
     const job = await world.started();
     await job.finish(PLAN);

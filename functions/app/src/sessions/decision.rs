@@ -113,6 +113,11 @@ fn check(decision: &mut Decision, proposal: &Proposal) -> Result<Phase> {
         (Decision::Approve { plan: Some(_), .. }, Proposal::Lessons { .. }) => {
             return invalid("This session proposes lessons. Leave `plan` out.");
         }
+        (Decision::Approve { plan, .. }, Proposal::Plan { plan: proposed })
+            if plan.as_deref().map(str::trim) == Some(proposed.trim()) =>
+        {
+            *plan = None;
+        }
         (Decision::Approve { plan: Some(plan), .. }, _) => {
             *plan = text::prose("plan", plan, MAX_REQUEST_CHARS)?;
             if plan.is_empty() {
