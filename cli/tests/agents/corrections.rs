@@ -152,8 +152,8 @@ fn the_turns_survive_garbage_collection() {
     learn(&project).exits(0);
 }
 
-#[test]
-fn a_second_run_finds_the_correction_before() {
+/// Two typed corrections, and the words of the later one.
+fn corrected_twice() -> (Project, &'static str) {
     let project = started();
     let agent = Agent::of(&project);
     agent.turn("Add refunds", "refunds.py", MISTAKE);
@@ -161,6 +161,12 @@ fn a_second_run_finds_the_correction_before() {
     agent.turn("Add a clock", "clock.py", "def stamp(order):\n    order.at = datetime.now()\n");
     let words = "Always use our clock, never datetime.now";
     agent.turn(words, "clock.py", "def stamp(order):\n    order.at = clock.current()\n");
+    (project, words)
+}
+
+#[test]
+fn a_second_run_finds_the_correction_before() {
+    let (project, words) = corrected_twice();
 
     learn(&project).exits(0).says(words).never_says(TYPED);
     learn(&project).exits(0).says(TYPED);
@@ -246,13 +252,7 @@ fn a_secret_in_a_typed_correction_is_neither_stored_nor_committed() {
 
 #[test]
 fn a_correction_that_was_turned_down_gives_way_to_the_one_before() {
-    let project = started();
-    let agent = Agent::of(&project);
-    agent.turn("Add refunds", "refunds.py", MISTAKE);
-    agent.turn(TYPED, "refunds.py", CORRECTED);
-    agent.turn("Add a clock", "clock.py", "def stamp(order):\n    order.at = datetime.now()\n");
-    let words = "Always use our clock, never datetime.now";
-    agent.turn(words, "clock.py", "def stamp(order):\n    order.at = clock.current()\n");
+    let (project, words) = corrected_twice();
     let refuse = || project.reflex_with_input(&["learn", "--skip-baseline"], "n\n").exits(1);
 
     refuse().says(words);

@@ -68,6 +68,11 @@ impl Workspace {
     }
 
     pub(crate) fn run(&self, tree: &Oid, task: &Task) -> Result<Outcome> {
+        Ok(self.environment()?.run(Some(tree), task, &|_| {})?.0)
+    }
+
+    /// Where this workspace's commands run.
+    pub(crate) fn environment(&self) -> Result<Environment<'_>> {
         let (repo, checkout) = (&self.repo, self.checkout.as_deref());
         let (config, sandbox) = match self.for_commands.0.get() {
             Some(known) => known,
@@ -78,8 +83,7 @@ impl Workspace {
                 self.for_commands.0.get_or_init(|| (config, sandbox))
             }
         };
-        let environment = Environment::reusing(sandbox, repo, checkout, config);
-        Ok(environment.run(Some(tree), task, &|_| {})?.0)
+        Ok(Environment::reusing(sandbox, repo, checkout, config))
     }
 
     pub fn sandbox_settings(&self) -> reflex_sandbox::Result<Settings> {

@@ -9,7 +9,6 @@ use reflex_sandbox::Task;
 use reflex_schema::{Breach, CheckKind, CheckResult, Level, MessageKind, Outcome};
 
 use crate::Workspace;
-use crate::environment::Environment;
 use crate::timeline::{count, milliseconds};
 
 const MAX_BREACHES: usize = 200;
@@ -122,9 +121,7 @@ fn failure_of(
     command: &str,
     must_stop: &(dyn Fn() -> bool + Sync),
 ) -> Result<Option<String>> {
-    let (Workspace { repo, checkout, .. }, config) = (workspace, workspace.config()?);
-    let environment =
-        Environment::new(workspace.sandbox_settings()?, repo, checkout.as_deref(), &config)?;
+    let environment = workspace.environment()?;
     let run = || environment.run(Some(tree), &Task::shell(command), &|_| {});
     let (outcome, _) = environment.sandbox.halt().when(must_stop, run)?;
     Ok((!outcome.succeeded()).then_some(outcome.output))
