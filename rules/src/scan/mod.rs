@@ -16,6 +16,7 @@ use self::cache::FindingsCache;
 use self::changes::Change;
 pub use self::changes::{is_merging, staged_tree};
 use self::newness::Version;
+pub use self::reading::is_binary;
 pub(crate) use self::reading::read_text;
 use self::reading::{File, Reading};
 pub use self::rule_set::RuleSet;

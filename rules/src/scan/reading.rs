@@ -185,7 +185,7 @@ fn read_bytes(path: &Path, expected: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn is_binary(bytes: &[u8]) -> bool {
+pub fn is_binary(bytes: &[u8]) -> bool {
     memchr::memchr(0, &bytes[..bytes.len().min(SNIFF_BYTES)]).is_some()
 }
 

@@ -8,13 +8,14 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use anyhow::Result;
 use globset::GlobBuilder;
+use reflex_rules::is_binary;
 use reflex_sandbox::{Secrets, SeenFile};
 use regex::bytes::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::paths::{Location, prefix};
-use super::text::{is_binary, without_mark};
+use super::text::without_mark;
 use super::{Call, Done, PAGE_BYTES, Scene, refuse};
 use crate::build::watch::watch;
 use crate::count;

@@ -4,12 +4,13 @@ use std::fmt::Write;
 
 use anyhow::Result;
 use reflex_agent::{Message, image};
+use reflex_rules::is_binary;
 use reflex_sandbox::Error;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::paths::Location;
-use super::text::{Occurrences, as_text, clipped, in_style_of, is_binary};
+use super::text::{Occurrences, as_text, clipped, in_style_of};
 use super::{Call, Done, PAGE_BYTES, Scene, refuse};
 use crate::build::guidance::Base;
 use crate::count;

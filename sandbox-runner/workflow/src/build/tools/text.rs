@@ -3,8 +3,6 @@
 use memchr::memmem;
 
 const MARK: &[u8] = "\u{feff}".as_bytes();
-/// As much as git looks at.
-const SNIFFED_BYTES: usize = 8000;
 
 pub fn as_text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(without_mark(bytes)).replace("\r\n", "\n")
@@ -12,10 +10,6 @@ pub fn as_text(bytes: &[u8]) -> String {
 
 pub fn without_mark(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix(MARK).unwrap_or(bytes)
-}
-
-pub fn is_binary(bytes: &[u8]) -> bool {
-    memchr::memchr(0, &bytes[..bytes.len().min(SNIFFED_BYTES)]).is_some()
 }
 
 /// At most about `bytes` of a line.
