@@ -135,3 +135,8 @@ impl Git {
         })
     }
 }
+
+/// The result of a thread on which git ran beside other work. Its panic goes on in the caller.
+pub fn joined<T>(thread: thread::ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}

@@ -4,7 +4,9 @@
 //! configuration names.
 
 mod command;
+mod discovery;
 mod error;
+pub mod evidence;
 mod merge;
 mod patch;
 mod repo;
@@ -13,7 +15,7 @@ mod snapshot;
 mod tree;
 mod working_tree;
 
-pub use command::Git;
+pub use command::{Git, joined};
 pub use error::{Error, Result};
 pub use merge::Conflicted;
 pub use repo::{Oid, Repo};

@@ -1,4 +1,4 @@
-//! Finding a repository and naming its revisions.
+//! A repository, and the names of its revisions.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -35,35 +35,12 @@ impl fmt::Display for Oid {
 
 #[derive(Clone, Debug)]
 pub struct Repo {
-    root: PathBuf,
-    git_dir: PathBuf,
-    common_dir: PathBuf,
+    pub(crate) root: PathBuf,
+    pub(crate) git_dir: PathBuf,
+    pub(crate) common_dir: PathBuf,
 }
 
 impl Repo {
-    /// The working tree that `dir` is in.
-    pub fn discover(dir: &Path) -> Result<Self> {
-        let found = Git::new(dir, "rev-parse")
-            .args(["--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"])
-            .text();
-        let paths = match found {
-            Err(Error::Failed { stderr, .. })
-                if stderr.contains("not a git repository") || stderr.contains("work tree") =>
-            {
-                return Err(Error::NotARepository(dir.to_owned()));
-            }
-            found => found?,
-        };
-        match paths.lines().collect::<Vec<_>>()[..] {
-            [root, git_dir, common_dir] => Ok(Self {
-                root: root.into(),
-                git_dir: git_dir.into(),
-                common_dir: common_dir.into(),
-            }),
-            _ => Err(Error::Unreadable("rev-parse")),
-        }
-    }
-
     /// The bare repository at `dir`, which is created if need be.
     pub fn bare(dir: &Path) -> Result<Self> {
         std::fs::create_dir_all(dir)?;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::working_tree::joined;
+use crate::joined;
 use crate::{Error, Oid, Repo, Result};
 
 /// A chain of this many snapshots replaces the one before it, and a new chain starts.

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::thread;
 
 use crate::tree::ScratchIndex;
-use crate::{Oid, Repo, Result};
+use crate::{Oid, Repo, Result, joined};
 
 /// A larger file that nobody added is data, and a copy of each version of it would fill `.git`.
 pub const MAX_UNTRACKED_BYTES: u64 = 8 << 20;
@@ -42,8 +42,4 @@ impl Repo {
         }
         Ok((index.write_tree()?, too_large))
     }
-}
-
-pub(crate) fn joined<T>(thread: thread::ScopedJoinHandle<T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -2,16 +2,16 @@
 //! most of a cached scan, so its answer is kept for as long as nothing that it rests on changes.
 
 use std::collections::HashSet;
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 
 use rayon::prelude::*;
 use reflex_git::Repo;
+use reflex_git::evidence::{self, Evidence, Stamp};
 use serde::{Deserialize, Serialize};
 
 use super::cache::Slot;
-use super::stamp::Stamp;
 use crate::Result;
 
 /// The files that the index lists, each once.
@@ -58,140 +58,64 @@ fn folders_of(paths: &[String]) -> HashSet<&str> {
 #[derive(Serialize, Deserialize)]
 struct Listing {
     paths: Vec<String>,
-    /// Each folder that git reads, and each `.gitignore` in one.
-    watched: Vec<(String, Stamp)>,
-    setup: Setup,
+    evidence: Vec<Evidence>,
 }
 
 /// The tracked and unignored files.
 pub(super) fn cached(repo: &Repo) -> Result<Vec<String>> {
-    let started = SystemTime::now();
-    let slot = Slot::new(repo, "listing", []);
-    let (setup, kept) = std::thread::scope(|scope| {
-        let setup = scope.spawn(|| Setup::read(repo));
-        let kept = slot.load().and_then(|bytes| postcard::from_bytes::<Listing>(&bytes).ok());
-        let is_same = |(path, stamp): &(_, _)| Stamp::at(&repo.root().join(path)) == Some(*stamp);
-        let kept = kept.filter(|kept| kept.watched.par_iter().all(is_same));
-        (setup.join().ok().flatten(), kept)
-    });
-    if let Some(kept) = kept.filter(|kept| Some(&kept.setup) == setup.as_ref()) {
+    let key = format!("{:?}", (repo.root(), evidence::variables()));
+    let slot = Slot::new(repo, "listing", [key.as_bytes()]);
+    let kept = slot.load().and_then(|bytes| postcard::from_bytes::<Listing>(&bytes).ok());
+    if let Some(kept) = kept.filter(|kept| evidence::holds(&kept.evidence)) {
         return Ok(kept.paths);
     }
 
+    let began = now_by_folder_stamps(repo.git_dir());
     let (tracked, untracked) = rayon::join(|| tracked(repo), || untracked(repo));
     let mut paths = [tracked?, untracked?].concat();
     drop_those_behind_links(repo, &mut paths);
-    let Some((setup, watched)) = setup.zip(watch(repo, &paths, started)) else { return Ok(paths) };
-    let listing = Listing { paths, watched, setup };
+    // What changed while it was being listed may have been missed.
+    let evidence = began.and_then(|began| {
+        gather(repo, &paths).filter(|all| all.iter().all(|one| one.is_older_than(began)))
+    });
+    let Some(evidence) = evidence else { return Ok(paths) };
+    let listing = Listing { paths, evidence };
     slot.store(&postcard::to_stdvec(&listing).unwrap_or_default());
     Ok(listing.paths)
 }
 
-/// What git's answer rests on outside the working tree.
-#[derive(PartialEq, Serialize, Deserialize)]
-struct Setup {
-    settings: Vec<String>,
-    index: Stamp,
-    /// The clone's patterns of ignored files, and the user's.
-    excludes: [Option<Vec<u8>>; 2],
-}
-
-impl Setup {
-    fn read(repo: &Repo) -> Option<Self> {
-        let now = SystemTime::now();
-        let query = repo.git("config").args(["-z", "--path", "--get-regexp"]);
-        let wanted = r"^core\.(excludesfile|ignorecase|precomposeunicode)$";
-        let settings = query.arg(wanted).text_if_found().ok()?.unwrap_or_default();
-        let settings: Vec<_> = settings.split('\0').map(str::to_owned).collect();
-        let chosen = settings.iter().rev().find_map(|s| s.strip_prefix("core.excludesfile\n"));
-        let users = chosen.map(|path| repo.root().join(path)).or_else(default_excludes);
-        let excludes = [Some(repo.common_dir().join("info/exclude")), users];
-        let index = fs::metadata(repo.git_dir().join("index")).ok()?;
-        Some(Self {
-            index: Some(Stamp::of(&index)).filter(|stamp| stamp.has_settled_by(now))?,
-            excludes: excludes.map(|path| fs::read(path?).ok()),
-            settings,
-        })
-    }
-}
-
-fn default_excludes() -> Option<PathBuf> {
-    let folder = |name| std::env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
-    let config = folder("XDG_CONFIG_HOME").or_else(|| Some(folder("HOME")?.join(".config")))?;
-    Some(config.join("git/ignore"))
-}
-
-/// The stamps that vouch for `paths`, which git listed after `started`. `None` if there are none
-/// to trust.
-fn watch(repo: &Repo, paths: &[String], started: SystemTime) -> Option<Vec<(String, Stamp)>> {
-    let device = device_that_stamps_folders(repo.git_dir())?;
-    let listed: HashSet<_> = folders_of(paths).iter().map(|path| format!("./{path}")).collect();
-    let (mut level, mut watched) = (vec![".".to_owned()], Vec::new());
-    let mut unlisted = Vec::new();
-    while !level.is_empty() {
-        let read = |folder: &String| Entries::of(repo.root(), folder);
-        let read: Vec<_> = level.par_iter().map(read).collect::<Option<_>>()?;
-        for (folder, entries) in std::mem::take(&mut level).into_iter().zip(read) {
-            // Git does not enter another repository.
-            if !entries.has_git || folder == "." || listed.contains(&folder) {
-                for inner in entries.folders {
-                    if listed.contains(&inner) { &mut level } else { &mut unlisted }.push(inner);
-                }
-            }
-            watched.extend(entries.gitignore.into_iter().chain([folder]));
-        }
-        if level.is_empty() {
-            // Each of these is ignored, or holds nothing unignored yet.
-            level = unignored(repo, std::mem::take(&mut unlisted))?;
-        }
-    }
-    let stamp = |path: String| {
-        let stamp = Stamp::at(&repo.root().join(&path))?;
-        (stamp.device == device && stamp.has_settled_by(started)).then_some((path, stamp))
-    };
-    watched.into_par_iter().map(stamp).collect()
-}
-
-/// Some file systems leave a folder's times alone when a file is added to it.
-fn device_that_stamps_folders(folder: &Path) -> Option<u64> {
-    let before = Stamp::at(folder)?;
+/// `None` on a file system that leaves a folder's times alone when a file is added to it.
+fn now_by_folder_stamps(folder: &Path) -> Option<Stamp> {
+    let before = Stamp::of(folder);
     let _probe = tempfile::NamedTempFile::new_in(folder).ok()?;
-    (Stamp::at(folder)? != before).then_some(before.device)
+    Some(Stamp::of(folder)).filter(|after| *after != before)
 }
 
-#[derive(Default)]
-struct Entries {
-    folders: Vec<String>,
-    gitignore: Option<String>,
-    has_git: bool,
-}
-
-impl Entries {
-    fn of(root: &Path, folder: &str) -> Option<Self> {
-        let mut entries = Self::default();
-        for entry in fs::read_dir(root.join(folder)).ok()? {
-            let entry = entry.ok()?;
-            let name = entry.file_name();
-            if name == ".git" {
-                entries.has_git = true;
-            } else if entry.file_type().ok()?.is_dir() {
-                entries.folders.push(format!("{folder}/{}", name.to_str()?));
-            } else if name.eq_ignore_ascii_case(".gitignore") {
-                entries.gitignore = Some(format!("{folder}/{}", name.to_str()?));
+/// What vouches for `paths`.
+fn gather(repo: &Repo, paths: &[String]) -> Option<Vec<Evidence>> {
+    let entered = folders_of(paths);
+    let entered: HashSet<_> =
+        entered.into_iter().chain([""]).map(|it| repo.root().join(it)).collect();
+    // A folder that is itself listed is another repository, which git does not enter.
+    let listed: HashSet<_> = paths.iter().map(|path| repo.root().join(path)).collect();
+    let probed_device = repo.git_dir().metadata().ok()?.dev();
+    let (mut all, mut bare) = (evidence::of_settings(repo).ok()?, Vec::new());
+    for folder in &entered {
+        // The index also lists the files of deleted folders, whose parents vouch for that.
+        let Some(about) = folder.metadata().ok().filter(Metadata::is_dir) else { continue };
+        let entries = evidence::read_names(folder).filter(|_| about.dev() == probed_device)?;
+        all.extend(evidence::of_folder(
+            folder,
+            entries.iter().map(|(name, kind)| (&**name, *kind)),
+        ));
+        for (name, _) in entries.iter().filter(|(_, kind)| kind.is_dir()) {
+            match folder.join(name) {
+                inner if entered.contains(&inner) => {}
+                inner if listed.contains(&inner) => all.push(Evidence::of_file(inner)),
+                inner => bare.push(inner),
             }
         }
-        Some(entries)
     }
-}
-
-fn unignored(repo: &Repo, mut folders: Vec<String>) -> Option<Vec<String>> {
-    if !folders.is_empty() {
-        // It refuses this setting. The `./` before each path has the same effect.
-        let query = repo.git("check-ignore").env("GIT_LITERAL_PATHSPECS", "0");
-        let query = query.args(["--no-index", "--stdin", "-z"]).input(folders.join("\0"));
-        let ignored = query.text_if_found().ok()?.unwrap_or_default();
-        let ignored: HashSet<_> = ignored.split('\0').collect();
-        folders.retain(|folder| !ignored.contains(folder.as_str()));
-    }
-    Some(folders)
+    all.extend(evidence::of_bare_folders(repo, bare).ok()?);
+    Some(all)
 }

@@ -235,7 +235,7 @@ impl<'a> Scan<'a> {
             tracked.retain(|path| self.selects(path));
             listing::drop_those_behind_links(repo, &mut tracked);
             self.find_in(on_disk(tracked), None, checker, report)?;
-            untracked.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            reflex_git::joined(untracked)
         })?;
         self.find_in(on_disk([untracked, named].concat()), None, checker, report)
     }

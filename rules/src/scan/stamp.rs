@@ -13,7 +13,7 @@ const SETTLING: Duration = Duration::from_secs(2);
 /// Changes whenever a file does. No program can set a file's change time.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Stamp {
-    pub device: u64,
+    device: u64,
     inode: u64,
     bytes: u64,
     modified: (i64, i64),

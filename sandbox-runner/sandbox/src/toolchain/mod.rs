@@ -59,6 +59,8 @@ pub struct Toolchains {
     /// Folders for PATH, each with the part of the repository that it serves.
     bins: Vec<(PathBuf, PathBuf)>,
     home_files: BTreeMap<PathBuf, String>,
+    /// Those that are shown already. One program's links lead to the same one several times.
+    installations: BTreeSet<PathBuf>,
     /// Paths whose time changes when something is installed.
     watched: BTreeSet<PathBuf>,
     /// The lock that keeps a set-up's result from being removed, if the mounts hold one.

@@ -120,6 +120,9 @@ impl Toolchains {
     }
 
     fn show_installation(&mut self, prefix: &Path) {
+        if !self.installations.insert(prefix.to_owned()) {
+            return;
+        }
         let is_environment =
             ["pyvenv.cfg", "conda-meta"].iter().any(|sign| prefix.join(sign).exists());
         let is_among = |path: &Path, names: &[&str]| names.iter().any(|name| path.ends_with(name));

@@ -4,7 +4,6 @@
 
 mod browse;
 mod checkout;
-mod evidence;
 mod listing;
 mod patch;
 mod stamps;

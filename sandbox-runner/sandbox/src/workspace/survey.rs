@@ -1,22 +1,18 @@
 //! What a working tree must hide, remembered from one start to the next.
-//!
-//! Listing a large tree takes many times as long as starting a sandbox. But what git ignores
-//! depends only on the names in some folders and on a few files, and checking those is quick.
 
 use std::cmp::Reverse;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::os::unix::ffi::OsStrExt;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::{env, io};
 
 use rayon::prelude::*;
 use reflex_git::Repo;
+use reflex_git::evidence::{self, Evidence, Stamp};
 use serde::{Deserialize, Serialize};
 
-use super::evidence::{self, Evidence, Stamp};
 use super::listing::{self, Found};
 use crate::link::lock;
 use crate::scratch::{self, Scratch};
@@ -152,11 +148,9 @@ fn prune(shelves: &Path) {
 
 /// Names the working tree, with the variables that steer git to its settings.
 fn key(repo: &Repo) -> String {
-    let steers = |name: &[u8]| name.starts_with(b"GIT_CONFIG") || name.ends_with(b"HOME");
-    let mut variables: Vec<_> = env::vars_os().filter(|(n, _)| steers(n.as_bytes())).collect();
-    variables.sort();
     let mut hasher = DefaultHasher::new();
-    (env!("CARGO_PKG_VERSION"), repo.root(), repo.git_dir(), variables).hash(&mut hasher);
+    (env!("CARGO_PKG_VERSION"), repo.root(), repo.git_dir(), evidence::variables())
+        .hash(&mut hasher);
     format!("{:016x}", hasher.finish())
 }
 

@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::thread;
 
 use anyhow::{Context, Result};
-use reflex_git::{Oid, Repo};
+use reflex_git::{Oid, Repo, joined};
 use reflex_rules::memory::RULES_DIR;
 use reflex_rules::{Checker, Report, Scan, Violation, catches};
 use reflex_schema::Level;
@@ -76,10 +76,6 @@ pub(super) fn run(
         }
         Ok((review, end))
     })
-}
-
-fn joined<T>(thread: thread::ScopedJoinHandle<T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// The two ends of a turn.

@@ -1,4 +1,6 @@
 //! The folders and files on which git's list of a working tree depends, and their state.
+//!
+//! Listing a large tree is slow, and checking these is quick. So a list is kept while they hold.
 
 use std::collections::HashSet;
 use std::env;
@@ -11,10 +13,9 @@ use std::path::{Path, PathBuf};
 
 use etcetera::base_strategy::{BaseStrategy, Xdg};
 use rayon::prelude::*;
-use reflex_git::Repo;
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
+use crate::{Repo, Result};
 
 /// Below this, starting threads costs more than it saves.
 const MANY: usize = 512;
@@ -68,12 +69,20 @@ pub fn holds(all: &[Evidence]) -> bool {
     }
 }
 
+/// The variables that steer git to its settings. Evidence holds only while they are the same.
+pub fn variables() -> Vec<(OsString, OsString)> {
+    let steers = |name: &[u8]| name.starts_with(b"GIT_CONFIG") || name.ends_with(b"HOME");
+    let mut variables: Vec<_> = env::vars_os().filter(|(n, _)| steers(n.as_bytes())).collect();
+    variables.sort();
+    variables
+}
+
 /// A folder whose entries were just read, and its rules if it has any.
 pub fn of_folder<'a>(
     path: &Path,
     entries: impl Iterator<Item = (&'a OsStr, FileType)> + Clone,
 ) -> Vec<Evidence> {
-    let has_rules = entries.clone().any(|(name, _)| name == ".gitignore");
+    let has_rules = entries.clone().any(|(name, _)| name.eq_ignore_ascii_case(".gitignore"));
     let own = Evidence { names: Some(digest(entries)), ..Evidence::of_file(path.to_owned()) };
     [own].into_iter().chain(has_rules.then(|| Evidence::of_file(path.join(".gitignore")))).collect()
 }
@@ -140,7 +149,7 @@ pub fn of_settings(repo: &Repo) -> Result<Vec<Evidence>> {
     Ok(files.into_iter().map(Evidence::of_file).collect())
 }
 
-fn read_names(folder: &Path) -> Option<Vec<(OsString, FileType)>> {
+pub fn read_names(folder: &Path) -> Option<Vec<(OsString, FileType)>> {
     let entry = |entry: fs::DirEntry| Some((entry.file_name(), entry.file_type().ok()?));
     fs::read_dir(folder).ok()?.map(|found| entry(found.ok()?)).collect()
 }
