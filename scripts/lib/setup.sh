@@ -120,11 +120,11 @@ build_page() {
   fi
 }
 
-# build_reflex PROFILE: builds the binary with its page, and names it in REFLEX_BIN.
+# build_reflex PROFILE [CARGO OPTION...]: builds the binary with its page, and names it in REFLEX_BIN.
 build_reflex() {
   local profile=$1
   use_rust
   build_page || return
-  (cd "$ROOT" && cargo build --locked --profile "$profile") || return
+  (cd "$ROOT" && cargo build --locked --profile "$profile" "${@:2}") || return
   export REFLEX_BIN=${CARGO_TARGET_DIR:-$ROOT/target}/${profile/dev/debug}/reflex
 }

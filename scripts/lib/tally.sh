@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Counts what the test runners report. Source this file, and call `report` on exit.
 
-passed=0 failed=0 failed_steps=()
+# A line for each step: its tests that passed, those that failed, and its name.
+TALLY=$(mktemp)
 
 # Prints the tests that passed and those that did not, from the summaries of cargo and node:test.
 # A skipped test did not pass.
@@ -25,18 +26,28 @@ step() {
   rm -f "$log"
   if ((summaries == 0 && status == 0)); then good=1; fi
   if ((bad == 0 && (status != 0 || good == 0))); then bad=1; fi
-  if ((bad > 0)); then failed_steps+=("$name"); fi
-  passed=$((passed + good)) failed=$((failed + bad))
+  echo "$good $bad $name" >>"$TALLY"
   echo "── $name took $((SECONDS - started)) s"
 }
 
+# side_by_side FIRST SECOND: runs two functions at once. The second's output comes last.
+side_by_side() {
+  # Unlike `&`, a pipeline leaves both within reach of Ctrl-C. `tac` holds any amount of output.
+  "$2" 2>&1 | tac | tac | {
+    "$1" </dev/null
+    cat
+  }
+}
+
 report() {
-  if (($? != 0)); then
-    failed_steps+=("set-up")
-    failed=$((failed + 1))
-  fi
+  (($? == 0)) || echo "0 1 set-up" >>"$TALLY"
+  local passed=0 failed=0 good bad name
   echo
-  if ((failed > 0)); then printf 'Failed: %s\n' "${failed_steps[@]}"; fi
+  while read -r good bad name; do
+    ((bad == 0)) || echo "Failed: $name"
+    passed=$((passed + good)) failed=$((failed + bad))
+  done <"$TALLY"
+  rm -f "$TALLY"
   echo "$passed passed, $failed failed"
   exit $((failed > 0))
 }
