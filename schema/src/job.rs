@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Decision, EventBody, Message, Proposal, Repository, RunnerModel, Task};
+use crate::{Decision, EventBody, Message, Proposal, Repository, Role, RunnerModel, Task};
 
 /// `POST claim`. The answer is a [`Job`], or 204 when it is time to ask again: a job has arrived,
 /// or `wait_seconds` have passed.
@@ -32,7 +32,11 @@ pub struct Job<State = Value> {
     pub lease_seconds: u32,
     pub session_id: String,
     pub title: String,
-    /// The session's repositories, in order. For a `route` that names none, all that are registered.
+    /// The role that whoever started the session now has in all of its repositories.
+    #[serde(default)]
+    pub role: Role,
+    /// The session's repositories, in order. For a `route` that names none, all in which its
+    /// starter may work.
     pub repositories: Vec<Repository>,
     /// The ids of those that are on a connected forge, where a delivery becomes a pull request.
     #[serde(default)]

@@ -2,6 +2,7 @@
 //! OpenAPI and TypeScript forms are generated from them. This crate does no I/O.
 
 mod access;
+mod audit;
 mod build;
 mod correction;
 mod error;
@@ -17,12 +18,14 @@ mod request;
 mod revision;
 mod rule;
 mod session;
+mod sign_in;
 mod site;
 mod test_report;
 mod text;
 mod usage;
 
 pub use access::*;
+pub use audit::*;
 pub use build::*;
 pub use correction::*;
 pub use error::*;
@@ -37,6 +40,7 @@ pub use request::*;
 pub use revision::*;
 pub use rule::*;
 pub use session::*;
+pub use sign_in::*;
 pub use site::*;
 pub use test_report::*;
 pub use text::*;

@@ -17,6 +17,9 @@ pub struct SiteInfo {
     pub version: String,
     /// Null on a live server.
     pub demo: Option<Demo>,
+    /// Whether people can sign in with GitHub.
+    #[serde(default)]
+    pub github_sign_in: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -40,8 +40,8 @@ async function populate(world) {
     const { runner, token } = await world.admin.post("runners", { name });
     return { ...runnerClient(world.client(token)), id: runner.id, token };
   };
-  world.addMember = async (name = randomUUID(), role = "member") => {
-    const { member, token } = await world.admin.post("members", { name, role });
+  world.addMember = async (name = randomUUID(), role = "maintainer", grants) => {
+    const { member, token } = await world.admin.post("members", { name, role, grants });
     return { ...world.client(token), id: member.id, token };
   };
   world.addRepository = (name = randomUUID()) =>

@@ -151,7 +151,7 @@ onEachHost("approval", {}, (stack) => {
     const untouched = shop.state();
     const page = await stack.signIn(t);
     const session = await postCorrection(page, shop);
-    const { member } = await stack.host.admin.post("members", { name: "Reviewer" });
+    const { member } = await stack.host.admin.post("members", { name: "Reviewer", role: "maintainer" });
     const other = await stack.signIn(t, { member: member.id });
     await other.goto(`/sessions/${session}`);
 

@@ -4,13 +4,17 @@ use axum::Json;
 use http::StatusCode;
 use reflex_schema::{NewRepository, Repository};
 
-use crate::access::{Action, Caller};
+use crate::access::{Action, Caller, Principal};
 use crate::db::sql;
 use crate::web::{Input, Path};
 use crate::{App, Error, Result, text};
 
+/// Also for one that the caller may not see.
+pub const UNKNOWN_REPOSITORY: Error =
+    Error::NotFound("repository. An admin can register it, or grant it to you");
+
 pub async fn list(app: App, caller: Caller) -> Result<Json<Vec<Repository>>> {
-    app.repositories(&caller.may(Action::Read)?.workspace).await.map(Json)
+    app.repositories_of(&caller.may(Action::ListRepositories)?).await.map(Json)
 }
 
 pub async fn create(
@@ -18,18 +22,8 @@ pub async fn create(
     caller: Caller,
     Input(new): Input<NewRepository>,
 ) -> Result<(StatusCode, Json<Repository>)> {
-    let workspace = caller.may(Action::Administer)?.workspace;
-    let insert = sql!(
-        "INSERT OR IGNORE INTO repositories (id, workspace_id, name, source, created_at, description)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6) RETURNING *",
-        app.new_id("repo"),
-        workspace,
-        text::name(&new.name)?,
-        source(&new.source)?,
-        app.now(),
-        description(&new)?,
-    );
-    let repository = app.first(insert).await?.ok_or_else(|| name_taken(&new))?;
+    let admin = caller.may(Action::Administer)?;
+    let repository = save(&app, &admin, &app.new_id("repo"), &new, "repository.added").await?;
     Ok((StatusCode::CREATED, Json(repository)))
 }
 
@@ -39,17 +33,40 @@ pub async fn update(
     Path(id): Path,
     Input(new): Input<NewRepository>,
 ) -> Result<Json<Repository>> {
-    let workspace = caller.may(Action::Administer)?.workspace;
-    let id = app.repository(&workspace, &id).await?.id;
-    let update = sql!(
-        "UPDATE OR IGNORE repositories SET name = ?2, source = ?3, description = ?4
-         WHERE id = ?1 RETURNING *",
+    let admin = caller.may(Action::Administer)?;
+    let id = app.repository(&admin.workspace, &id).await?.id;
+    save(&app, &admin, &id, &new, "repository.changed").await.map(Json)
+}
+
+async fn save(
+    app: &App,
+    admin: &Principal,
+    id: &str,
+    new: &NewRepository,
+    action: &'static str,
+) -> Result<Repository> {
+    let (name, source) = (text::name(&new.name)?, source(&new.source)?);
+    let name_is_free = sql!(
+        "NOT EXISTS (SELECT 1 FROM repositories WHERE workspace_id = ?1 AND name = ?2 AND id != ?3)",
+        admin.workspace,
+        name,
         id,
-        text::name(&new.name)?,
-        source(&new.source)?,
-        description(&new)?,
     );
-    app.first(update).await?.map(Json).ok_or_else(|| name_taken(&new))
+    let write = sql!(
+        "INSERT INTO repositories (id, workspace_id, name, source, created_at, description)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+         ON CONFLICT (id) DO UPDATE SET name = ?3, source = ?4, description = ?6",
+        id,
+        admin.workspace,
+        name,
+        source,
+        app.now(),
+        description(new)?,
+    );
+    if !app.batch_if(name_is_free, vec![write, app.audit(admin, action, name, source)]).await? {
+        return Err(name_taken(new));
+    }
+    app.repository(&admin.workspace, id).await
 }
 
 impl App {
@@ -68,19 +85,7 @@ impl App {
             workspace,
             id_or_name.trim(),
         );
-        self.first(query).await?.ok_or(Error::NotFound("repository. An admin can register it"))
-    }
-
-    /// The id of the repository that a list is narrowed to, if it is.
-    pub(crate) async fn repository_filter(
-        &self,
-        workspace: &str,
-        id_or_name: Option<String>,
-    ) -> Result<Option<String>> {
-        match id_or_name {
-            Some(id_or_name) => Ok(Some(self.repository(workspace, &id_or_name).await?.id)),
-            None => Ok(None),
-        }
+        self.first(query).await?.ok_or(UNKNOWN_REPOSITORY)
     }
 }
 

@@ -10,7 +10,7 @@ use http::{HeaderValue, header};
 use reflex_schema::{Health, openapi};
 use tower::ServiceExt;
 
-use crate::access::{members, runners, sign_in, tokens};
+use crate::access::{accounts, audit, github, invitations, members, runners, sign_in, tokens};
 use crate::metrics::{branches, budgets, catches, counts, spending, trends};
 use crate::web::{self, Site, Unread};
 use crate::{App, Error, Result, demo, forge, jobs, outbox, repositories, rules, sessions};
@@ -24,11 +24,23 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
         .route("/visit/reset", post(demo::reset))
         .route("/sign-in", post(sign_in::sign_in))
         .route("/sign-out", post(sign_in::sign_out))
+        .route("/sign-in/github", get(github::client::get).put(github::client::set))
+        .route("/sign-in/github", delete(github::client::remove))
+        .route("/sign-in/github/start", post(github::start))
+        .route("/sign-in/github/finish", post(github::finish))
+        .route("/join", post(invitations::join))
+        .route("/join/preview", post(invitations::preview))
+        .route("/invitations", get(invitations::list).post(invitations::create))
+        .route("/invitations/{id}", delete(invitations::revoke))
+        .route("/accounts", get(accounts::list))
+        .route("/accounts/{id}", delete(accounts::unlink))
+        .route("/audit", get(audit::list))
         .route("/me", get(members::me))
         .route("/tokens", get(tokens::list).post(tokens::create))
         .route("/tokens/{id}", delete(tokens::revoke))
         .route("/members", get(members::list).post(members::create))
-        .route("/members/{id}", delete(members::remove))
+        .route("/members/{id}", put(members::set_access).delete(members::remove))
+        .route("/members/{id}/sign-out", post(members::sign_out))
         .route("/members/{id}/sign-in-link", post(sign_in::create_link))
         .route("/runners", get(runners::list).post(runners::create))
         .route("/runners/{id}", delete(runners::remove))

@@ -34,9 +34,10 @@ pub async fn list(
     caller: Caller,
     Query(query): Query<RuleQuery>,
 ) -> Result<Json<RulePage>> {
-    let workspace = caller.may(Action::Read)?.workspace;
-    let repository = app.repository_filter(&workspace, query.repository).await?;
-    let (rules, next) = Page::of(SELECT, &workspace)
+    let reader = caller.may(Action::Read)?;
+    let repository = app.repository_filter(&reader, query.repository).await?;
+    let (rules, next) = Page::of(SELECT, &reader.workspace)
+        .in_repositories(&reader, "item.repository_id")
         .filter("item.repository_id = ?", repository)
         .filter("item.status = ?", query.status)
         .read(&app, query.cursor, query.limit)
@@ -55,8 +56,8 @@ pub async fn get(
         origin_id: String,
     }
 
-    let workspace = caller.may(Action::Read)?.workspace;
-    let repository = app.repository(&workspace, &repository).await?.id;
+    let reader = caller.may(Action::Read)?;
+    let repository = app.repository_for(&reader, Action::Read, &repository).await?.id;
     let find = |select: &str| {
         sql!(format!("{select} WHERE item.repository_id = ?1 AND item.id = ?2"), repository, id)
     };
@@ -65,7 +66,7 @@ pub async fn get(
     let summary: RuleSummary = decode(summary)?.pop().ok_or(Error::NotFound("rule"))?;
     let stored: Stored = only(stored)?;
     let Lesson { rule, eval } = app.load(&stored.lesson).await?;
-    let origin = app.session(&workspace, &stored.origin_id).await?;
+    let origin = app.session(&reader.workspace, &stored.origin_id).await?;
     Ok(Json(RuleDetail { summary, rule, eval, origin }))
 }
 

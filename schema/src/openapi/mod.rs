@@ -1,5 +1,6 @@
 //! The OpenAPI document. `scripts/generate` writes it to `schema/openapi.json`.
 
+mod access;
 mod builder;
 
 use serde_json::Value;
@@ -13,7 +14,8 @@ pub const GENERATED: &str = include_str!("../../openapi.json");
 /// Describes every operation of the API.
 pub fn generate() -> Value {
     let mut api = Document::new();
-    access(&mut api);
+    site(&mut api);
+    access::describe(&mut api);
     work(&mut api);
     sessions(&mut api);
     metrics(&mut api);
@@ -22,7 +24,7 @@ pub fn generate() -> Value {
     api.finish()
 }
 
-fn access(api: &mut Document) {
+fn site(api: &mut Document) {
     api.add("getHealth", "GET /healthz", "Whether the server and its database answer")
         .public()
         .returns::<Health>(200);
@@ -37,36 +39,6 @@ fn access(api: &mut Document) {
         .returns::<Visit>(200);
     api.add("resetVisit", "POST /api/v1/visit/reset", "Delete all that you have done (visitor)")
         .returns::<Visit>(200);
-    api.add("signIn", "POST /api/v1/sign-in", "Exchange a sign-in link's code for a cookie")
-        .public()
-        .takes::<SignIn>()
-        .returns::<Member>(200);
-    api.add("signOut", "POST /api/v1/sign-out", "End this browser's sign-in").no_content("Done");
-    api.add("getMe", "GET /api/v1/me", "The caller").returns::<Member>(200);
-    api.add("listTokens", "GET /api/v1/tokens", "List your API tokens").returns::<Vec<Token>>(200);
-    api.add("createToken", "POST /api/v1/tokens", "Make an API token that acts as you")
-        .takes::<NewToken>()
-        .returns::<CreatedToken>(201);
-    api.add("revokeToken", "DELETE /api/v1/tokens/{id}", "Revoke one of your API tokens")
-        .no_content("Done");
-    api.add("listMembers", "GET /api/v1/members", "List members").returns::<Vec<Member>>(200);
-    api.add("createMember", "POST /api/v1/members", "Add a member (admin)")
-        .takes::<NewMember>()
-        .returns::<CreatedMember>(201);
-    api.add("removeMember", "DELETE /api/v1/members/{id}", "End a member's access (admin)")
-        .no_content("Done");
-    api.add(
-        "createSignInLink",
-        "POST /api/v1/members/{id}/sign-in-link",
-        "Make a sign-in link for yourself, or for anyone (admin)",
-    )
-    .returns::<SignInLink>(201);
-    api.add("listRunners", "GET /api/v1/runners", "List runners").returns::<Vec<Runner>>(200);
-    api.add("createRunner", "POST /api/v1/runners", "Add a runner (admin)")
-        .takes::<NewRunner>()
-        .returns::<CreatedRunner>(201);
-    api.add("removeRunner", "DELETE /api/v1/runners/{id}", "End a runner's access (admin)")
-        .no_content("Done");
 }
 
 fn work(api: &mut Document) {

@@ -66,6 +66,7 @@ fn manifest(server: &str, back: &str) -> Value {
         "url": server,
         "redirect_url": back,
         "hook_attributes": { "url": format!("{server}/webhooks/github") },
+        "callback_urls": [format!("{server}/sign-in/github")],
         "public": false,
         "default_permissions": {
             "actions": "read",

@@ -30,6 +30,10 @@ pub fn revoke(kind: Kind, principal: &str) -> Statement {
     sql!("DELETE FROM credentials WHERE principal_id = ?1 AND kind = ?2", principal, kind)
 }
 
+pub fn revoke_all(principal: &str) -> Statement {
+    sql!("DELETE FROM credentials WHERE principal_id = ?1", principal)
+}
+
 /// Ends one credential.
 pub fn forget(secret: &str) -> Statement {
     sql!("DELETE FROM credentials WHERE hash = ?1", hash(secret))
@@ -60,7 +64,9 @@ impl App {
 
     pub(super) async fn holder(&self, kind: Kind, secret: &str) -> Result<Option<Principal>> {
         self.principal(sql!(
-            "SELECT principal_id FROM credentials
+            "SELECT principal_id, iif(kind = 'token', 'token ' || name, NULL) AS via, scopes,
+                    repositories
+             FROM credentials
              WHERE hash = ?1 AND kind = ?2 AND (expires_at IS NULL OR expires_at > ?3)",
             hash(secret),
             kind,

@@ -3,7 +3,8 @@
 //! The count is in the principal's row, which every request reads anyway. To spare the database a
 //! write for each request, one request in `step`, chosen at random, adds `step`.
 
-use super::{Principal, Role};
+use super::Principal;
+use super::principal::Nature;
 use crate::db::sql;
 use crate::{App, Error, Result};
 
@@ -13,7 +14,7 @@ const SAMPLES: u32 = 100;
 
 impl App {
     pub(super) async fn count_request(&self, caller: &Principal) -> Result<()> {
-        if caller.role == Role::Runner {
+        if caller.nature == Nature::Runner {
             return Ok(());
         }
         let (limit, now) = (self.config.requests_per_minute, self.now());

@@ -5,11 +5,11 @@ use http::StatusCode;
 use reflex_schema::{CreatedRunner, NewRunner, Runner, Timestamp};
 
 use super::credentials::{Kind, revoke};
-use super::{Action, Caller, DEFAULT_WORKSPACE, Role};
+use super::{Action, Caller, DEFAULT_WORKSPACE, members};
 use crate::db::sql;
 use crate::ports::Statement;
 use crate::web::{Input, Path};
-use crate::{App, Error, Result};
+use crate::{App, Error, Result, text};
 
 const ONLINE_MS: i64 = 60_000;
 const BUILT_IN: &str = "runner_built_in";
@@ -25,15 +25,20 @@ pub async fn create(
     Input(new): Input<NewRunner>,
 ) -> Result<(StatusCode, Json<CreatedRunner>)> {
     let admin = caller.may(Action::Administer)?;
-    let (added, token) = app.add_principal(&admin.workspace, Role::Runner, &new.name).await?;
-    let runner = Runner {
-        id: added.id,
-        name: added.name,
-        isolation: None,
-        last_seen_at: None,
-        online: false,
-        models: Vec::new(),
-    };
+    let (id, name) = (app.new_id("runner"), text::name(&new.name)?.to_owned());
+    let (token, issue) = app.issue(Kind::Token, &id);
+    let add = sql!(
+        "INSERT INTO principals (id, workspace_id, role, name) VALUES (?1, ?2, 'runner', ?3)",
+        id,
+        admin.workspace,
+        name,
+    );
+    let statements = vec![add, issue, app.audit(&admin, "runner.added", &name, "")];
+    if !app.batch_if(members::name_is_free(&admin.workspace, &name), statements).await? {
+        return Err(members::name_taken(&name));
+    }
+    let runner =
+        Runner { id, name, isolation: None, last_seen_at: None, online: false, models: Vec::new() };
     Ok((StatusCode::CREATED, Json(CreatedRunner { runner, token })))
 }
 
@@ -43,8 +48,11 @@ pub async fn remove(app: App, caller: Caller, Path(id): Path) -> Result<StatusCo
         let advice = "This runner is part of `reflex up`. Start that with --no-runner.";
         return Err(Error::Conflict(advice.into()));
     }
-    let removed = app.remove_principal(&admin.workspace, &id, &[Role::Runner]).await?;
-    removed.then_some(StatusCode::NO_CONTENT).ok_or(Error::NotFound("runner"))
+    let runners = app.runners(&admin.workspace).await?;
+    let runner = runners.iter().find(|runner| runner.id == id).ok_or(Error::NotFound("runner"))?;
+    let entry = app.audit(&admin, "runner.removed", &runner.name, "");
+    app.batch(app.removal(&id).into_iter().chain([entry]).collect()).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 pub fn seen(runner: &str, now: Timestamp) -> Statement {

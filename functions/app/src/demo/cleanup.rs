@@ -22,7 +22,8 @@ const WORK: [&str; 13] = [
     "sessions",
     "repositories",
 ];
-const IDENTITY: [&str; 2] = ["credentials", "principals"];
+const IDENTITY: [&str; 6] =
+    ["audit", "accounts", "invitations", "github_clients", "credentials", "principals"];
 
 const MAX_PER_TICK: u32 = 20;
 

@@ -13,7 +13,7 @@ use reflex_schema::{
 use serde::Deserialize;
 
 use crate::access::credentials::Kind;
-use crate::access::{Action, Caller, Principal};
+use crate::access::{Action, Caller, Principal, github};
 use crate::db::{only, sql};
 use crate::ports::{Peer, Statement};
 use crate::web::Site;
@@ -23,9 +23,10 @@ use crate::{App, Error, Result};
 const MAX_VISITS: u32 = 2000;
 const MAX_VISITS_PER_ADDRESS: u32 = 30;
 
-pub async fn site(app: App) -> Json<SiteInfo> {
+pub async fn site(app: App) -> Result<Json<SiteInfo>> {
     let demo = app.config.is_demo().then(Demo::default);
-    Json(SiteInfo { version: env!("CARGO_PKG_VERSION").into(), demo })
+    let github_sign_in = demo.is_none() && github::client::configured(&app).await?.is_some();
+    Ok(Json(SiteInfo { version: env!("CARGO_PKG_VERSION").into(), demo, github_sign_in }))
 }
 
 pub async fn visit(
@@ -48,7 +49,8 @@ pub async fn visit(
 
     let address = address::hashed(peer.map(|Extension(peer)| peer), &headers, salt);
     let (workspace, id) = (app.new_id("visit"), app.new_id("visitor"));
-    let member = Member { id, name: "Visitor".into(), role: Role::Visitor };
+    let member =
+        Member { id, name: "Visitor".into(), role: Role::Visitor, grants: Default::default() };
     let expires_at = app.now() + i64::from(VISIT_SECONDS) * 1000;
     let (cookie, issue) = app.issue(Kind::Cookie, &member.id);
     let has_room = sql!(

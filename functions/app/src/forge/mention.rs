@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::markup::{OWN, Visible, is_invisible, quoted};
 use super::{Conversation, Remote, delivery};
-use crate::access::{Action, Caller};
+use crate::access::{Account, Action, Caller};
 use crate::outbox::{Attempt, Effect};
 use crate::threads::Place;
 use crate::{App, Error, Result, sessions, text};
@@ -80,9 +80,8 @@ impl Mention {
             tracing::info!("ignored {}: {} may not write to {path}", attempt.key, self.author);
             return Ok(());
         }
-        let account = format!("{}/{}", link.forge.url, self.author_id);
-        let name = format!("{} ({})", self.author, forge.title());
-        let Some(caller) = app.vouched_for(workspace, &account, &name).await? else {
+        let account = Account::on_forge(&link.forge, self.author_id, &self.author);
+        let Some(caller) = app.vouched_for(workspace, &account, &repository.id).await? else {
             return Ok(());
         };
 

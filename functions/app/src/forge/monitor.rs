@@ -212,7 +212,7 @@ async fn ask(
     request: String,
 ) -> Result<()> {
     let app = remote.client.app;
-    let caller = app.on_behalf_of(&session.created_by_id).await?;
+    let caller = app.starter_of(&session.id).await?;
     let gone = Error::Forbidden("Whoever started the session is no longer a member.");
     let mut member = caller.ok_or(gone)?.may(Action::Steer)?;
     member.name = Phase::Monitor.title().to_owned();

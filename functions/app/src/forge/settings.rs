@@ -2,16 +2,19 @@
 
 use axum::Json;
 use http::{Method, StatusCode, Uri};
-use reflex_schema::{Forge, ForgeKind, ForgeRepository, ManifestCode, NewForge, Repository};
+use reflex_schema::{
+    Forge, ForgeKind, ForgeRepository, GithubClient, ManifestCode, NewForge, Repository,
+};
 use serde::Deserialize;
 
 use super::app_auth::as_app;
 use super::client::Client;
 use super::connection::{Connection, credential_of, is_name, secrets_of, webhook_secret_of};
 use super::payload::Account;
-use crate::access::{Action, Caller};
+use crate::access::{Action, Caller, Principal, github};
 use crate::db::sql;
 use crate::outbox::Effect;
+use crate::ports::Statement;
 use crate::web::{Input, Path};
 use crate::{App, Error, Result, secrets, text};
 
@@ -23,9 +26,9 @@ fn invalid<T>(message: &str) -> Result<T> {
 }
 
 pub async fn list(app: App, caller: Caller) -> Result<Json<Vec<Forge>>> {
-    let workspace = caller.may(Action::Read)?.workspace;
-    let repositories = app.repositories(&workspace).await?;
-    let forges: Vec<Connection> = app.all(Connection::all(&workspace)).await?;
+    let reader = caller.may(Action::Read)?;
+    let repositories = app.repositories_of(&reader).await?;
+    let forges: Vec<Connection> = app.all(Connection::all(&reader.workspace)).await?;
     Ok(Json(forges.into_iter().map(|forge| shown(forge, &repositories)).collect()))
 }
 
@@ -35,8 +38,9 @@ pub async fn connect(
     Path(kind): Path,
     Input(new): Input<NewForge>,
 ) -> Result<Json<Forge>> {
-    let workspace = caller.may(Action::Administer)?.workspace;
-    store(&app, blank(workspace, kind_of(&kind)?, new.url.as_deref())?, new).await.map(Json)
+    let admin = caller.may(Action::Administer)?;
+    let forge = blank(admin.workspace.clone(), kind_of(&kind)?, new.url.as_deref())?;
+    store(&app, &admin, forge, new).await.map(Json)
 }
 
 /// The App's key goes from GitHub to the server, and nowhere else.
@@ -51,10 +55,12 @@ pub async fn adopt_app(
         slug: String,
         pem: String,
         webhook_secret: Option<String>,
+        client_id: Option<String>,
+        client_secret: Option<String>,
     }
 
-    let mut forge =
-        blank(caller.may(Action::Administer)?.workspace, ForgeKind::Github, url.as_deref())?;
+    let admin = caller.may(Action::Administer)?;
+    let mut forge = blank(admin.workspace.clone(), ForgeKind::Github, url.as_deref())?;
     if !is_name(&code) {
         return invalid("`code` must be the one that GitHub put in the address.");
     } else if app.config.github_webhook_secret.is_some() {
@@ -62,23 +68,34 @@ pub async fn adopt_app(
     }
     // The code works once, so nothing may fail after it has been used.
     app.check_secret_key()?;
+    let has_sign_in = github::client::configured(&app).await?.is_some();
     let client = Client { app: &app, forge: &forge, token: String::new() };
     let made: Made =
         client.call(Method::POST, &format!("/app-manifests/{code}/conversions"), None).await?;
     forge.become_app(made.id, made.slug);
-    save(&app, forge, &made.pem, made.webhook_secret.as_deref()).await.map(Json)
+    let sign_in = match made.client_id.zip(made.client_secret).filter(|_| !has_sign_in) {
+        Some((client_id, secret)) => {
+            let client = GithubClient { url: forge.url.clone(), client_id };
+            github::client::save(&app, &admin, &client, &secret)?
+        }
+        None => Vec::new(),
+    };
+    save(&app, &admin, forge, &made.pem, made.webhook_secret.as_deref(), sign_in).await.map(Json)
 }
 
 pub async fn disconnect(app: App, caller: Caller, Path(kind): Path) -> Result<StatusCode> {
-    let (workspace, kind) = (caller.may(Action::Administer)?.workspace, kind_of(&kind)?);
+    let (admin, kind) = (caller.may(Action::Administer)?, kind_of(&kind)?);
+    let (workspace, entry) =
+        (&admin.workspace, app.audit(&admin, "forge.disconnected", kind.title(), ""));
     let remove = sql!("DELETE FROM forges WHERE workspace_id = ?1 AND kind = ?2", workspace, kind);
-    app.batch(vec![remove, secrets::forget(&workspace, &secrets_of(kind))]).await?;
+    app.batch(vec![remove, secrets::forget(workspace, &secrets_of(kind)), entry]).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 pub async fn inspect(app: App, caller: Caller, Path(id): Path) -> Result<Json<ForgeRepository>> {
-    let workspace = caller.may(Action::Read)?.workspace;
-    let link = app.link(&workspace, &app.repository(&workspace, &id).await?).await?;
+    let reader = caller.may(Action::Read)?;
+    let repository = app.repository_for(&reader, Action::Read, &id).await?;
+    let link = app.link(&reader.workspace, &repository).await?;
     let link = link.ok_or(Error::NotFound("forge for this repository"))?;
     let remote = link.open(&app).await?;
     let default_branch = remote.default_branch().await?;
@@ -87,7 +104,12 @@ pub async fn inspect(app: App, caller: Caller, Path(id): Path) -> Result<Json<Fo
 }
 
 /// Tries the credential, and stores it only if it works.
-async fn store(app: &App, mut forge: Connection, new: NewForge) -> Result<Forge> {
+async fn store(
+    app: &App,
+    admin: &Principal,
+    mut forge: Connection,
+    new: NewForge,
+) -> Result<Forge> {
     #[derive(Deserialize)]
     struct Itself {
         slug: String,
@@ -121,14 +143,16 @@ async fn store(app: &App, mut forge: Connection, new: NewForge) -> Result<Forge>
             return invalid("`handle` must be a name such as an account has.");
         }
     }
-    save(app, forge, &credential, webhook_secret.as_deref()).await
+    save(app, admin, forge, &credential, webhook_secret.as_deref(), Vec::new()).await
 }
 
 async fn save(
     app: &App,
+    admin: &Principal,
     forge: Connection,
     credential: &str,
     webhook: Option<&str>,
+    also: Vec<Statement>,
 ) -> Result<Forge> {
     let Connection { workspace, kind, .. } = &forge;
     let mut statements = vec![
@@ -147,7 +171,14 @@ async fn save(
         ),
         secrets::forget(workspace, &secrets_of(*kind)),
         app.keep_secret(workspace, &credential_of(*kind), credential, None)?,
+        app.audit(
+            admin,
+            "forge.connected",
+            kind.title(),
+            &format!("{} as {}", forge.url, forge.login),
+        ),
     ];
+    statements.extend(also);
     if let Some(secret) = webhook {
         statements.push(app.keep_secret(workspace, &webhook_secret_of(*kind), secret, None)?);
     }
@@ -180,7 +211,7 @@ fn kind_of(id: &str) -> Result<ForgeKind> {
 }
 
 /// A connection that has an address, and no account yet.
-fn blank(workspace: String, kind: ForgeKind, url: Option<&str>) -> Result<Connection> {
+pub(crate) fn blank(workspace: String, kind: ForgeKind, url: Option<&str>) -> Result<Connection> {
     let url = url.map(|url| url.trim().trim_end_matches('/')).filter(|url| !url.is_empty());
     let url = url.or((kind == ForgeKind::Github).then_some(GITHUB)).unwrap_or_default();
     let Some(api_url) = api_of(kind, url) else {

@@ -10,8 +10,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{MAX_WAIT_SECONDS, topic};
+use crate::access::reach::{Audience, may_route_to};
 use crate::access::{Action, Caller, Principal, runners};
-use crate::db::{decode, list, sql};
+use crate::db::{decode, list, only, sql};
 use crate::forge::Connection;
 use crate::payload::Payload;
 use crate::ports::Statement;
@@ -120,12 +121,16 @@ async fn lease(
         ),
         messages::after(&session_id, 0),
         Connection::all(&workspace_id),
+        Audience::query(&workspace_id, &session_id),
     ];
-    let [work, repositories, unheard, forges] = app.each(queries).await?;
+    let [work, repositories, unheard, forges, audience] = app.each(queries).await?;
     let Some(work) = decode::<Work>(work)?.pop() else { return Ok(None) };
-    let mut repositories = decode(repositories)?;
+    let audience: Audience = only(audience)?;
+    let starter = app.starter_of(&session_id).await?;
+    let mut repositories: Vec<Repository> = decode(repositories)?;
     if repositories.is_empty() {
         repositories = app.repositories(&workspace_id).await?;
+        repositories.retain(|it| may_route_to(&it.id, &audience, starter.as_ref()));
     }
     let forges: Vec<Connection> = decode(forges)?;
     let is_linked = |it: &&Repository| forges.iter().any(|forge| forge.path_of(it).is_some());
@@ -136,6 +141,7 @@ async fn lease(
         lease_seconds: app.config.lease_seconds,
         session_id,
         title: work.title,
+        role: starter.map(|starter| starter.role_in(&audience)).unwrap_or_default(),
         repositories,
         task: app.load(&work.task).await?,
         checkpoint: app.load_optional(work.checkpoint.as_ref()).await?,

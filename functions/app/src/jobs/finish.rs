@@ -7,8 +7,9 @@ use reflex_schema::{
 };
 
 use super::lease::{Guard, Lease};
+use crate::access::reach::{Audience, may_route_to};
 use crate::access::{Action, Caller};
-use crate::db::sql;
+use crate::db::{only, sql};
 use crate::metrics::branches;
 use crate::ports::Statement;
 use crate::rules::{self, Approval};
@@ -127,7 +128,14 @@ async fn route(
         ));
     }
     task::tidy(&mut task)?;
-    let repositories = app.repositories_for(workspace, kind, repositories).await?;
+    let audience: Audience = only(app.batch(vec![Audience::query(workspace, session)]).await?)?;
+    let starter = app.starter_of(session).await?;
+    let permit = |repository: &str| {
+        let refusal = "Whoever started this session may not work in that repository.";
+        let permitted = may_route_to(repository, &audience, starter.as_ref());
+        permitted.then_some(()).ok_or_else(|| Error::Invalid(refusal.into()))
+    };
+    let repositories = app.repositories_for(workspace, kind, repositories, permit).await?;
     let title = match title.trim().lines().next() {
         Some(line) => text::shorten(line, task::MAX_TITLE),
         None => task::title(&task),

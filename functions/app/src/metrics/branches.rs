@@ -24,14 +24,12 @@ pub async fn list(
     caller: Caller,
     Query(query): Query<DeliveryQuery>,
 ) -> Result<Json<DeliveryPage>> {
-    let workspace = caller.may(Action::Read)?.workspace;
-    let (deliveries, next) = Page::of(SELECT, &workspace)
+    let reader = caller.may(Action::Read)?;
+    let (deliveries, next) = Page::of(SELECT, &reader.workspace)
+        .in_sessions(&reader, "sessions")
         .require("duration_ms IS NOT NULL")
         .within_days("branches", query.from, query.to)
-        .filter(
-            "item.repository_id = ?",
-            app.repository_filter(&workspace, query.repository).await?,
-        )
+        .filter("item.repository_id = ?", app.repository_filter(&reader, query.repository).await?)
         .read(&app, query.cursor, query.limit)
         .await?;
     Ok(Json(DeliveryPage { deliveries, next }))

@@ -27,13 +27,16 @@ pub async fn set(
     caller: Caller,
     Input(budgets): Input<Budgets>,
 ) -> Result<Json<Budgets>> {
-    let workspace = caller.may(Action::Administer)?.workspace;
+    let admin = caller.may(Action::Administer)?;
     if budgets.person.usd < 0.0 || budgets.repository.usd < 0.0 {
         return Err(Error::Invalid("`usd` must be 0 or more.".into()));
     }
     let json = serde_json::to_string(&budgets)?;
-    app.batch(vec![sql!("UPDATE workspaces SET budgets = ?2 WHERE id = ?1", workspace, json)])
-        .await?;
+    let update = sql!("UPDATE workspaces SET budgets = ?2 WHERE id = ?1", admin.workspace, json);
+    let [person, repository] = [budgets.person, budgets.repository]
+        .map(|DailyBudget { tokens, usd }| format!("${usd:.2} and {tokens} tokens"));
+    let detail = format!("{person} for a person; {repository} for a repository");
+    app.batch(vec![update, app.audit(&admin, "budgets.set", "Daily budgets", &detail)]).await?;
     Ok(Json(budgets))
 }
 

@@ -35,13 +35,12 @@ pub async fn list(
     caller: Caller,
     Query(query): Query<CatchQuery>,
 ) -> Result<Json<CatchPage>> {
-    let workspace = caller.may(Action::Read)?.workspace;
-    let (catches, next) = Page::of(SELECT, &workspace)
+    let reader = caller.may(Action::Read)?;
+    let (catches, next) = Page::of(SELECT, &reader.workspace)
+        .in_repositories(&reader, "item.repository_id")
+        .in_sessions(&reader, "sessions")
         .within_days("catches", query.from, query.to)
-        .filter(
-            "item.repository_id = ?",
-            app.repository_filter(&workspace, query.repository).await?,
-        )
+        .filter("item.repository_id = ?", app.repository_filter(&reader, query.repository).await?)
         .filter("item.rule = ?", query.rule)
         .read(&app, query.cursor, query.limit)
         .await?;
@@ -83,7 +82,7 @@ pub async fn report(
     let (CatchReport::Laptop { repository, fixed: sightings }
     | CatchReport::Ci { repository, open: sightings, .. }) = &report;
     check(sightings)?;
-    let repository = app.repository(&member.workspace, repository).await?.id;
+    let repository = app.repository_for(&member, Action::ReportCatches, repository).await?.id;
     let (now, sightings) = (app.now(), db::list(sightings));
     let count = |source: &str, rows: &str, further: &[&str]| {
         let insert = format!(

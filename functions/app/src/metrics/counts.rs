@@ -1,12 +1,12 @@
 //! How many sessions, rules and runners a workspace has now.
 
 use axum::Json;
-use reflex_schema::Metrics;
+use reflex_schema::{Metrics, Role};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::access::{Action, Caller};
+use crate::access::{Action, Caller, reach};
 use crate::db::{decode, sql};
 use crate::ports::Row;
 use crate::{App, Result};
@@ -18,21 +18,37 @@ struct Totals {
 }
 
 pub async fn get(app: App, caller: Caller) -> Result<Json<Metrics>> {
-    let workspace = caller.may(Action::Read)?.workspace;
-    let sessions = sql!("SELECT * FROM session_counts WHERE workspace_id = ?1", workspace);
-    let rules = sql!(
-        "SELECT status, count(*) AS count FROM rules WHERE workspace_id = ?1 GROUP BY status",
-        workspace,
-    );
-    let totals = sql!(
-        "SELECT (SELECT count(*) FROM repositories WHERE workspace_id = ?1) AS repositories,
+    let reader = caller.may(Action::Read)?;
+    let (workspace, granted) = (&reader.workspace, reader.repositories_as(Role::Viewer));
+    let sessions = match granted {
+        None => sql!("SELECT * FROM session_counts WHERE workspace_id = ?1", workspace),
+        Some(_) => sql!(
+            format!(
+                "SELECT status, count(*) AS count FROM sessions
+                 WHERE workspace_id = ?1 AND kind != 'read' AND {} GROUP BY status",
+                reach::sees_session("sessions", "?2"),
+            ),
+            workspace,
+            reader.reach(),
+        ),
+    };
+    let seen = |column: &str| {
+        format!(
+            "workspace_id = ?1 AND (?2 IS NULL OR {column} IN (SELECT value FROM json_each(?2)))"
+        )
+    };
+    let (repositories, rules) = (seen("id"), seen("repository_id"));
+    let totals = format!(
+        "SELECT (SELECT count(*) FROM repositories WHERE {repositories}) AS repositories,
                 coalesce(sum(eval_cases), 0) AS eval_cases
-         FROM rules WHERE workspace_id = ?1 AND status != 'removed'",
-        workspace,
+         FROM rules WHERE {rules} AND status != 'removed'"
     );
+    let rules =
+        format!("SELECT status, count(*) AS count FROM rules WHERE {rules} GROUP BY status");
+    let [rules, totals] = [rules, totals].map(|query| sql!(query, workspace, granted));
     let [sessions, rules, totals] = app.each([sessions, rules, totals]).await?;
     let totals: Totals = decode(totals)?.pop().unwrap_or_default();
-    let runners = app.runners(&workspace).await?;
+    let runners = app.runners(workspace).await?;
     Ok(Json(Metrics {
         sessions: by_status(sessions)?,
         rules: by_status(rules)?,

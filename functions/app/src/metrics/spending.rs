@@ -33,7 +33,7 @@ pub async fn list(
     caller: Caller,
     Query(query): Query<SpendingQuery>,
 ) -> Result<Json<SpendingPage>> {
-    let workspace = caller.may(Action::Read)?.workspace;
+    let reader = caller.may(Action::Read)?;
     let select = format!(
         r#"SELECT item.number, day, session_id, title AS session_title, phase, model, person_id,
                   principals.name AS person_name, item.repository_id,
@@ -44,12 +44,10 @@ pub async fn list(
            JOIN principals ON principals.id = person_id
            LEFT JOIN repositories ON repositories.id = item.repository_id"#
     );
-    let (spending, next) = Page::of(&select, &workspace)
+    let (spending, next) = Page::of(&select, &reader.workspace)
+        .in_sessions(&reader, "sessions")
         .within_days("spending", query.from, query.to)
-        .filter(
-            "item.repository_id = ?",
-            app.repository_filter(&workspace, query.repository).await?,
-        )
+        .filter("item.repository_id = ?", app.repository_filter(&reader, query.repository).await?)
         .filter("person_id = ?", query.person)
         .filter("model = ?", query.model)
         .read(&app, query.cursor, query.limit)

@@ -2,7 +2,7 @@
 
 use axum::Json;
 use reflex_schema::{
-    CostTrend, DayCount, DayDeliveries, DayUsage, DeliveryTrend, PreventedTrend, TrendQuery,
+    CostTrend, DayCount, DayDeliveries, DayUsage, DeliveryTrend, PreventedTrend, Role, TrendQuery,
     Trends, Usage,
 };
 use serde::Deserialize;
@@ -10,15 +10,15 @@ use serde::Deserialize;
 use super::day_of;
 use super::spending::{TOKENS, USAGE};
 use crate::access::{Action, Caller};
-use crate::db::{decode, only, sql};
+use crate::db::{decode, list, only, sql};
 use crate::web::Query;
 use crate::{App, DAY_MS, Error, Result};
 
 const DEFAULT_DAYS: i64 = 30;
 const MAX_DAYS: i64 = 366;
 
-const IN_RANGE: &str =
-    "workspace_id = ?1 AND day BETWEEN ?2 AND ?3 AND (?4 IS NULL OR repository_id = ?4)";
+const IN_RANGE: &str = "workspace_id = ?1 AND day BETWEEN ?2 AND ?3
+    AND (?4 IS NULL OR repository_id IN (SELECT value FROM json_each(?4)))";
 
 #[derive(Deserialize)]
 struct Deliveries {
@@ -33,7 +33,7 @@ pub async fn get(
     caller: Caller,
     Query(query): Query<TrendQuery>,
 ) -> Result<Json<Trends>> {
-    let workspace = caller.may(Action::Read)?.workspace;
+    let reader = caller.may(Action::Read)?;
     let to = day_of(query.to.unwrap_or_else(|| app.now()));
     let from = day_of(query.from.unwrap_or(to - (DEFAULT_DAYS - 1) * DAY_MS));
     if !(0..MAX_DAYS * DAY_MS).contains(&(to - from)) {
@@ -41,7 +41,10 @@ pub async fn get(
             "From `from` to `to` must be 1 to {MAX_DAYS} days, in milliseconds since 1970."
         )));
     }
-    let repository = app.repository_filter(&workspace, query.repository).await?;
+    let repositories = match app.repository_filter(&reader, query.repository).await? {
+        Some(repository) => Some(list(&[repository])),
+        None => reader.repositories_as(Role::Viewer),
+    };
     let queries = [
         format!("SELECT day, count(*) AS count FROM catches WHERE {IN_RANGE} GROUP BY day"),
         format!(
@@ -73,7 +76,7 @@ pub async fn get(
         most_spent("repository_id", "(SELECT name FROM repositories WHERE id = repository_id)"),
         most_spent("model", "model"),
     ];
-    let queries = queries.map(|query| sql!(query, workspace, from, to, repository));
+    let queries = queries.map(|query| sql!(query, reader.workspace, from, to, repositories));
     let [caught, by_rule, caught_in, deliveries, delivered, spent, by_person, spent_in, by_model] =
         app.each(queries).await?;
 

@@ -3,10 +3,11 @@
 use axum::Json;
 use http::StatusCode;
 use reflex_schema::{
-    MAX_SESSION_REPOSITORIES, NewSession, RepositoryName, Session, SessionKind, Task,
+    MAX_SESSION_REPOSITORIES, NewSession, RepositoryName, Role, Session, SessionKind, Task,
 };
 
 use super::{MAX_BODY_BYTES, search, task};
+use crate::access::reach::Audience;
 use crate::access::{Action, Caller, Principal};
 use crate::db::{list, sql};
 use crate::demo::allowance;
@@ -43,17 +44,19 @@ pub async fn start(
     }
     task::tidy(&mut task)?;
     app.check_demo_task(&task)?;
-    let repositories = app.repositories_for(&member.workspace, task.kind(), &named).await?;
+    let may_start = |repository: &str| member.may_in(Action::StartSession, repository);
+    let repositories =
+        app.repositories_for(&member.workspace, task.kind(), &named, may_start).await?;
+    let candidates = member.repositories_as(Role::Contributor).filter(|_| named.is_empty());
     if let Task::Revise { rule, memory, .. } | Task::FalseAlarm { rule, memory, .. } = &mut task
         && memory.is_none()
     {
         *memory = rules::unmerged_branch(app, &repositories[0].id, rule).await?;
     }
     if let Some(parent) = &parent {
-        let known = "SELECT 1 FROM sessions WHERE workspace_id = ?1 AND id = ?2";
-        if !app.any(sql!(known, member.workspace, parent)).await? {
-            return Err(Error::NotFound("parent session"));
-        }
+        let audience = app.batch(vec![Audience::query(&member.workspace, parent)]).await?;
+        let unknown = |_| Error::NotFound("parent session");
+        member.check_session(Action::Read, audience).map_err(unknown)?;
     }
     app.admit(member, task.kind(), &repositories).await?;
 
@@ -71,8 +74,8 @@ pub async fn start(
     let mut statements = vec![
         sql!(
             "INSERT INTO sessions (id, workspace_id, kind, title, status, task, parent_id, rule,
-                                   created_by, created_at, updated_at)
-             VALUES (?1, ?2, ?3, ?4, 'queued', ?5, ?6, ?7, ?8, ?9, ?9)",
+                                   created_by, created_at, updated_at, candidates, vouched_in)
+             VALUES (?1, ?2, ?3, ?4, 'queued', ?5, ?6, ?7, ?8, ?9, ?9, ?10, ?11)",
             id,
             member.workspace,
             task.kind(),
@@ -82,6 +85,8 @@ pub async fn start(
             task::rule(&task),
             member.id,
             app.now(),
+            candidates,
+            member.vouched_in,
         ),
         search::add_text(&id, &format!("{title}\n{}", task::words(&task).unwrap_or_default())),
     ];
@@ -117,11 +122,13 @@ pub fn assign(session: &str, repositories: &[RepositoryName]) -> [Statement; 3] 
 
 impl App {
     /// The repositories with these ids or names, once each, if a session of `kind` can have them.
+    /// `permit` is given each one's id.
     pub(crate) async fn repositories_for(
         &self,
         workspace: &str,
         kind: SessionKind,
         named: &[String],
+        permit: impl Fn(&str) -> Result<()>,
     ) -> Result<Vec<RepositoryName>> {
         let invalid = |message: &str| Err(Error::Invalid(message.into()));
         if named.len() > MAX_SESSION_REPOSITORIES {
@@ -130,6 +137,7 @@ impl App {
         let mut repositories: Vec<RepositoryName> = Vec::new();
         for name in named {
             let found = self.repository(workspace, name).await?;
+            permit(&found.id)?;
             if repositories.iter().all(|earlier| earlier.id != found.id) {
                 repositories.push(RepositoryName { id: found.id, name: found.name });
             }

@@ -8,8 +8,9 @@ use reflex_schema::{
 use serde::Deserialize;
 
 use super::log;
+use crate::access::reach::Audience;
 use crate::access::{Action, Caller, Principal};
-use crate::db::sql;
+use crate::db::{only, sql};
 use crate::payload::Payload;
 use crate::ports::Statement;
 use crate::web::{Input, Path};
@@ -20,6 +21,8 @@ const MAX_REASON: usize = 2000;
 #[derive(Deserialize)]
 struct Asked {
     proposal: Option<Payload>,
+    title: String,
+    created_by: String,
 }
 
 /// An approval queues the job that acts on it. A rejection needs no runner, and ends the session.
@@ -41,18 +44,32 @@ pub async fn answer(
     also: &[Statement],
 ) -> Result<Session> {
     let query = sql!(
-        "SELECT iif(status = 'waiting', proposal, NULL) AS proposal FROM sessions
-         WHERE workspace_id = ?1 AND id = ?2",
+        "SELECT iif(status = 'waiting', proposal, NULL) AS proposal, title, created_by
+         FROM sessions WHERE workspace_id = ?1 AND id = ?2",
         member.workspace,
         id,
     );
-    let asked: Asked = app.first(query).await?.ok_or(Error::NotFound("session"))?;
+    let [audience, asked] = app.each([Audience::query(&member.workspace, id), query]).await?;
+    let audience = member.check_session(Action::Decide, audience)?;
+    let asked: Asked = only(asked)?;
     let proposal = asked.proposal.ok_or_else(not_waiting)?;
-    let phase = check(&mut decision, &app.load(&proposal).await?)?;
+    let proposed = app.load(&proposal).await?;
+    // Whoever may write on the forge could push the planned change by hand.
+    let is_theirs = asked.created_by == member.id || member.vouched_in.is_some();
+    match proposed {
+        Proposal::Lessons { .. } => member.may_in_session(Action::DecideOnLessons, &audience)?,
+        Proposal::Plan { .. } if !is_theirs => {
+            member.may_in_session(Action::DecideOnOthersPlan, &audience)?;
+        }
+        _ => {}
+    }
+    let phase = check(&mut decision, &proposed)?;
 
     let now = app.now();
     let decided = EventBody::Decided { decision: decision.clone(), by: member.name.clone() };
     let mut statements = vec![log::append(id, &app.store(&member.workspace, &decided).await?, now)];
+    let (action, detail) = for_audit(&decision, &proposed, asked.title);
+    statements.push(app.audit(member, action, id, &detail));
     match &decision {
         Decision::Approve { .. } => {
             let decision = app.store(&member.workspace, &decision).await?;
@@ -81,6 +98,18 @@ pub async fn answer(
         return Err(not_waiting());
     }
     app.announce(&member.workspace, id).await
+}
+
+fn for_audit(decision: &Decision, proposal: &Proposal, title: String) -> (&'static str, String) {
+    match (decision, proposal) {
+        (Decision::Approve { .. }, Proposal::Lessons { lessons, .. }) => {
+            let rules = decision.kept(lessons).into_iter().map(|lesson| lesson.rule.id);
+            ("lessons.approved", format!("{title} ({})", Vec::from_iter(rules).join(", ")))
+        }
+        (Decision::Reject { .. }, Proposal::Lessons { .. }) => ("lessons.rejected", title),
+        (Decision::Approve { .. }, _) => ("plan.approved", title),
+        (Decision::Reject { .. }, _) => ("plan.rejected", title),
+    }
 }
 
 fn not_waiting() -> Error {

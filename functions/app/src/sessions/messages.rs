@@ -37,7 +37,7 @@ pub async fn say(
     mut message: Message,
     also: &[Statement],
 ) -> Result<Session> {
-    let mut session = app.session(&member.workspace, id).await?;
+    let mut session = app.session_for(member, Action::Steer, id).await?;
     check_kind(&session)?;
     task::tidy_message(&mut message)?;
     app.admit_more(member, &session).await?;
@@ -66,7 +66,7 @@ pub async fn say(
         if app.batch_if(log::is_unchanged(&session), [statements, also.to_vec()].concat()).await? {
             return app.announce(&member.workspace, id).await;
         }
-        session = app.session(&member.workspace, id).await?;
+        session = app.session_for(member, Action::Steer, id).await?;
         check_kind(&session)?;
     }
 }

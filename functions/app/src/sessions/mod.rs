@@ -13,7 +13,7 @@ pub mod task;
 pub use create::{assign, create, start};
 pub use decision::{answer, decide};
 pub use messages::{say, send_message};
-pub use read::{get, work};
+pub use read::{get, query, work};
 pub use search::list;
 pub use steer::{cancel, retry, stop, take_up};
 pub use stream::stream;

@@ -4,6 +4,7 @@ use axum::Json;
 use reflex_schema::{PhaseTitle, SavedWork, Session, SessionDetail};
 use serde::Deserialize;
 
+use crate::access::reach::Audience;
 use crate::access::{Action, Caller};
 use crate::db::{decode, only, sql};
 use crate::metrics::spending::USAGE;
@@ -48,15 +49,23 @@ fn find(select: &str, workspace: &str, id: &str) -> Statement {
     sql!(format!("{select} WHERE item.workspace_id = ?1 AND item.id = ?2"), workspace, id)
 }
 
+/// Selects one [`Session`], whoever may see it.
+pub fn query(workspace: &str, id: &str) -> Statement {
+    find(&select(SESSIONS), workspace, id)
+}
+
 pub async fn get(app: App, caller: Caller, Path(id): Path) -> Result<Json<SessionDetail>> {
-    let workspace = caller.may(Action::Read)?.workspace;
+    let reader = caller.may(Action::Read)?;
+    let workspace = &reader.workspace;
     let spending = format!(
         r#"SELECT phase, model, {USAGE} AS "usage:json" FROM spending WHERE session_id = ?1
            GROUP BY phase, model ORDER BY min(number)"#
     );
-    let task = find("SELECT task AS payload FROM sessions AS item", &workspace, &id);
-    let [session, task, spending] =
-        app.each([find(&select(SESSIONS), &workspace, &id), task, sql!(spending, id)]).await?;
+    let task = find("SELECT task AS payload FROM sessions AS item", workspace, &id);
+    let queries =
+        [Audience::query(workspace, &id), query(workspace, &id), task, sql!(spending, id)];
+    let [audience, session, task, spending] = app.each(queries).await?;
+    reader.check_session(Action::Read, audience)?;
     let session: Session = decode(session)?.pop().ok_or(Error::NotFound("session"))?;
     let phases = session.kind.phases().iter();
     Ok(Json(SessionDetail {
@@ -74,12 +83,14 @@ pub async fn work(app: App, caller: Caller, Path(id): Path) -> Result<Json<Vec<S
         work: Vec<SavedWork>,
     }
 
-    let workspace = caller.may(Action::Read)?.workspace;
-    let query = find("SELECT checkpoint AS payload FROM sessions AS item", &workspace, &id);
+    let reader = caller.may(Action::Read)?;
+    let query = find("SELECT checkpoint AS payload FROM sessions AS item", &reader.workspace, &id);
     let mut failed = None;
     loop {
-        let stored: Option<Stored<Option<Payload>>> = app.first(query.clone()).await?;
-        let checkpoint = stored.ok_or(Error::NotFound("session"))?.payload;
+        let [audience, stored] =
+            app.each([Audience::query(&reader.workspace, &id), query.clone()]).await?;
+        reader.check_session(Action::Read, audience)?;
+        let checkpoint = only::<Stored<Option<Payload>>>(stored)?.payload;
         match app.load_optional::<State>(checkpoint.as_ref()).await {
             Ok(state) => return Ok(Json(state.map(|state| state.work).unwrap_or_default())),
             Err(error) if failed == checkpoint => return Err(error),
@@ -91,6 +102,6 @@ pub async fn work(app: App, caller: Caller, Path(id): Path) -> Result<Json<Vec<S
 
 impl App {
     pub(crate) async fn session(&self, workspace: &str, id: &str) -> Result<Session> {
-        self.first(find(&select(SESSIONS), workspace, id)).await?.ok_or(Error::NotFound("session"))
+        self.first(query(workspace, id)).await?.ok_or(Error::NotFound("session"))
     }
 }

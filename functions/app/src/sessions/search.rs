@@ -1,11 +1,11 @@
 //! Listing and searching sessions.
 
 use axum::Json;
-use reflex_schema::{SessionPage, SessionQuery, SessionStatus, Timestamp};
+use reflex_schema::{Role, SessionPage, SessionQuery, SessionStatus, Timestamp};
 
 use super::read;
 use crate::access::{Action, Caller};
-use crate::db::sql;
+use crate::db::{self, sql};
 use crate::page::Page;
 use crate::ports::Statement;
 use crate::web::Query;
@@ -22,7 +22,7 @@ pub async fn list(
     Query(query): Query<SessionQuery>,
 ) -> Result<Json<SessionPage>> {
     let member = caller.may(Action::Read)?;
-    let repository = app.repository_filter(&member.workspace, query.repository).await?;
+    let repository = app.repository_filter(&member, query.repository).await?;
     let text = searchable(query.text.as_deref().unwrap_or_default());
     let words: Vec<_> = text.split_whitespace().collect();
     if words.len() > MAX_WORDS {
@@ -50,12 +50,25 @@ pub async fn list(
         tables[1..].iter().map(|(table, key)| format!(" CROSS JOIN {table} ON {key} = {order}"));
     let select = read::select(&format!("{first}{}", joins.collect::<String>()));
 
-    let mut page = Page::of(&select, &member.workspace).ordered_by(order);
+    let mut page =
+        Page::of(&select, &member.workspace).ordered_by(order).in_sessions(&member, "item");
     for word in words {
         page = page.filter("instr(said, ?) OR instr(texts.summary, ?)", Some(word));
     }
     if query.kind.is_none() {
         page = page.require("kind != 'read'");
+    }
+    if query.waits_for_me == Some(true) {
+        // Lessons also wait for every maintainer, if their own teacher cannot approve them.
+        let condition = "status = 'waiting' AND (item.created_by = ? ->> 0
+            OR EXISTS (SELECT 1 FROM messages WHERE session_id = item.id AND said_by = ? ->> 0)
+            OR proposal_kind = 'lessons' AND (? ->> 1 IS NULL OR item.repository_id IN
+                    (SELECT value FROM json_each(? ->> 1)))
+               AND (principals.removed_at IS NOT NULL
+                    OR principals.role IN ('guest', 'viewer', 'contributor')
+                       AND principals.grants ->> item.repository_id IS NOT 'maintainer'))";
+        let me = db::list(&(&member.id, member.repositories_as(Role::Maintainer)));
+        page = page.filter(condition, Some(me));
     }
     let time = |time: Option<Timestamp>| time.map(|time| time.clamp(0, 1 << 52));
     let (sessions, next) = page
@@ -70,11 +83,6 @@ pub async fn list(
         .filter(
             "EXISTS (SELECT 1 FROM spending WHERE session_id = item.id AND model = ?)",
             query.model,
-        )
-        .filter(
-            "status = 'waiting' AND (item.created_by = ?
-                 OR EXISTS (SELECT 1 FROM messages WHERE session_id = item.id AND said_by = ?))",
-            query.waits_for_me.filter(|&yes| yes).map(|_| &member.id),
         )
         .read(&app, query.cursor, query.limit)
         .await?;

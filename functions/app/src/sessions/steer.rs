@@ -18,7 +18,7 @@ pub async fn cancel(app: App, caller: Caller, Path(id): Path) -> Result<Json<Ses
 /// The statements of `also` join the batch.
 pub async fn stop(app: &App, member: &Principal, id: &str, also: &[Statement]) -> Result<Session> {
     loop {
-        let session = app.session(&member.workspace, id).await?;
+        let session = app.session_for(member, Action::Steer, id).await?;
         let statements = match session.status {
             SessionStatus::Cancelled => return Ok(session),
             SessionStatus::Running => {
@@ -57,7 +57,7 @@ pub async fn take_up(
     also: &[Statement],
 ) -> Result<Session> {
     let not_failed = || Error::Conflict("Only a session that has failed can be retried.".into());
-    let session = app.session(&member.workspace, id).await?;
+    let session = app.session_for(member, Action::Steer, id).await?;
     if session.status != SessionStatus::Failed {
         return Err(not_failed());
     }

@@ -12,7 +12,8 @@ use reflex_schema::{EventQuery, SessionStatus, Timestamp};
 use serde::Deserialize;
 
 use super::log;
-use crate::access::{Action, Caller};
+use crate::access::reach::Audience;
+use crate::access::{Action, Caller, Principal};
 use crate::db::{decode, only, sql};
 use crate::payload::Payload;
 use crate::ports::Mark;
@@ -22,8 +23,7 @@ use crate::{App, Error, Result};
 const PAGE_EVENTS: usize = 5000;
 const CHUNK_BYTES: usize = 1 << 20;
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
-/// The reader then reconnects, which checks its credential again and renews a Worker's allowance
-/// of queries.
+/// The reader then reconnects, which renews a Worker's allowance of queries.
 const LIFETIME_MS: i64 = 120_000;
 const LIFETIME_READS: u32 = 400;
 
@@ -46,7 +46,7 @@ pub async fn stream(
     Query(query): Query<EventQuery>,
     headers: HeaderMap,
 ) -> Result<Response> {
-    let workspace = caller.may(Action::Read)?.workspace;
+    let member = caller.may(Action::Read)?;
     let after = match headers.get("last-event-id").filter(|id| !id.is_empty()) {
         Some(id) => id.to_str().ok().and_then(|id| id.parse().ok()).ok_or_else(|| {
             Error::Invalid("`Last-Event-ID` must be the number of an event.".into())
@@ -55,17 +55,8 @@ pub async fn stream(
     };
     let ends_at = app.now() + LIFETIME_MS;
     let follow = query.follow.unwrap_or(false);
-    let mut reader = Reader {
-        app,
-        workspace,
-        session,
-        after,
-        follow,
-        ends_at,
-        reads: 0,
-        mark: None,
-        ended: false,
-    };
+    let mut reader =
+        Reader { app, member, session, after, follow, ends_at, reads: 0, mark: None, ended: false };
     let backlog = reader.read().await?;
     if backlog.is_empty() && reader.ended {
         // This is the one answer that stops an EventSource from reconnecting.
@@ -75,7 +66,7 @@ pub async fn stream(
     let rest = stream::unfold(reader, async |mut reader| {
         // The status line has gone. Closing the stream makes the reader resume.
         let chunk = match reader.next().await {
-            // A visitor's sessions can be deleted.
+            // Access can be withdrawn, and a visitor's sessions can be deleted.
             Err(Error::NotFound(_)) => None,
             next => next.inspect_err(|error| tracing::error!("{error:#}")).ok()?,
         }?;
@@ -95,7 +86,7 @@ pub async fn stream(
 
 struct Reader {
     app: App,
-    workspace: String,
+    member: Principal,
     session: String,
     /// The last event that was sent.
     after: u32,
@@ -113,6 +104,8 @@ struct Reader {
 struct Head {
     status: SessionStatus,
     last_seq: u32,
+    #[serde(flatten)]
+    audience: Audience,
 }
 
 #[derive(Deserialize)]
@@ -137,19 +130,22 @@ impl Reader {
         Ok(None)
     }
 
-    /// The next events, framed.
+    /// The next events, framed. Access is read with them, so none is sent once it has ended.
     async fn read(&mut self) -> Result<Vec<u8>> {
+        let head = format!(
+            "SELECT status, (SELECT max(seq) FROM events WHERE session_id = ?2) AS last_seq, {}
+             FROM sessions AS item WHERE workspace_id = ?1 AND id = ?2",
+            Audience::columns(),
+        );
         let queries = [
-            sql!(
-                "SELECT status, (SELECT max(seq) FROM events WHERE session_id = ?2) AS last_seq
-                 FROM sessions WHERE workspace_id = ?1 AND id = ?2",
-                self.workspace,
-                self.session,
-            ),
+            self.member.query(),
+            sql!(head, self.member.workspace, self.session),
             sql!(PAGE, self.session, self.after, CHUNK_BYTES, PAGE_EVENTS),
         ];
-        let [head, page] = self.app.each(queries).await?;
+        let [member, head, page] = self.app.each(queries).await?;
         let head: Head = decode(head)?.pop().ok_or(Error::NotFound("session"))?;
+        let member = self.member.refreshed(member)?.ok_or(Error::NotFound("session"))?;
+        member.may_in_session(Action::Read, &head.audience)?;
         self.reads += 1;
 
         let mut chunk = Vec::new();

@@ -8,6 +8,8 @@ use http::{HeaderMap, header};
 
 use crate::{Config, Error, Result};
 
+const SIGN_IN_COOKIE: &str = "reflex";
+
 #[derive(Clone)]
 pub struct Site {
     /// As a browser writes it: `http://localhost:7411`.
@@ -43,9 +45,18 @@ impl Site {
         &self.origin
     }
 
+    /// Where links that leave this browser must lead.
+    pub fn public_origin<'a>(&'a self, config: &'a Config) -> &'a str {
+        config.public_origin.as_deref().unwrap_or(&self.origin)
+    }
+
     pub fn set_cookie(&self, value: &str, seconds: i64) -> String {
+        self.set_named_cookie(SIGN_IN_COOKIE, value, seconds)
+    }
+
+    pub fn set_named_cookie(&self, name: &str, value: &str, seconds: i64) -> String {
         let secure = if self.is_secure() { "; Secure" } else { "" };
-        let name = self.cookie_name();
+        let name = self.cookie_name(name);
         format!("{name}={value}; Max-Age={seconds}; Path=/; HttpOnly; SameSite=Strict{secure}")
     }
 
@@ -54,24 +65,27 @@ impl Site {
     }
 
     /// Browsers share cookies between ports, so two servers on one machine need two names.
-    fn cookie_name(&self) -> String {
+    fn cookie_name(&self, name: &str) -> String {
         let prefix = if self.is_secure() { "__Host-" } else { "" };
         let port = self.origin.rsplit(':').next().and_then(|port| port.parse::<u16>().ok());
-        port.map_or(format!("{prefix}reflex"), |port| format!("{prefix}reflex-{port}"))
+        port.map_or(format!("{prefix}{name}"), |port| format!("{prefix}{name}-{port}"))
     }
 
     /// Behind a proxy that rewrites Host, a GET does not show which address the browser used, so
     /// the public address's cookie counts too.
     pub fn cookie<'a>(&self, headers: &'a HeaderMap, config: &Config) -> Option<&'a str> {
         let public = config.public_origin.clone().map(|origin| Self { origin });
-        [Some(self), public.as_ref()].into_iter().flatten().find_map(|site| {
-            let name = site.cookie_name();
-            let lines = headers.get_all(header::COOKIE).into_iter();
-            lines
-                .flat_map(|line| line.as_bytes().split(|&byte| byte == b';'))
-                .filter_map(|pair| str::from_utf8(pair).ok()?.trim().split_once('='))
-                .find_map(|(key, value)| (key == name).then_some(value))
-        })
+        let mut sites = [Some(self), public.as_ref()].into_iter().flatten();
+        sites.find_map(|site| site.named_cookie(SIGN_IN_COOKIE, headers))
+    }
+
+    pub fn named_cookie<'a>(&self, name: &str, headers: &'a HeaderMap) -> Option<&'a str> {
+        let name = self.cookie_name(name);
+        let lines = headers.get_all(header::COOKIE).into_iter();
+        lines
+            .flat_map(|line| line.as_bytes().split(|&byte| byte == b';'))
+            .filter_map(|pair| str::from_utf8(pair).ok()?.trim().split_once('='))
+            .find_map(|(key, value)| (key == name).then_some(value))
     }
 }
 
