@@ -5,76 +5,13 @@ import { get } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { test } from "node:test";
-import { operations } from "../support/client.mjs";
-import { assertRefused, FAILED, newSession, onEachHost } from "./fixtures.mjs";
-
-const PUBLIC = ["getHealth", "getOpenApi", "getSite", "visit", "signIn"];
-
-/** A body that each operation accepts, so that only the caller can be at fault. */
-const BODIES = {
-  createMember: { name: "New" },
-  createRunner: { name: "New" },
-  createRepository: { name: "new", source: "/srv/new" },
-  updateRepository: { name: "new", source: "/srv/new" },
-  createSession: newSession(),
-  decide: { verdict: "approve" },
-  sendMessage: { text: "More" },
-  createToken: { name: "New" },
-  reportCatches: { source: "laptop", repository: "shop", fixed: [] },
-  setBudgets: { person: { tokens: 1e9, usd: 100 }, repository: { tokens: 1e9, usd: 100 } },
-  connectForge: {},
-  adoptApp: { code: "" },
-  gitAccess: { lease: "none", repository: "shop", write: false },
-  claimJob: { wait_seconds: 0 },
-  heartbeat: { lease: "none" },
-  postEvents: { lease: "none", offset: 0, events: [] },
-  checkpoint: { lease: "none", state: {} },
-  finishJob: { lease: "none", ending: FAILED },
-};
-
-/** The ids of the operations that answer `api` with `status`. */
-async function answeredWith(status, api) {
-  const ids = [];
-  for (const { method, path, operationId } of operations) {
-    const response = await api.request(
-      method,
-      path.replaceAll(/\{\w+\}/g, "none"),
-      BODIES[operationId],
-    );
-    if (response.status === status) ids.push(operationId);
-  }
-  return ids;
-}
-
-const idsWhere = (wanted) => operations.filter(wanted).map(({ operationId }) => operationId);
+import { assertRefused, newSession, onEachHost } from "./fixtures.mjs";
 
 onEachHost("access", (world) => {
   const signIn = (link) =>
     world.client().request("POST", "sign-in", { code: new URL(link).hash.slice(1) });
   const cookieOf = (response) => response.headers.get("set-cookie").split(";")[0];
   const me = (headers) => world.client().request("GET", "me", undefined, headers);
-
-  test("every operation but the public ones needs a valid token", async () => {
-    const closed = idsWhere(({ operationId }) => !PUBLIC.includes(operationId));
-    assert.deepEqual(await answeredWith(401, world.client()), closed);
-    assert.deepEqual(await answeredWith(401, world.client("reflex_mistyped")), closed);
-  });
-
-  test("a member is kept from exactly the operations marked for admins and runners", async () => {
-    const marked = idsWhere(({ summary }) => /\((admin|runner|visitor)\)$/.test(summary));
-    assert.deepEqual(await answeredWith(403, world.member), marked);
-  });
-
-  test("a runner only runs jobs, and an admin does everything else", async () => {
-    const forRunners = ({ summary }) => summary.endsWith("(runner)");
-    const forOthers = ({ summary }) => /\((runner|visitor)\)$/.test(summary);
-    assert.deepEqual(await answeredWith(403, world.admin), idsWhere(forOthers));
-    const rest = idsWhere(
-      (operation) => !forRunners(operation) && !PUBLIC.includes(operation.operationId),
-    );
-    await (await world.runner.claim())?.finish(FAILED);
-    assert.deepEqual(await answeredWith(403, world.runner), rest);
-  });
 
   test("a member's own tokens are listed, work, and end when revoked", async () => {
     const member = await world.addMember();

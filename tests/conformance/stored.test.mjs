@@ -27,6 +27,14 @@ onHost("native", "stored state", (world) => {
     database.close();
   }
 
+  test("an invitation expires", async () => {
+    const { url } = await world.admin.post("invitations", { name: "Late", role: "viewer" });
+    execute("UPDATE invitations SET expires_at = ?", Date.now() - 1000);
+    const code = new URL(url).hash.slice(1);
+    assert.equal((await world.client().request("POST", "join", { code })).status, 401);
+    assert.deepEqual(await world.admin.get("invitations"), []);
+  });
+
   test("another workspace's admin and runner see and change nothing of this one", async () => {
     const [outsider, runner] = [
       await world.addMember("Outsider", "admin"),

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
@@ -13,6 +14,9 @@ const json = (value) => `'${JSON.stringify(value)}'`;
 const proposal = { kind: "lessons", lessons: [lesson("b")], files: [] };
 
 const OLD = `${readFileSync(join(ROOT, "migrations/0001_sessions.sql"), "utf8")}
+  INSERT INTO principals (id, workspace_id, role, name) VALUES
+    ('m', 'default', 'member', 'Mo'), ('f', 'default', 'member', 'writer (GitHub)');
+  INSERT INTO credentials VALUES ('${createHash("sha256").update("old").digest("hex")}', 'default', 'm', 'token', NULL);
   INSERT INTO repositories VALUES ('r', 'default', 'shop', '/srv/shop', 1);
   INSERT INTO sessions VALUES
     (1, 'done', 'default', 'r', 'learn', 'Use Logging', 'completed', 'Learned', 'owner', 1, 2, ${json(newSession().task)}, NULL, NULL),
@@ -56,7 +60,10 @@ for (const kind of HOSTS) {
     });
 
     assert.equal((await admin.get("sessions/open")).waits_for, "lessons");
-    await admin.post("sessions/open/decision", { verdict: "approve" });
+    // A member still approves lessons. One whom only a forge vouched for gains no way in.
+    const roles = (await admin.get("members")).map(({ role }) => role);
+    assert.deepEqual(roles, ["admin", "maintainer", "guest"]);
+    await host.client("old").post("sessions/open/decision", { verdict: "approve" });
     const runner = runnerClient(host.client((await admin.post("runners", { name: "new" })).token));
     const job = await runner.claim();
     assert.deepEqual([job.checkpoint, job.repositories[0].name], ["proven", "shop"]);

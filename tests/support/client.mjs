@@ -30,7 +30,7 @@ function assertDocumented(method, url, status, body) {
   if (status >= 400) return assertFits(body, "components", "schemas", "ApiError");
   const operation = operations.find((op) => op.method === method && op.pattern.test(url.pathname));
   assert.ok(operation?.responses[status], `${method} ${url.pathname} ${status} is not documented`);
-  if (status === 204) return;
+  if (!operation.responses[status].content?.["application/json"]) return;
   const response = ["paths", operation.path, method.toLowerCase(), "responses", status];
   assertFits(body, ...response, "content", "application/json", "schema");
 }

@@ -68,9 +68,10 @@ onEachHost("a workspace", { runner: false }, (stack) => {
 
     await openTab(page, "Members");
     await page.getByLabel("Name").fill("Reviewer");
-    await button(page, "Add").click();
+    await button(page, "Invite").click();
     const invited = await stack.openPage(t);
-    await invited.goto(await secret("New sign-in link"));
+    await invited.goto(await secret("New invitation link"));
+    await button(invited, "Join").click();
     await invited.getByRole("banner").getByText("Reviewer").waitFor();
   });
 

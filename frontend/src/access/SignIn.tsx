@@ -4,7 +4,9 @@ import { Redirect } from "wouter";
 import { useLocationProperty } from "wouter/use-browser-location";
 import { answer, api } from "../api/client";
 import { meQuery, queryClient } from "../api/queries";
+import { Button } from "../ui/Button";
 import { ErrorNotice } from "../ui/Notice";
+import { useGithub } from "./github";
 import "./SignIn.css";
 
 /** Spends the code of a `/sign-in#CODE` link. */
@@ -39,13 +41,21 @@ export function SignIn() {
 }
 
 export function SignedOut({ error = null }: { error?: Error | null }) {
+  const github = useGithub({ to: "sign_in" });
   return (
     <>
       <h1>Sign in to Reflex</h1>
-      <ErrorNotice error={error} />
+      <ErrorNotice error={github?.error ?? error} />
+      {github && (
+        <div>
+          <Button variant="primary" busy={github.isPending} onClick={() => github.mutate()}>
+            Sign in with GitHub
+          </Button>
+        </div>
+      )}
       <p className="muted">
-        Open your sign-in link in this browser. <code>reflex up</code> prints one when it starts,
-        and an admin can make one for you. Each link works once.
+        {github ? "Or open" : "Open"} your sign-in link in this browser. <code>reflex up</code>{" "}
+        prints one when it starts, and an admin can make one for you. Each link works once.
       </p>
     </>
   );

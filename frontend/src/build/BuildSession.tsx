@@ -1,6 +1,8 @@
 import { GraduationCap, LoaderCircle } from "lucide-react";
 import { type ComponentType, useLayoutEffect } from "react";
 import { Link, Redirect, useParams } from "wouter";
+import { canIn, useMember } from "../access/member";
+import { NeedsContributor } from "../access/Needs";
 import { answer, api } from "../api/client";
 import { MessageBox } from "../message/MessageBox";
 import { allEvidence, type Log } from "../sessions/log";
@@ -72,6 +74,7 @@ export default function BuildSession({ session, log }: SessionProps) {
 }
 
 function ConversationTab({ session, log }: SessionProps) {
+  const steers = canIn(useMember(), "contributor", session);
   const waitsFor = log.status === "waiting" && log.proposal?.kind;
   const placeholder =
     waitsFor === "question"
@@ -96,7 +99,7 @@ function ConversationTab({ session, log }: SessionProps) {
     />
   );
   return (
-    <Following dock={box}>
+    <Following dock={steers ? box : <NeedsContributor to="write here" />}>
       <Conversation session={session} log={log} />
       <Activity session={session} log={log} />
     </Following>

@@ -1,5 +1,6 @@
 import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
 import { Columns2 } from "lucide-react";
+import { canIn, useMember } from "../access/member";
 import { sessionsQuery } from "../api/queries";
 import type { Session } from "../api/schema";
 import { SessionRow } from "../sessions/SessionList";
@@ -10,6 +11,7 @@ import { Section } from "../ui/Page";
 
 /** The fresh sessions that followed a lesson, and a way to start one. */
 export function FreshInvitation({ lesson, branch }: { lesson: Session; branch: string }) {
+  const works = canIn(useMember(), "contributor", lesson);
   const earlier = useInfiniteQuery(sessionsQuery({ parent: lesson.id, kind: "fresh" })).data ?? [];
   const start = useMutation({
     mutationFn: () =>
@@ -19,6 +21,7 @@ export function FreshInvitation({ lesson, branch }: { lesson: Session; branch: s
         task: { kind: "fresh", memory: branch },
       }),
   });
+  if (!works && earlier.length === 0) return null;
   return (
     <Section title="Does it stick?">
       <ErrorNotice error={start.error} />
@@ -35,6 +38,7 @@ export function FreshInvitation({ lesson, branch }: { lesson: Session; branch: s
             variant={earlier.length ? undefined : "primary"}
             icon={Columns2}
             busy={start.isPending}
+            disabled={!works}
             onClick={() => start.mutate()}
           >
             Run a fresh session

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
-import { useMember } from "../access/member";
+import { can, useMember } from "../access/member";
+import { NeedsContributor } from "../access/Needs";
 import { repositoriesQuery } from "../api/queries";
 import { AskAnAdmin } from "../settings/Repositories";
 import { RepositoryForm } from "../settings/RepositoryForm";
@@ -8,6 +9,7 @@ import { Page, Section } from "../ui/Page";
 import { CorrectionForm } from "./CorrectionForm";
 
 export default function TeachPage() {
+  const member = useMember();
   const repositories = useQuery(repositoriesQuery);
   return (
     <Page
@@ -15,7 +17,11 @@ export default function TeachPage() {
       lead="Show what the agent wrote and what you accepted. Nothing is written until someone approves."
     >
       <Loaded query={repositories}>
-        {(all) => (all.length ? <CorrectionForm repositories={all} /> : <FirstRepository />)}
+        {(all) => {
+          const own = all.filter(({ id }) => can(member, "contributor", [id]));
+          if (own.length > 0) return <CorrectionForm repositories={own} />;
+          return all.length > 0 ? <NeedsContributor to="teach" /> : <FirstRepository />;
+        }}
       </Loaded>
     </Page>
   );

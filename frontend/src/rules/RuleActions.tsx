@@ -1,5 +1,6 @@
 import { Archive, BellOff, Pencil } from "lucide-react";
 import { useState } from "react";
+import { can, useMember } from "../access/member";
 import type { Level, RuleDetail, Task } from "../api/schema";
 import { startSession } from "../sessions/start";
 import { Button } from "../ui/Button";
@@ -21,6 +22,7 @@ const ACTIONS = [
 /** Each starts a session, which shows the files that would change and waits for approval. */
 export function RuleActions({ detail }: { detail: RuleDetail }) {
   const [open, setOpen] = useState<(typeof ACTIONS)[number]>();
+  if (!can(useMember(), "contributor", [detail.repository_id])) return null;
   return (
     <div className="row wrap">
       {ACTIONS.map((action) => (

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { FolderGit2, ListTodo, Sparkles } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { navigate, useHistoryState } from "wouter/use-browser-location";
+import { can, useMember } from "../access/member";
 import { repositoriesQuery } from "../api/queries";
 import type { Message, PlanApproval } from "../api/schema";
 import { MessageBox } from "../message/MessageBox";
@@ -39,7 +40,9 @@ const PLANS: Choice<PlanApproval>[] = [
 
 /** Starts a session of any kind. */
 export default function Composer({ focused }: { focused: boolean }) {
-  const registered = useQuery(repositoriesQuery).data ?? [];
+  const member = useMember();
+  const seen = useQuery(repositoriesQuery).data ?? [];
+  const registered = seen.filter(({ id }) => can(member, "contributor", [id]));
   const [kind, setKind] = useDraft<Kind>("composer/kind", "route");
   const [approve_plan, setPlan] = useDraft<PlanApproval>("composer/plan", "if_large");
   const [wanted, setWanted] = useDraft<string[]>("composer/repositories", []);

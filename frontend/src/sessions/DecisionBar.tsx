@@ -1,7 +1,10 @@
-import { useMutation } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { Check } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { canIn, useMember } from "../access/member";
+import { Needs } from "../access/Needs";
 import { answer, api } from "../api/client";
+import { sessionQuery } from "../api/queries";
 import type { Decision } from "../api/schema";
 import { Button } from "../ui/Button";
 import { Field } from "../ui/Field";
@@ -23,6 +26,8 @@ interface Props {
 const focus = (input: HTMLInputElement | null) => input?.focus();
 
 export function DecisionBar({ sessionId: id, approval, approveLabel, onDecided, children }: Props) {
+  const member = useMember();
+  const session = useQuery({ ...sessionQuery(id), refetchOnMount: false }).data;
   const [rejecting, setRejecting] = useState(false);
   const decide = useMutation({
     mutationFn: (body: Decision) =>
@@ -34,6 +39,12 @@ export function DecisionBar({ sessionId: id, approval, approveLabel, onDecided, 
   const submit = onSubmit((text) =>
     decide.mutate({ verdict: "reject", reason: text("reason") || undefined }),
   );
+  const isPlan = session?.kind !== "learn" && session?.kind !== "revise";
+  const least = isPlan && session?.created_by_id === member.id ? "contributor" : "maintainer";
+  if (session && !canIn(member, least, session)) {
+    const who = isPlan && least === "maintainer" ? `${session.created_by} or a ` : "a ";
+    return <Needs>This waits for {who + least} to decide.</Needs>;
+  }
   return (
     <form className="decision-bar card stack" aria-label="Decision" onSubmit={submit}>
       <ErrorNotice error={decide.error} />

@@ -1,7 +1,8 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { CircleStop, RotateCw } from "lucide-react";
 import type { ComponentType } from "react";
-import { answer, api } from "../api/client";
+import { canIn, useMember } from "../access/member";
+import { answer, api, hasStatus } from "../api/client";
 import { refreshSession, sessionQuery } from "../api/queries";
 import type { SessionDetail, SessionKind } from "../api/schema";
 import { Badge } from "../ui/Badge";
@@ -47,11 +48,14 @@ function useView(kind: SessionKind) {
 
 export function SessionPage({ id }: { id: string }) {
   const session = useQuery(sessionQuery(id));
-  if (!session.data) return <PendingPage title="Session" width="wide" query={session} />;
+  // Access to it can end while it is open.
+  if (!session.data || hasStatus(session.error, 404))
+    return <PendingPage title="Session" width="wide" query={{ ...session, data: undefined }} />;
   return <LiveSession session={session.data} />;
 }
 
 function LiveSession({ session }: { session: SessionDetail }) {
+  const steers = canIn(useMember(), "contributor", session);
   const view = useView(session.kind);
   const { log: followed, connected } = useLog(session);
   const log = view && followed;
@@ -96,7 +100,7 @@ function LiveSession({ session }: { session: SessionDetail }) {
     <Page
       title={session.title}
       lead={lead}
-      action={action}
+      action={steers && action}
       width="wide"
       pinned={VIEWS[session.kind] === build}
     >

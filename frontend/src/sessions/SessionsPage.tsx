@@ -2,14 +2,15 @@ import { useQuery } from "@tanstack/react-query";
 import { GitCompareArrows, SearchX } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
 import { Link } from "wouter";
-import { useMember } from "../access/member";
+import { can, useMember } from "../access/member";
+import { NeedsContributor } from "../access/Needs";
 import { membersQuery } from "../api/queries";
 import { TeachLink } from "../learn/TeachLink";
 import { Checklist } from "../settings/Checklist";
 import { RepositoryFilter } from "../settings/RepositoryFilter";
 import { EmptyState } from "../ui/EmptyState";
 import { Filter, optionsOf, SearchBox, useChoice, useParameter } from "../ui/Filters";
-import { DAY } from "../ui/format";
+import { AGES, DAY } from "../ui/format";
 import { Page } from "../ui/Page";
 import { SessionList } from "./SessionList";
 import { KIND_LOOKS, SESSION_LOOKS } from "./status";
@@ -18,14 +19,11 @@ import "./SessionsPage.css";
 const Composer = lazy(() => import("./Composer"));
 
 const { read: _unlisted, ...KINDS } = KIND_LOOKS;
-const AGES = {
-  "1": { label: "Last 24 hours" },
-  "7": { label: "Last 7 days" },
-  "30": { label: "Last 30 days" },
-};
 
 export function SessionsPage({ composing = false }: { composing?: boolean }) {
-  const isVisitor = useMember().role === "visitor";
+  const member = useMember();
+  const isVisitor = member.role === "visitor";
+  const works = can(member, "contributor");
   const members = useQuery({ ...membersQuery, enabled: !isVisitor }).data ?? [];
   const [now] = useState(Date.now);
   const days = useChoice("days", AGES);
@@ -54,14 +52,15 @@ export function SessionsPage({ composing = false }: { composing?: boolean }) {
   );
   return (
     <Page title="Sessions">
-      {!isVisitor && (
+      {!works && composing && <NeedsContributor to="start a session" />}
+      {!isVisitor && works && (
         <>
           <div className="composer stack">
             <Suspense>
               <Composer focused={composing} />
             </Suspense>
           </div>
-          <Checklist />
+          {member.role === "admin" && <Checklist />}
         </>
       )}
       <div className="stack">

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "react";
-import { meQuery, queryClient, refreshSession } from "../api/queries";
+import { refreshSession } from "../api/queries";
 import type { Event, Session } from "../api/schema";
 import { follow } from "./follow";
 import { applyEvents, emptyLog, type Log } from "./log";
@@ -31,8 +31,8 @@ export function useLog(session: Session) {
         },
         onConnection(isConnected) {
           setConnected(isConnected);
-          // A stream cannot say why it was refused; this request can, if the sign-in has ended.
-          if (!isConnected) void queryClient.invalidateQueries(meQuery);
+          // A stream cannot say why it was refused; this request can, if access has ended.
+          if (!isConnected) refreshSession(session.id);
         },
       },
       following.signal,

@@ -1,36 +1,29 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { Link as LinkIcon, User } from "lucide-react";
+import { Link as LinkIcon, LogOut, Pencil, User } from "lucide-react";
+import { useState } from "react";
 import { useMember } from "../access/member";
 import { answer, api } from "../api/client";
-import { membersQuery } from "../api/queries";
-import type { Member, Role } from "../api/schema";
+import { meQuery, membersQuery, queryClient } from "../api/queries";
+import type { Member } from "../api/schema";
 import { Button } from "../ui/Button";
-import { Field } from "../ui/Field";
+import { Confirm } from "../ui/Confirm";
 import type { FormText } from "../ui/form";
-import { label } from "../ui/format";
-import { ListRow } from "../ui/List";
+import { Facts, ListRow } from "../ui/List";
 import { Loaded } from "../ui/Loaded";
 import { ErrorNotice } from "../ui/Notice";
-import { AddForm, RemoveButton, type Secret, SecretNotice } from "./parts";
+import { AccessFields, accessIn, AccessText } from "./AccessFields";
+import { Invitations } from "./Invitations";
+import { RemoveButton, type Secret, SecretNotice, until } from "./parts";
+
+/** The first admin, who stays one. */
+const OWNER = "owner";
 
 async function signInLink({ id, name }: Member): Promise<Secret> {
   const { url, expires_at } = await answer(
     api.POST("/api/v1/members/{id}/sign-in-link", { params: { path: { id } } }),
   );
-  const until = new Date(expires_at).toLocaleString([], {
-    dateStyle: "medium",
-    timeStyle: "short",
-  });
-  return {
-    name: "sign-in link",
-    text: url,
-    advice: `This link signs ${name} in once, until ${until}.`,
-  };
-}
-
-async function add(text: FormText) {
-  const body = { name: text("name"), role: text("role") as Role };
-  return signInLink((await answer(api.POST("/api/v1/members", { body }))).member);
+  const advice = `This link signs ${name} in once, ${until(expires_at)}.`;
+  return { name: "sign-in link", text: url, advice };
 }
 
 export function Members() {
@@ -39,6 +32,7 @@ export function Members() {
   const link = useMutation({ mutationFn: signInLink, gcTime: 0 });
   const actions = (member: Member) => (
     <>
+      {isAdmin && member.id !== OWNER && <ChangeAccess {...member} />}
       {(isAdmin || member.id === me.id) && (
         <Button
           variant="quiet"
@@ -48,18 +42,7 @@ export function Members() {
           onClick={() => link.mutate(member)}
         />
       )}
-      {isAdmin && member.id !== me.id && (
-        <RemoveButton
-          verb="Remove"
-          name={member.name}
-          list={membersQuery}
-          remove={() =>
-            answer(api.DELETE("/api/v1/members/{id}", { params: { path: { id: member.id } } }))
-          }
-        >
-          They are signed out, and their tokens stop working. Their sessions stay.
-        </RemoveButton>
-      )}
+      {isAdmin && member.id !== me.id && <EndAccess {...member} />}
     </>
   );
   return (
@@ -71,30 +54,76 @@ export function Members() {
           <ul className="card divided">
             {members.map((member) => (
               <ListRow key={member.id} icon={User} title={member.name} aside={actions(member)}>
-                {label(member.role)}
-                {member.id === me.id && " (you)"}
+                <Facts>
+                  <AccessText {...member} />
+                  {member.id === me.id && "you"}
+                </Facts>
               </ListRow>
             ))}
           </ul>
         )}
       </Loaded>
-      {isAdmin && (
-        <AddForm title="Add a member" verb="Add" list={membersQuery} add={add}>
-          <Field label="Name">
-            {(control) => <input {...control} name="name" autoComplete="off" />}
-          </Field>
-          <Field
-            label="Role"
-            hint="An admin also manages repositories, runners, budgets and members."
-          >
-            {(control) => (
-              <select {...control} name="role">
-                <option value="member">Member</option>
-                <option value="admin">Admin</option>
-              </select>
-            )}
-          </Field>
-        </AddForm>
+      {isAdmin ? (
+        <Invitations />
+      ) : (
+        <p className="muted small">An admin can invite people and change their roles.</p>
+      )}
+    </>
+  );
+}
+
+function ChangeAccess({ id, name, role, grants }: Member) {
+  const [open, setOpen] = useState(false);
+  async function save(text: FormText) {
+    const params = { path: { id } };
+    await answer(api.PUT("/api/v1/members/{id}", { params, body: accessIn(text) }));
+    await Promise.all([
+      queryClient.invalidateQueries(membersQuery),
+      queryClient.invalidateQueries(meQuery),
+    ]);
+  }
+  return (
+    <>
+      <Button
+        variant="quiet"
+        icon={Pencil}
+        aria-label={`Change the access of ${name}`}
+        title="Change access"
+        onClick={() => setOpen(true)}
+      />
+      {open && (
+        <Confirm title={`Access of ${name}`} verb="Save" act={save} onClose={() => setOpen(false)}>
+          <AccessFields initial={{ role, grants }} />
+        </Confirm>
+      )}
+    </>
+  );
+}
+
+function EndAccess({ id, name }: Member) {
+  const params = { path: { id } };
+  return (
+    <>
+      <RemoveButton
+        verb="Sign out"
+        icon={LogOut}
+        name={name}
+        list={membersQuery}
+        remove={() => answer(api.POST("/api/v1/members/{id}/sign-out", { params }))}
+      >
+        Every browser, token and link of theirs stops working. They stay a member, and can sign in
+        again with a linked GitHub account or a new link.
+      </RemoveButton>
+      {id !== OWNER && (
+        <RemoveButton
+          verb="Remove"
+          name={name}
+          list={membersQuery}
+          remove={() => answer(api.DELETE("/api/v1/members/{id}", { params }))}
+        >
+          They are signed out, their tokens stop working, and Reflex ignores their linked accounts.
+          Their sessions stay.
+        </RemoveButton>
       )}
     </>
   );

@@ -45,8 +45,8 @@ export function Repositories() {
 
 export function AskAnAdmin() {
   return (
-    <EmptyState icon={FolderGit2} title="No repository is registered">
-      Ask an admin of this workspace to register one.
+    <EmptyState icon={FolderGit2} title="You have no repository">
+      Ask an admin of this workspace to register one, or to grant you one.
     </EmptyState>
   );
 }

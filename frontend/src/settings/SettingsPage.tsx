@@ -1,8 +1,11 @@
 import type { ComponentType } from "react";
 import { Redirect, useParams } from "wouter";
+import { useMember } from "../access/member";
 import { label } from "../ui/format";
 import { Page } from "../ui/Page";
 import { Tabs } from "../ui/Tabs";
+import { Accounts } from "./Accounts";
+import { Audit } from "./Audit";
 import { Budgets } from "./Budgets";
 import { Forges } from "./Forges";
 import { Members } from "./Members";
@@ -18,14 +21,19 @@ const VIEWS: Record<string, ComponentType> = {
   models: Models,
   budgets: Budgets,
   members: Members,
+  accounts: Accounts,
   tokens: Tokens,
+  audit: Audit,
 };
+const FOR_ADMINS = new Set(["audit"]);
 
 export default function SettingsPage() {
   const { tab = "" } = useParams();
-  if (!Object.hasOwn(VIEWS, tab)) return <Redirect href="/settings/repositories" replace />;
+  const isAdmin = useMember().role === "admin";
+  const names = Object.keys(VIEWS).filter((name) => isAdmin || !FOR_ADMINS.has(name));
+  if (!names.includes(tab)) return <Redirect href="/settings/repositories" replace />;
   const View = VIEWS[tab]!;
-  const tabs = Object.keys(VIEWS).map((name) => ({ href: `/settings/${name}`, name: label(name) }));
+  const tabs = names.map((name) => ({ href: `/settings/${name}`, name: label(name) }));
   return (
     <Page title="Settings">
       <Tabs label="Settings" tabs={tabs} />

@@ -1,5 +1,5 @@
 import { type QueryKey, useMutation } from "@tanstack/react-query";
-import { KeyRound, Trash2 } from "lucide-react";
+import { KeyRound, type LucideIcon, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { queryClient } from "../api/queries";
 import { Button } from "../ui/Button";
@@ -30,6 +30,19 @@ export function SecretNotice({ name, text, advice }: Secret) {
       </Notice>
     </output>
   );
+}
+
+export function until(time: number): string {
+  return `until ${new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}`;
+}
+
+/** A ref for a control whose state has to go when its form is reset. */
+export function onFormReset(reset: () => void) {
+  return (control: HTMLSelectElement) => {
+    const { form } = control;
+    form?.addEventListener("reset", reset);
+    return () => form?.removeEventListener("reset", reset);
+  };
 }
 
 interface AddProps {
@@ -68,6 +81,7 @@ export function AddForm({ title, verb, list, add, children }: AddProps) {
 
 interface RemoveProps {
   verb: string;
+  icon?: LucideIcon;
   name: string;
   list: List;
   remove: () => Promise<unknown>;
@@ -75,13 +89,13 @@ interface RemoveProps {
   children: ReactNode;
 }
 
-export function RemoveButton({ verb, name, list, remove, children }: RemoveProps) {
+export function RemoveButton({ verb, icon = Trash2, name, list, remove, children }: RemoveProps) {
   const [asking, setAsking] = useState(false);
   return (
     <>
       <Button
         variant="quiet"
-        icon={Trash2}
+        icon={icon}
         aria-label={`${verb} ${name}`}
         title={verb}
         onClick={() => setAsking(true)}

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Compass } from "lucide-react";
-import { lazy } from "react";
+import { lazy, Suspense } from "react";
 import { Link, Redirect, Route, Switch } from "wouter";
 import { MemberContext } from "../access/member";
 import { Doorway, SignedOut, SignIn } from "../access/SignIn";
@@ -15,6 +15,8 @@ import { Loaded } from "../ui/Loaded";
 import { Page } from "../ui/Page";
 import { Shell } from "./Shell";
 
+const Join = lazy(() => import("../access/Join"));
+const GithubReturn = lazy(() => import("../access/GithubReturn"));
 const TeachPage = lazy(() => import("../learn/TeachPage"));
 const RulesPage = lazy(() => import("../rules/RulesPage"));
 const RulePage = lazy(() => import("../rules/RulePage"));
@@ -27,6 +29,16 @@ export function App() {
   return (
     <Switch>
       <Route path="/sign-in" component={SignIn} />
+      <Route path="/sign-in/github">
+        <Suspense>
+          <GithubReturn />
+        </Suspense>
+      </Route>
+      <Route path="/join">
+        <Suspense>
+          <Join />
+        </Suspense>
+      </Route>
       <Route component={Entrance} />
     </Switch>
   );

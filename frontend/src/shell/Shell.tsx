@@ -2,7 +2,7 @@ import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
 import { Keyboard, LogOut, Search, SquarePen } from "lucide-react";
 import { lazy, type ReactNode, Suspense, useEffect, useRef, useState } from "react";
 import { Link, useLocation } from "wouter";
-import { useMember } from "../access/member";
+import { can, useMember } from "../access/member";
 import { answer, api } from "../api/client";
 import { inboxQuery } from "../api/queries";
 import { Guide } from "../demo/Guide";
@@ -74,15 +74,17 @@ export function Shell({ children }: { children: ReactNode }) {
             title={`Search and commands (${MOD_KEY} K)`}
             onClick={() => setDialog("palette")}
           />
-          <Link
-            className="button"
-            data-variant="quiet"
-            href="/new"
-            aria-label="New session"
-            title="New session (C)"
-          >
-            <SquarePen />
-          </Link>
+          {can(member, "contributor") && (
+            <Link
+              className="button"
+              data-variant="quiet"
+              href="/new"
+              aria-label="New session"
+              title="New session (C)"
+            >
+              <SquarePen />
+            </Link>
+          )}
         </div>
         <nav aria-label="Main">
           {places.map(({ href, name, icon: Icon }) => (

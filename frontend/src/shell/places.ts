@@ -1,5 +1,5 @@
 import { Brain, ChartColumn, GraduationCap, Inbox, Layers, Settings } from "lucide-react";
-import { useMember } from "../access/member";
+import { can, useMember } from "../access/member";
 
 const PLACES = [
   { href: "/inbox", name: "Inbox", icon: Inbox, keys: "g i" },
@@ -11,6 +11,10 @@ const PLACES = [
 ];
 
 export function usePlaces() {
-  const isVisitor = useMember().role === "visitor";
-  return PLACES.filter(({ href }) => !isVisitor || href !== "/settings");
+  const member = useMember();
+  const hidden = [
+    member.role === "visitor" && "/settings",
+    !can(member, "contributor") && "/teach",
+  ];
+  return PLACES.filter(({ href }) => !hidden.includes(href));
 }

@@ -1,5 +1,12 @@
 export const DAY = 86_400_000;
 
+/** The choices of a filter by age, in days. */
+export const AGES = {
+  "1": { label: "Last 24 hours" },
+  "7": { label: "Last 7 days" },
+  "30": { label: "Last 30 days" },
+};
+
 const number = new Intl.NumberFormat("en");
 
 export function count(amount: number, noun: string): string {
