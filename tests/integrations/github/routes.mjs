@@ -25,7 +25,7 @@ export const APP_ROUTES = {
   "GET /app": ({ github }) => ({ id: github.app.id, slug: github.app.slug }),
   "POST /app-manifests/{code}/conversions": ({ github, code }) => {
     found(github.manifestCodes.delete(code));
-    return { ...github.app, webhook_secret: github.webhookSecret };
+    return { ...github.app, ...github.oauth.client, webhook_secret: github.webhookSecret };
   },
   [`GET ${REPO}/installation`]: () => ({ id: 1 }),
   "POST /app/installations/{installation_id}/access_tokens": ({ github, body }) => {

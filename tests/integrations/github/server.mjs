@@ -10,6 +10,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { operation } from "./contract.mjs";
+import { OAuth } from "./oauth.mjs";
 import { Repository } from "./repository.mjs";
 import { APP_ROUTES, Refusal, ROUTES } from "./routes.mjs";
 
@@ -31,6 +32,7 @@ export class FakeGitHub {
   manifestCodes = new Set();
   /** What each token is limited to, and the `user` of a plain one. */
   tokens = new Map();
+  oauth = new OAuth(this.tokens);
   repositories = new Map();
   /** Each way in which a request broke GitHub's contract. A test wants none. */
   faults = [];
@@ -86,6 +88,7 @@ export class FakeGitHub {
     try {
       const bytes = await buffer(request);
       const [, area, name, id] = url.pathname.split("/");
+      if (area === "login") return this.oauth.serve(request, url, bytes, response);
       if (area === "team") return this.#git(request, url, bytes, response);
       if (area === "logs") {
         assert.equal(request.headers.authorization, undefined, "a token followed a redirect");

@@ -12,7 +12,7 @@ use crate::db::sql;
 use crate::outbound::number;
 use crate::{App, Error, Result, text};
 
-const GITHUB_API_VERSION: &str = "2022-11-28";
+pub const GITHUB_API_VERSION: &str = "2022-11-28";
 const MAX_PAUSE_SECONDS: i64 = 3600;
 
 pub struct Client<'a> {

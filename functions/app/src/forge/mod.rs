@@ -19,6 +19,7 @@ mod redelivery;
 pub mod settings;
 pub mod webhook;
 
+pub use client::GITHUB_API_VERSION;
 use client::Remote;
 pub use connection::Connection;
 pub use conversation::Conversation;

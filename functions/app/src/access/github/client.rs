@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 
 use crate::access::{Account, Action, Caller, DEFAULT_WORKSPACE, Principal};
 use crate::db::sql;
+use crate::forge::GITHUB_API_VERSION;
 use crate::forge::settings::blank;
 use crate::ports::Statement;
 use crate::web::{Input, Site};
@@ -145,6 +146,7 @@ pub(super) async fn identify(
 
     let forge = blank(DEFAULT_WORKSPACE.into(), ForgeKind::Github, Some(&client.url))?;
     let request = Request::get(format!("{}/user", forge.api_url))
+        .header("x-github-api-version", GITHUB_API_VERSION)
         .header(header::AUTHORIZATION, format!("Bearer {token}"));
     let User { id, login } = ask(app, request, Bytes::new()).await?;
     Ok(Account::on_forge(&forge, id, &login))
