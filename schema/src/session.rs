@@ -150,6 +150,8 @@ pub struct Session {
     pub summary: Option<String>,
     /// What it waits for, while it is `waiting`.
     pub waits_for: Option<ProposalKind>,
+    /// The `seq` of the `approval_requested` event that it waits on.
+    pub proposal_seq: Option<u32>,
     /// Whether it has been cancelled, and its runner has yet to stop.
     pub cancelling: bool,
     /// Null until the session is routed.
@@ -252,6 +254,16 @@ pub enum Decision {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         reason: Option<String>,
     },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct NewDecision {
+    /// The `seq` of the `approval_requested` event that this answers. It may be left out only for a
+    /// session's first plan or lessons.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proposal_seq: Option<u32>,
+    #[serde(flatten)]
+    pub decision: Decision,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

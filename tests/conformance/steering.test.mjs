@@ -27,6 +27,27 @@ onEachHost("steering", (world) => {
   const act = (job, action, body) =>
     world.member.request("POST", `sessions/${job.session_id}/${action}`, body);
 
+  test("a decision answers only the proposal that it names", async () => {
+    const job = await world.started();
+    const decide = (fields) => world.member.request("POST", `sessions/${job.session_id}/decision`, fields);
+    await job.finish(PLAN);
+    const stale = (await world.session(job.session_id)).proposal_seq;
+    await world.say(job.session_id, "Think again");
+    await (await world.runner.claim()).finish(PLAN);
+
+    for (const verdict of ["approve", "reject"]) {
+      await assertRefused(decide({ verdict, proposal_seq: stale }), 409, "conflict", /replaced/);
+      await assertRefused(decide({ verdict }), 409, "conflict", /proposal_seq/);
+    }
+    const { proposal_seq } = await world.session(job.session_id);
+    await assertRefused(decide({ verdict: "approve", proposal_seq, plna: "" }), 400, "invalid_request", /plna/);
+    assert.equal((await decide({ verdict: "approve", proposal_seq })).body.status, "queued");
+    for await (const { seq, body } of world.member.events(job.session_id)) {
+      if (seq !== proposal_seq) continue;
+      return assert.equal(body.type, "approval_requested");
+    }
+  });
+
   test("the long poll sleeps through events, and wakes for a message", async () => {
     const job = await world.started();
     const poll = job.post("heartbeat", { after: 0, wait_seconds: 25 });

@@ -45,8 +45,8 @@ export function PlanReview({ session, log, plan }: SessionProps & { plan: string
       )}
       <DecisionBar
         sessionId={session.id}
+        proposalSeq={log.proposalSeq}
         onDecided={() => document.querySelector("main")?.focus({ preventScroll: true })}
-        // The text goes along even if unedited, so that a stale page approves only what it shows.
         approval={text.trim() ? { verdict: "approve", plan: text } : undefined}
         approveLabel={isEdited ? "Approve my version" : "Approve the plan"}
       >

@@ -75,6 +75,7 @@ export function Review({ sessionId, proposal, log, notRun, onDecided }: Props) {
       </Disclosure>
       <DecisionBar
         sessionId={sessionId}
+        proposalSeq={log.proposalSeq}
         onDecided={onDecided}
         approval={lessons.length ? { verdict: "approve", lessons } : undefined}
         approveLabel={lessons.length ? `Approve ${count(lessons.length, "rule")}` : "Approve"}

@@ -14,6 +14,8 @@ import "./DecisionBar.css";
 
 interface Props {
   sessionId: string;
+  /** Names the proposal on screen, so that a stale page answers no newer one. */
+  proposalSeq: number | undefined;
   /** What Approve sends. Without it, there is nothing to approve. */
   approval: Decision | undefined;
   approveLabel: string;
@@ -25,13 +27,16 @@ interface Props {
 
 const focus = (input: HTMLInputElement | null) => input?.focus();
 
-export function DecisionBar({ sessionId: id, approval, approveLabel, onDecided, children }: Props) {
+export function DecisionBar(props: Props) {
+  const { sessionId: id, proposalSeq, approval, approveLabel, onDecided, children } = props;
   const member = useMember();
   const session = useQuery({ ...sessionQuery(id), refetchOnMount: false }).data;
   const [rejecting, setRejecting] = useState(false);
   const decide = useMutation({
-    mutationFn: (body: Decision) =>
-      answer(api.POST("/api/v1/sessions/{id}/decision", { params: { path: { id } }, body })),
+    mutationFn: (decision: Decision) => {
+      const body = { ...decision, proposal_seq: proposalSeq };
+      return answer(api.POST("/api/v1/sessions/{id}/decision", { params: { path: { id } }, body }));
+    },
     onSuccess: onDecided,
   });
   // The bar goes when the log shows the decision; until then it must not take another.

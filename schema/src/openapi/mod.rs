@@ -71,7 +71,7 @@ fn sessions(api: &mut Document) {
         .streams::<Event>()
         .no_content("The session has ended and has no later event");
     api.add("decide", "POST /api/v1/sessions/{id}/decision", "Answer a waiting session")
-        .takes::<Decision>()
+        .takes::<NewDecision>()
         .returns::<Session>(200);
     api.add(
         "sendMessage",

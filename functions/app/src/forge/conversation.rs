@@ -92,20 +92,7 @@ impl Conversation {
 }
 
 fn render(out: &mut String, status: &Status, handle: &str) -> fmt::Result {
-    let headline = match (status.state, &status.proposal) {
-        (SessionStatus::Queued, _) => "is waiting for a runner",
-        (SessionStatus::Running, _) => "is working",
-        (SessionStatus::Waiting, Some(Proposal::Question { .. })) => "has a question",
-        (SessionStatus::Waiting, Some(Proposal::Plan { .. })) => "has a plan",
-        (SessionStatus::Waiting, _) => "is waiting for an approval",
-        (SessionStatus::Completed, _) => "is done",
-        (SessionStatus::Failed, _) => "has failed",
-        (SessionStatus::Refused | SessionStatus::Rejected | SessionStatus::Cancelled, _) => {
-            "has stopped"
-        }
-    };
-    let phase = status.phase.map(|phase| format!(": {}", phase.title())).unwrap_or_default();
-    write!(out, "**Reflex {headline}{phase}**")?;
+    write!(out, "**Reflex {}**", status.headline())?;
     match &status.link {
         Some(link) => writeln!(out, " · [Session]({link})")?,
         None => writeln!(out, " · `{}`", status.session_id)?,

@@ -1,22 +1,18 @@
 //! What a mention does: it starts a session, or steers the one that its conversation has.
 
-use reflex_schema::{
-    Decision, MAX_REQUEST_CHARS, NewSession, PlanApproval, Repository, Task, Timestamp,
-};
+use reflex_schema::{MAX_REQUEST_CHARS, NewSession, PlanApproval, Repository, Task, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::markup::{OWN, Visible, is_invisible, quoted};
 use super::{Conversation, Remote, delivery};
 use crate::access::{Account, Action, Caller};
 use crate::outbox::{Attempt, Effect};
-use crate::threads::Place;
+use crate::threads::{Command, Place, Reply, Seen};
 use crate::{App, Error, Result, sessions, text};
 
 const MAX_WORDS_CHARS: usize = 20_000;
 const MAX_OPENING_CHARS: usize = 10_000;
 const MAX_COMMENT_CHARS: usize = 3000;
-/// A forge's times are in whole seconds, from a clock of its own.
-const CLOCK_SLACK_MS: i64 = 3000;
 
 /// What was said, as its webhook had it. Later edits never reach a session.
 #[derive(Serialize, Deserialize)]
@@ -40,28 +36,6 @@ pub struct Mention {
 pub struct Code {
     pub path: String,
     pub hunk: String,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-enum Command {
-    Approve,
-    Reject,
-    Cancel,
-    Retry,
-}
-
-impl Command {
-    /// A command is the whole message: "approve refunds over $100" is a request.
-    fn parse(words: &str) -> Option<Self> {
-        let own = words.lines().filter(|line| !line.starts_with("> ")).collect::<String>();
-        Some(match &*own.trim().trim_end_matches(['.', '!']).to_lowercase() {
-            "approve" | "approved" => Self::Approve,
-            "reject" => Self::Reject,
-            "cancel" | "stop" => Self::Cancel,
-            "retry" => Self::Retry,
-            _ => return None,
-        })
-    }
 }
 
 impl Mention {
@@ -111,13 +85,11 @@ impl Mention {
             None => delivery::session_of(app, &self.conversation).await?,
         };
         let command = Command::parse(words);
-        if command != Some(Command::Cancel) {
-            app.admit_thread(workspace, &place).await?;
-        }
         let Some(id) = &session else {
             if command.is_some() {
                 return Err(Error::Conflict("There is no session here. Say what to do.".into()));
             }
+            app.admit_thread(workspace, &place).await?;
             let request = self.request(remote, words).await?.into();
             let new = NewSession {
                 repository: Some(repository.id.clone()),
@@ -130,31 +102,13 @@ impl Mention {
                 .map(drop);
         };
 
-        let also = &also(id);
-        let decision = match command {
-            Some(Command::Approve) => Decision::Approve { lessons: None, plan: None },
-            Some(Command::Reject) => Decision::Reject { reason: None },
-            Some(Command::Cancel) => {
-                return sessions::stop(app, &caller.may(Action::Steer)?, id, also).await.map(drop);
-            }
-            Some(Command::Retry) => {
-                return sessions::take_up(app, &caller.may(Action::Steer)?, id, also)
-                    .await
-                    .map(drop);
-            }
+        let reply = match command {
+            Some(command) => Reply::Command(command, Seen::At(self.at)),
             None => {
-                let message = (text::shorten(words, MAX_WORDS_CHARS) + &self.about_code()).into();
-                let member = caller.may(Action::Steer)?;
-                return sessions::say(app, &member, id, message, also).await.map(drop);
+                Reply::FollowUp((text::shorten(words, MAX_WORDS_CHARS) + &self.about_code()).into())
             }
         };
-        // A webhook that comes late must not approve a plan that its author never saw.
-        if app.session(workspace, id).await?.updated_at > self.at + CLOCK_SLACK_MS {
-            return Err(Error::Conflict(
-                "The session has moved on since that was written. See its status.".into(),
-            ));
-        }
-        sessions::answer(app, &caller.may(Action::Decide)?, id, decision, also).await.map(drop)
+        reply.act(app, attempt, caller, &place, id).await
     }
 
     fn place(&self) -> Place {
@@ -208,17 +162,5 @@ impl Mention {
             format!("\n\nThat is about the end of this change to {path}:\n{}", quoted(hunk))
         };
         self.code.as_ref().map(about).unwrap_or_default()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Command;
-
-    #[test]
-    fn a_command_is_the_whole_message() {
-        assert_eq!(Command::parse("> The plan\n\nApprove!"), Some(Command::Approve));
-        assert_eq!(Command::parse("approve refunds over $100"), None);
-        assert_eq!(Command::parse("stop\nlogging card numbers"), None);
     }
 }

@@ -105,12 +105,15 @@ async fn propose(app: &App, lease: &Lease, proposal: &Proposal) -> Result<[State
     let event = EventBody::ApprovalRequested { proposal: proposal.clone() };
     let event = app.store(&lease.workspace_id, &event).await?;
     let save = sql!(
-        "UPDATE sessions SET proposal = ?2, proposal_kind = ?3 WHERE id = ?1",
+        "UPDATE sessions SET proposal = ?2, proposal_kind = ?3,
+             proposal_seq = (SELECT max(seq) FROM events WHERE session_id = ?1),
+             proposals = proposals + (?3 != 'question')
+         WHERE id = ?1",
         lease.session_id,
         app.store(&lease.workspace_id, proposal).await?,
         proposal.kind(),
     );
-    Ok([save, log::append(&lease.session_id, &event, app.now())])
+    Ok([log::append(&lease.session_id, &event, app.now()), save])
 }
 
 async fn route(

@@ -2,8 +2,8 @@
 
 use axum::Json;
 use reflex_schema::{
-    ApprovedLesson, Decision, EventBody, Lesson, MAX_REQUEST_CHARS, MAX_STATEMENT_CHARS, Outcome,
-    Phase, PhaseReport, Proposal, Session, SessionStatus,
+    ApprovedLesson, Decision, EventBody, Lesson, MAX_REQUEST_CHARS, MAX_STATEMENT_CHARS,
+    NewDecision, Outcome, Phase, PhaseReport, Proposal, Session, SessionStatus,
 };
 use serde::Deserialize;
 
@@ -23,6 +23,9 @@ struct Asked {
     proposal: Option<Payload>,
     title: String,
     created_by: String,
+    proposal_seq: Option<u32>,
+    /// How many of its proposals have asked for a decision.
+    proposals: u32,
 }
 
 /// An approval queues the job that acts on it. A rejection needs no runner, and ends the session.
@@ -30,7 +33,7 @@ pub async fn decide(
     app: App,
     caller: Caller,
     Path(id): Path,
-    Input(decision): Input<Decision>,
+    Input(decision): Input<NewDecision>,
 ) -> Result<Json<Session>> {
     answer(&app, &caller.may(Action::Decide)?, &id, decision, &[]).await.map(Json)
 }
@@ -40,11 +43,12 @@ pub async fn answer(
     app: &App,
     member: &Principal,
     id: &str,
-    mut decision: Decision,
+    NewDecision { proposal_seq, mut decision }: NewDecision,
     also: &[Statement],
 ) -> Result<Session> {
     let query = sql!(
-        "SELECT iif(status = 'waiting', proposal, NULL) AS proposal, title, created_by
+        "SELECT iif(status = 'waiting', proposal, NULL) AS proposal, title, created_by,
+                proposal_seq, proposals
          FROM sessions WHERE workspace_id = ?1 AND id = ?2",
         member.workspace,
         id,
@@ -64,6 +68,14 @@ pub async fn answer(
         _ => {}
     }
     let phase = check(&mut decision, &proposed)?;
+    if proposal_seq.is_none() && asked.proposals > 1 {
+        let advice = "This session has made several proposals. Name the one that you have read in \
+            `proposal_seq`.";
+        return Err(Error::Conflict(advice.into()));
+    } else if proposal_seq.is_some() && proposal_seq != asked.proposal_seq {
+        let advice = "That proposal has been replaced. Read the new one, and answer that.";
+        return Err(Error::Conflict(advice.into()));
+    }
 
     let now = app.now();
     let decided = EventBody::Decided { decision: decision.clone(), by: member.name.clone() };
@@ -90,9 +102,9 @@ pub async fn answer(
         }
     }
     let undecided = sql!(
-        "EXISTS (SELECT 1 FROM sessions WHERE id = ?1 AND status = 'waiting' AND proposal = ?2)",
+        "EXISTS (SELECT 1 FROM sessions WHERE id = ?1 AND status = 'waiting' AND proposal_seq IS ?2)",
         id,
-        proposal,
+        asked.proposal_seq,
     );
     if !app.batch_if(undecided, [statements, also.to_vec()].concat()).await? {
         return Err(not_waiting());

@@ -23,6 +23,7 @@ pub(super) fn select(tables: &str) -> String {
                repositories.name AS repository_name, parent_id AS parent, item.created_at, updated_at,
                principals.name AS created_by, item.created_by AS created_by_id,
                iif(status = 'waiting', proposal_kind, NULL) AS waits_for,
+               iif(status = 'waiting', proposal_seq, NULL) AS proposal_seq,
                status = 'running' AND (SELECT cancelled_after IS NOT NULL FROM jobs
                    WHERE session_id = item.id ORDER BY number DESC LIMIT 1) AS "cancelling:bool",
                (SELECT json_group_array(json_object('id', id, 'name', name))

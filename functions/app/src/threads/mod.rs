@@ -1,6 +1,8 @@
 //! The conversations outside Reflex in which a session was asked for. Each has one status message,
 //! which is kept current.
 
+mod reply;
+
 use reflex_schema::{Phase, Proposal, Session, SessionStatus, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +12,7 @@ use crate::outbox::{self, Attempt};
 use crate::payload::Payload;
 use crate::ports::Statement;
 use crate::{App, Error, Result, forge};
+pub use reply::{Command, Reply, Seen};
 
 /// Ends a loop between two programs, whatever else fails to.
 const MAX_REQUESTS: u32 = 50;
@@ -37,6 +40,25 @@ pub struct Status {
     pub pulls: Vec<forge::PullStatus>,
     /// The session's page, if the server has a public address.
     pub link: Option<String>,
+}
+
+impl Status {
+    /// What follows "Reflex".
+    pub fn headline(&self) -> String {
+        use SessionStatus::*;
+
+        let state = match (self.state, &self.proposal) {
+            (Queued, _) => "is waiting for a runner",
+            (Running, _) => "is working",
+            (Waiting, Some(Proposal::Question { .. })) => "has a question",
+            (Waiting, Some(Proposal::Plan { .. })) => "has a plan",
+            (Waiting, _) => "is waiting for an approval",
+            (Completed, _) => "is done",
+            (Failed, _) => "has failed",
+            (Refused | Rejected | Cancelled, _) => "has stopped",
+        };
+        self.phase.map_or(state.into(), |phase| format!("{state}: {}", phase.title()))
+    }
 }
 
 impl Place {
