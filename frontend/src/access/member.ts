@@ -34,6 +34,12 @@ export function can(member: Access, role: Role, repositories: string[] = []): bo
     : Object.values(grants).some(reaches);
 }
 
+/** The least role in which they decide on what a session proposes. */
+export function roleToDecide({ id }: Member, { kind, created_by_id }: Session): Role {
+  const isPlan = kind !== "learn" && kind !== "revise";
+  return isPlan && created_by_id === id ? "contributor" : "maintainer";
+}
+
 export function canIn(member: Access, role: Role, session: Session): boolean {
   const first = session.repository_id ? [session.repository_id] : [];
   return can(member, role, [...first, ...session.other_repositories.map(({ id }) => id)]);

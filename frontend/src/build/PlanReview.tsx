@@ -1,5 +1,6 @@
 import { Eye, Pencil } from "lucide-react";
 import { useState } from "react";
+import { canIn, roleToDecide, useMember } from "../access/member";
 import { DecisionBar } from "../sessions/DecisionBar";
 import type { SessionProps } from "../sessions/SessionPage";
 import { Button } from "../ui/Button";
@@ -10,6 +11,7 @@ import { useDraft } from "../ui/useDraft";
 export function PlanReview({ session, log, plan }: SessionProps & { plan: string }) {
   const [text, setText] = useDraft(`plan/${session.id}/${log.proposalSeq}`, plan);
   const [editing, setEditing] = useState(false);
+  const member = useMember();
   const isEdited = text.trim() !== plan.trim();
   return (
     <section className="plan card divided" aria-label="Proposed plan" data-waiting>
@@ -27,9 +29,15 @@ export function PlanReview({ session, log, plan }: SessionProps & { plan: string
             Undo my edits
           </Button>
         )}
-        <Button variant="quiet" icon={editing ? Eye : Pencil} onClick={() => setEditing(!editing)}>
-          {editing ? "Preview" : "Edit"}
-        </Button>
+        {canIn(member, roleToDecide(member, session), session) && (
+          <Button
+            variant="quiet"
+            icon={editing ? Eye : Pencil}
+            onClick={() => setEditing(!editing)}
+          >
+            {editing ? "Preview" : "Edit"}
+          </Button>
+        )}
       </div>
       {editing ? (
         <textarea

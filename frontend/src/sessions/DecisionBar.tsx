@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Check } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { canIn, useMember } from "../access/member";
+import { canIn, roleToDecide, useMember } from "../access/member";
 import { Needs } from "../access/Needs";
 import { answer, api } from "../api/client";
 import { sessionQuery } from "../api/queries";
@@ -44,11 +44,13 @@ export function DecisionBar(props: Props) {
   const submit = onSubmit((text) =>
     decide.mutate({ verdict: "reject", reason: text("reason") || undefined }),
   );
-  const isPlan = session?.kind !== "learn" && session?.kind !== "revise";
-  const least = isPlan && session?.created_by_id === member.id ? "contributor" : "maintainer";
-  if (session && !canIn(member, least, session)) {
-    const who = isPlan && least === "maintainer" ? `${session.created_by} or a ` : "a ";
-    return <Needs>This waits for {who + least} to decide.</Needs>;
+  if (session && !canIn(member, roleToDecide(member, session), session)) {
+    const isOthersPlan = session.waits_for === "plan" && session.created_by_id !== member.id;
+    return (
+      <Needs>
+        This waits for {isOthersPlan && `${session.created_by} or `}a maintainer to decide.
+      </Needs>
+    );
   }
   return (
     <form className="decision-bar card stack" aria-label="Decision" onSubmit={submit}>

@@ -74,7 +74,9 @@ export function Audit() {
 
 function Row({ at, actor_name, via, action, subject, detail }: AuditEntry) {
   const isSession = /^session_[0-9a-f]+$/.test(subject) && /^(plan|lessons)\./.test(action);
-  const what = label(action.replace(".", " ")).replace("Github", "GitHub");
+  const what = label(action.replace(".", " "))
+    .replace("Github", "GitHub")
+    .replace(/(sign) in\b/i, "$1-in");
   return (
     <ListRow
       href={isSession ? `/sessions/${subject}` : undefined}
