@@ -8,6 +8,7 @@ use console::style;
 use reflex_sandbox::{
     Access, Enforcement, Error, Isolation, Limit, Sandbox, Settings, Task, Workspace,
 };
+use reflex_workflow::browser;
 
 use crate::terminal::{plain, say};
 
@@ -76,6 +77,7 @@ impl Doctor {
             return Ok(ExitCode::FAILURE);
         };
         describe(&sandbox)?;
+        describe_browser(&sandbox);
         Ok(ExitCode::SUCCESS)
     }
 }
@@ -121,4 +123,17 @@ fn describe(sandbox: &Sandbox) -> Result<()> {
     ));
     say(format!("  set-up may also reach: {}", list(registries.chain(more).collect())));
     Ok(())
+}
+
+/// Only QA needs one, so its lack is no failure.
+fn describe_browser(sandbox: &Sandbox) {
+    let lack = style("–").dim();
+    match browser::probe(sandbox) {
+        Ok(version) => say(format!("\n{} browser: {} starts", style("✓").green(), plain(&version))),
+        Err(error) => {
+            say(format!("\n{lack} browser: QA cannot explore, and agents cannot look at pages."));
+            error.to_string().lines().for_each(|line| say(format!("  {}", plain(line))));
+        }
+    }
+    browser::lack_of_axe().into_iter().for_each(|why| say(format!("{lack} {why}.")));
 }

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Breach, Decision, Evidence, FileDiff, Message, Proposal, SessionKind, SessionStatus, Timestamp,
-    Usage,
+    Breach, Decision, Evidence, FileDiff, Message, Proposal, Screenshot, SessionKind,
+    SessionStatus, Timestamp, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -89,6 +89,8 @@ pub enum EventBody {
         summary: String,
         duration_ms: u32,
     },
+    /// What a browser in the sandbox showed.
+    Screenshot(Screenshot),
     /// How the diff against the base has changed since the last such event.
     DiffChanged {
         repository: String,

@@ -125,6 +125,7 @@ build_reflex() {
   local profile=$1
   use_rust
   build_page || return
+  npm_install sandbox-runner/workflow
   (cd "$ROOT" && cargo build --locked --profile "$profile" "${@:2}") || return
   export REFLEX_BIN=${CARGO_TARGET_DIR:-$ROOT/target}/${profile/dev/debug}/reflex
 }

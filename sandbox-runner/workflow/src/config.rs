@@ -15,7 +15,7 @@ use serde::Deserialize;
 pub const PATH: &str = ".reflex/config.toml";
 
 const MAX_BYTES: usize = 256 << 10;
-const SERVICE_TIME_LIMIT: Duration = Duration::from_secs(120);
+pub(crate) const SERVICE_TIME_LIMIT: Duration = Duration::from_secs(120);
 const MAX_TIMEOUT_SECONDS: u64 = 24 * 60 * 60;
 
 #[derive(Debug, thiserror::Error)]
@@ -39,6 +39,9 @@ pub struct Config {
     pub setup: Vec<SetUpCommand>,
     #[serde(default, rename = "service")]
     pub services: Vec<Service>,
+    /// The web application. What is not given is detected.
+    #[serde(default)]
+    pub app: App,
     /// If given, all other hosts are refused.
     pub hosts: Option<Vec<HostPattern>>,
     pub image: Option<String>,
@@ -125,6 +128,21 @@ pub struct Service {
     timeout_seconds: Option<Timeout>,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct App {
+    /// The folder that `command` runs in.
+    pub path: InnerPath,
+    pub command: Option<String>,
+    /// If a service has this port, that service is the application.
+    pub port: Option<NonZeroU16>,
+    pub env: BTreeMap<String, String>,
+    /// What someone who tests it must know, such as a test account.
+    pub notes: String,
+    /// The time limit for becoming ready.
+    pub timeout_seconds: Option<Timeout>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Preset {
@@ -153,6 +171,8 @@ impl Config {
         check_each("check", config.checks.as_deref().unwrap_or_default(), CheckCommand::check)?;
         check_each("setup", &config.setup, SetUpCommand::check)?;
         check_each("service", &config.services, Service::check)?;
+        check_command(config.app.command.as_deref().unwrap_or("detected"), &config.app.env)
+            .map_err(|fault| ConfigError(format!("in [app], {fault}")))?;
         if config.image.is_some() && config.dockerfile.is_some() {
             return Err(ConfigError("give `image` or `dockerfile`, not both".to_owned()));
         }

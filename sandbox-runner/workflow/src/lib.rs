@@ -1,6 +1,8 @@
 //! Session kinds, the proof and the job loop.
 
+pub mod application;
 pub mod baseline;
+pub mod browser;
 pub mod build;
 mod changes;
 pub mod config;

@@ -100,6 +100,7 @@ fn is_from_runner(event: &EventBody) -> bool {
         | EventBody::ToolStarted { .. }
         | EventBody::Console { .. }
         | EventBody::ToolFinished { .. }
+        | EventBody::Screenshot(_)
         | EventBody::DiffChanged { .. }
         | EventBody::Spent { .. }
         | EventBody::Prevented { .. } => true,

@@ -16,8 +16,9 @@ use crate::{Error, Result};
 pub const USER_ID: u32 = 1000;
 
 /// The parts of `/etc` that programs need in order to start. The rest may hold credentials.
-const SYSTEM_SETTINGS: [&str; 8] = [
+const SYSTEM_SETTINGS: [&str; 9] = [
     "/etc/alternatives",
+    "/etc/fonts",
     "/etc/ld.so.cache",
     "/etc/mime.types",
     "/etc/os-release",
@@ -26,6 +27,8 @@ const SYSTEM_SETTINGS: [&str; 8] = [
     "/etc/services",
     "/etc/ssl/certs",
 ];
+/// Debian's `chromium` does not start unless this folder holds a file.
+const CHROMIUM_SETTINGS: &str = "/etc/chromium.d/README";
 const FILTER_FD: i32 = 6;
 
 #[derive(Clone, Debug)]
@@ -77,6 +80,7 @@ impl Bubblewrap {
                 None => command.args(["--ro-bind-try", path, path]),
             };
         }
+        command.args(["--file", &pass(in_memory(&[])?), CHROMIUM_SETTINGS]);
         command.args(["--proc", "/proc", "--dev", "/dev"]);
         for Mount { target, source } in blueprint.mounts.iter().chain([guest]) {
             match source {

@@ -33,7 +33,7 @@ impl Tail {
 
 pub struct Job {
     link: Link,
-    stream: Arc<Stream>,
+    pub(super) stream: Arc<Stream>,
 }
 
 pub struct Ending {
@@ -109,7 +109,8 @@ impl Session {
         ending.ok_or_else(|| self.guest.ended())
     }
 
-    pub(super) fn spawn(&self, task: &Task, streams: Streams) -> Result<Job> {
+    /// Starts `task`, and leaves its input open.
+    pub(super) fn launch_job(&self, task: &Task, streams: Streams) -> Result<Job> {
         let (dir, own) = self.workspace.locate(&task.dir, &self.guest.system_path);
         let mut env: Vec<_> = own.into_iter().map(|(name, value)| setting(name, value)).collect();
         env.extend(
@@ -123,7 +124,12 @@ impl Session {
         }
         let launch = Launch { dir, argv: task.argv.clone(), env, streams };
         let stream = Arc::new(self.guest.ask(Request::Run(launch))?);
-        let (mut stdin, feeder) = (Connection::new(stream.clone()), stream.clone());
+        Ok(Job { link: self.guest.link.clone(), stream })
+    }
+
+    pub(super) fn spawn(&self, task: &Task, streams: Streams) -> Result<Job> {
+        let job = self.launch_job(task, streams)?;
+        let (mut stdin, feeder) = (Connection::new(job.stream.clone()), job.stream.clone());
         let input = task.input.clone();
         match (task.attached, streams) {
             (true, Streams::Apart) => {
@@ -132,7 +138,7 @@ impl Session {
             _ if input.is_empty() => drop(feeder.send(&[])),
             _ => drop(thread::spawn(move || stdin.write_all(&input).and(feeder.send(&[])))),
         }
-        Ok(Job { link: self.guest.link.clone(), stream })
+        Ok(job)
     }
 
     fn time_limit(&self, task: &Task) -> Duration {

@@ -4,6 +4,7 @@ mod disk;
 mod files;
 mod guest;
 mod job;
+mod piped;
 mod ports;
 mod service;
 
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, mpsc};
 
 use self::guest::Guest;
+pub use self::piped::Piped;
 pub use self::ports::Forward;
 use self::ports::Listeners;
 pub use self::service::{RunningService, Service};

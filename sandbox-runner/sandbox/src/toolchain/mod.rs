@@ -3,6 +3,7 @@
 //! A repository's files only say which languages to look for. What gets mounted is decided by
 //! the user's PATH and by folders that git does not track, and none of its code runs on the host.
 
+mod browser;
 mod go;
 mod java;
 mod node;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 
 use reflex_git::Git;
 
+pub use self::browser::BROWSERS;
 pub(crate) use self::programs::tidy;
 use crate::mount::{Mount, SYSTEM, first_link};
 use crate::{CACHE_DIR, Result};

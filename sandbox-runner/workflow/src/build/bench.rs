@@ -41,6 +41,8 @@ pub(crate) struct Bench<'a> {
     isolation: String,
     /// The path of the implementer's own program, inside.
     program: Option<String>,
+    /// The path of this machine's Chromium, inside.
+    browser: Option<String>,
 }
 
 impl<'a> Bench<'a> {
@@ -58,7 +60,7 @@ impl<'a> Bench<'a> {
         let configs = starts.iter().map(|start| start.workspace.config());
         let configs = configs.collect::<Result<Vec<_>>>()?;
         let mut files = reflex_sandbox::Workspace::new()?;
-        let (mut parts, mut program) = (Vec::new(), None);
+        let (mut parts, mut program, mut browser) = (Vec::new(), None, None);
         for (start, config) in starts.iter().zip(&configs) {
             let Workspace { repo, checkout, .. } = start.workspace;
             let settings = start.workspace.sandbox_settings()?;
@@ -74,6 +76,8 @@ impl<'a> Bench<'a> {
             if let Some(harness) = harness.filter(|_| parts.is_empty()) {
                 program = Some(implementer::lend(harness, &environment.sandbox, &mut toolchains)?);
             }
+            browser =
+                browser.or_else(|| crate::browser::lend(&environment.sandbox, &mut toolchains));
             files = files.with_tree(repo, start.tree, &toolchains)?;
             parts.push((environment, toolchains));
         }
@@ -102,7 +106,7 @@ impl<'a> Bench<'a> {
             root,
         };
         let places = starts.iter().zip(configs).zip(roots).map(place).collect();
-        Ok(Self { _services: services, session, places, secrets, isolation, program })
+        Ok(Self { _services: services, session, places, secrets, isolation, program, browser })
     }
 
     pub fn places(&self) -> &[Place<'a>] {
@@ -115,6 +119,10 @@ impl<'a> Bench<'a> {
 
     pub fn program(&self) -> Option<&str> {
         self.program.as_deref()
+    }
+
+    pub fn browser(&self) -> Option<&str> {
+        self.browser.as_deref()
     }
 
     pub fn isolation(&self) -> &str {

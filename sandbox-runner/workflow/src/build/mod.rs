@@ -18,7 +18,7 @@ mod session;
 mod state;
 pub(crate) mod tools;
 mod verify;
-mod watch;
+pub(crate) mod watch;
 
 use std::cell::OnceCell;
 

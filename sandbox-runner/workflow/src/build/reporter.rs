@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::Result;
 use reflex_agent::{Activity, Message, Spent, Supervisor, ToolOutput, Work, one_line};
 use reflex_sandbox::Secrets;
-use reflex_schema::{EventBody, Phase, Usage};
+use reflex_schema::{EventBody, Image, Phase, Screenshot, Usage};
 
 use crate::Host;
 
@@ -67,6 +67,10 @@ impl<'a> Reporter<'a> {
 
     pub fn say(&self, text: &str) {
         say(self.host, self.phase, text);
+    }
+
+    pub fn show(&self, caption: &str, image: Image) {
+        show(self.host, self.phase, caption, image);
     }
 
     /// Runs one call of a tool. `run` is given a console, and returns the output with a line about it.
@@ -166,4 +170,11 @@ pub(crate) fn say(host: &dyn Host, phase: Phase, text: &str) {
         let text = text[..text.floor_char_boundary(SAID_BYTES)].to_owned();
         host.emit(EventBody::AgentSaid { phase, text });
     }
+}
+
+/// Puts a screenshot on the timeline, and returns its id.
+pub(crate) fn show(host: &dyn Host, phase: Phase, caption: &str, image: Image) -> String {
+    let (id, caption) = (format!("{:016x}", fastrand::u64(..)), one_line(caption, SUMMARY_CHARS));
+    host.emit(EventBody::Screenshot(Screenshot { id: id.clone(), phase, caption, image }));
+    id
 }

@@ -17,6 +17,7 @@ use super::reporter::{Keeper, Reporter};
 use super::state::{Stage, State, Tries};
 use super::tools::{self, Rights};
 use super::{Request, guidance};
+use crate::browser::{self, Visit};
 use crate::changes::{self, Diffs};
 use crate::timeline::Timeline;
 
@@ -31,6 +32,8 @@ pub(super) struct Session<'a> {
     pub bench: &'a Bench<'a>,
     lines: &'a [Line],
     guidance: String,
+    /// Absent unless there is an application and a Chromium.
+    visit: Option<Visit>,
     state: RefCell<State>,
     changes: RefCell<Vec<Change>>,
     /// Whether the files may differ from `changes`.
@@ -72,6 +75,7 @@ impl<'a> Session<'a> {
             bench,
             lines,
             guidance: guidance::of(bench)?,
+            visit: Visit::on(bench)?.ok(),
             state: RefCell::new(state),
             changes: RefCell::new(changes),
             is_stale: Cell::new(false),
@@ -109,7 +113,11 @@ impl<'a> Session<'a> {
         let keeper: &dyn Keeper = if phase == Phase::Review { &() } else { self };
         let rights = if phase == Phase::Implement { Rights::Write } else { Rights::Read };
         let reporter = Reporter::new(self.timeline.host, phase, model.name(), work, keeper);
-        let tools = tools::of(self.bench, &reporter, rights);
+        let mut tools = tools::of(self.bench, &reporter, rights);
+        // An application may write files as it runs.
+        if let Some(visit) = self.visit.as_ref().filter(|_| rights == Rights::Write) {
+            tools.extend(browser::tools(visit, &self.bench.session, &reporter));
+        }
         let tools: Vec<_> = tools.iter().map(AsRef::as_ref).collect();
         let instructions = format!("{role}\n{}", self.guidance);
         act(

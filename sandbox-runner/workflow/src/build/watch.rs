@@ -16,7 +16,7 @@ const MAX_LIVE_PIECES: usize = 200;
 
 /// Does `work` in `session`. `hear` gets what it passes on, or else nothing, many times a second.
 /// An error from `hear` ends the session's processes; its patches can still be taken.
-pub(super) fn watch<T: Send>(
+pub(crate) fn watch<T: Send>(
     session: &Session,
     work: impl FnOnce(&dyn Fn(&[u8])) -> T + Send,
     mut hear: impl FnMut(&[u8]) -> Result<()>,
