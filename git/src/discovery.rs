@@ -36,6 +36,7 @@ fn ordinary_clone(dir: &Path) -> Option<Repo> {
     let is_whole = ["HEAD", "objects", "refs"].iter().all(|name| git_dir.join(name).exists())
         && !git_dir.join("commondir").exists();
     (is_own(root) && is_own(&git_dir) && is_plain && is_whole).then(|| Repo {
+        private_dir: None,
         root: root.to_owned(),
         common_dir: git_dir.clone(),
         git_dir,
@@ -55,9 +56,12 @@ fn ask_git(dir: &Path) -> Result<Repo> {
         found => found?,
     };
     match paths.lines().collect::<Vec<_>>()[..] {
-        [root, git_dir, common_dir] => {
-            Ok(Repo { root: root.into(), git_dir: git_dir.into(), common_dir: common_dir.into() })
-        }
+        [root, git_dir, common_dir] => Ok(Repo {
+            root: root.into(),
+            git_dir: git_dir.into(),
+            common_dir: common_dir.into(),
+            private_dir: None,
+        }),
         _ => Err(Error::Unreadable("rev-parse")),
     }
 }

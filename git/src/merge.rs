@@ -1,6 +1,6 @@
 //! Merging two commits without a working tree. It needs git 2.38.
 
-use crate::{Error, Oid, Repo, Result};
+use crate::{EntryKind, Error, Oid, Repo, Result, TreeEdit};
 
 /// A merge that git could not finish.
 pub struct Conflicted {
@@ -25,5 +25,35 @@ impl Repo {
             }
             (ended, _) => ended.map(|_| None),
         }
+    }
+
+    /// The merged tree, and the paths that conflict. Each of those is as `winner` has it.
+    pub fn merge_deciding(
+        &self,
+        ours: &Oid,
+        theirs: &Oid,
+        winner: &Oid,
+    ) -> Result<(Oid, Vec<String>)> {
+        if let Some(Conflicted { tree, paths }) = self.conflicts(ours, theirs)? {
+            return Ok((self.take_from(&tree, winner, &paths)?, paths));
+        }
+        let git = self.git("merge-tree").args(["--write-tree", ours.as_str(), theirs.as_str()]);
+        Ok((Oid::parse(&git.text()?)?, Vec::new()))
+    }
+
+    /// `tree`, with each of `paths` as `other` has it or lacks it.
+    pub fn take_from(&self, tree: &Oid, other: &Oid, paths: &[String]) -> Result<Oid> {
+        let mut edits = Vec::new();
+        for path in paths {
+            let entry = self.entries(other, &[path])?.into_iter().find(|it| it.path == *path);
+            let content = match entry.filter(|entry| entry.kind != EntryKind::Submodule) {
+                Some(it) => {
+                    Some((it.kind, self.git("cat-file").args(["blob", it.oid.as_str()]).bytes()?))
+                }
+                None => None,
+            };
+            edits.push(TreeEdit { path: path.clone(), content });
+        }
+        self.edit_tree(tree, &edits)
     }
 }

@@ -38,6 +38,7 @@ pub struct Repo {
     pub(crate) root: PathBuf,
     pub(crate) git_dir: PathBuf,
     pub(crate) common_dir: PathBuf,
+    pub(crate) private_dir: Option<PathBuf>,
 }
 
 impl Repo {
@@ -48,7 +49,7 @@ impl Repo {
         if !dir.join("HEAD").exists() {
             Git::new(&dir, "init").args(["--quiet", "--bare", "--template="]).bytes()?;
         }
-        Ok(Self { root: dir.clone(), git_dir: dir.clone(), common_dir: dir })
+        Ok(Self { root: dir.clone(), git_dir: dir.clone(), common_dir: dir, private_dir: None })
     }
 
     /// The top of the working tree, or a bare repository's own folder.
@@ -76,7 +77,12 @@ impl Repo {
 
     /// Where Reflex keeps what belongs to this clone and is never committed.
     pub fn private_dir(&self) -> PathBuf {
-        self.common_dir.join("reflex")
+        self.private_dir.clone().unwrap_or_else(|| self.common_dir.join("reflex"))
+    }
+
+    /// The same repository, sharing none of what is kept in [`Self::private_dir`].
+    pub fn with_private_dir(&self, dir: PathBuf) -> Self {
+        Self { private_dir: Some(dir), ..self.clone() }
     }
 
     /// `git <name>` in this repository.

@@ -157,6 +157,8 @@ pub enum Phase {
     WithMemory,
     Compare,
     Route,
+    Rules,
+    FindCorrections,
     Revise,
     Read,
 }
@@ -184,6 +186,8 @@ impl Phase {
             Self::WithMemory => "With memory",
             Self::Compare => "Compare",
             Self::Route => "Route",
+            Self::Rules => "Learned rules",
+            Self::FindCorrections => "Find corrections",
             Self::Revise => "Revise",
             Self::Read => "Read files",
         }

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Attempt, Breach, CheckResult, Delivery, EvalCase, Examples, RegressionTest, ReviewFinding,
-    TestComparison, Version,
+    Amendment, Attempt, Breach, CheckResult, Delivery, EvalCase, Examples, RegressionTest,
+    ReviewFinding, TestComparison, Version,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -56,6 +56,9 @@ pub enum Evidence {
         reason: String,
     },
     Tests(TestComparison),
+    Amendments {
+        amendments: Vec<Amendment>,
+    },
     /// The memory that was written, and where.
     Memory {
         paths: Vec<String>,

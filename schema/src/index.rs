@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Eval, Level, Phase, Rule, Session, SessionKind, SessionStatus, Task, Timestamp, Usage,
+    Eval, Level, Phase, PullHead, Rule, Session, SessionKind, SessionStatus, Task, Timestamp, Usage,
 };
 
 /// Every filter that is given must hold.
@@ -63,6 +63,8 @@ pub struct SessionDetail {
     #[serde(flatten)]
     pub session: Session,
     pub task: Task,
+    /// The pull request that it works on.
+    pub pull: Option<PullHead>,
     /// The steps of its timeline, in order.
     pub phases: Vec<PhaseTitle>,
     /// Its `usage`, by phase and model.
@@ -86,6 +88,10 @@ pub struct PhaseTitle {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum RuleStatus {
+    /// Learned from a pull request. Merging the lessons' pull request approves it.
+    Proposed,
+    /// The lessons' pull request was closed, or merged without it.
+    Rejected,
     /// Approved, not yet merged: it is on its `reflex/…` branch and not in force.
     Approved,
     /// In force on the default branch.
@@ -96,7 +102,7 @@ pub enum RuleStatus {
     Removed,
 }
 
-/// A rule that was approved on this server.
+/// A rule that was proposed or approved on this server.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct RuleSummary {
     pub id: String,
@@ -114,6 +120,9 @@ pub struct RuleSummary {
     pub session_id: String,
     pub branch: String,
     pub commit: String,
+    /// The pull request of that branch.
+    pub pull_url: Option<String>,
+    /// These two say who proposed it and when, until someone approves it.
     pub approved_by: String,
     pub approved_at: Timestamp,
 }
@@ -160,6 +169,8 @@ pub struct SessionCounts {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct RuleCounts {
+    pub proposed: u32,
+    pub rejected: u32,
     pub approved: u32,
     pub merged: u32,
     pub retiring: u32,

@@ -6,7 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Decision, EventBody, Message, Proposal, Repository, Role, RunnerModel, Task};
+use crate::{
+    Decision, EventBody, LessonBranch, Message, Proposal, PullHead, Repository, Role, RunnerModel,
+    Task,
+};
 
 /// `POST claim`. The answer is a [`Job`], or 204 when it is time to ask again: a job has arrived,
 /// or `wait_seconds` have passed.
@@ -42,6 +45,12 @@ pub struct Job<State = Value> {
     #[serde(default)]
     pub linked: Vec<String>,
     pub task: Task,
+    /// The pull request that the session works on.
+    #[serde(default)]
+    pub pull: Option<PullHead>,
+    /// Where a change of the memory goes, if the repository is on a connected forge.
+    #[serde(default)]
+    pub lessons: Option<LessonBranch>,
     /// The session's last checkpoint.
     pub checkpoint: Option<State>,
     /// The answer to the proposal that the session was waiting on.

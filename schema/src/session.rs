@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Correction, FalseAlarm, FileDiff, Lesson, Message, Phase, PlanApproval, RepositoryName,
-    RuleChange, Timestamp, Usage,
+    Correction, FalseAlarm, FileDiff, Lesson, Message, Phase, PlanApproval, PullCheck,
+    RepositoryName, RuleChange, Timestamp, Usage,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -22,6 +22,8 @@ pub enum SessionKind {
     Revise,
     /// Fetches the files that a revision changed, for a person to correct. Lists leave it out.
     Read,
+    /// Holds a pull request to its base's rules, and looks for corrections. Lists leave it out.
+    Check,
 }
 
 impl SessionKind {
@@ -50,6 +52,7 @@ impl SessionKind {
             Self::Route => &[Phase::Route],
             Self::Revise => &[Phase::Revise, Phase::Remember],
             Self::Read => &[Phase::Read],
+            Self::Check => &[Phase::Rules, Phase::FindCorrections],
         }
     }
 
@@ -110,6 +113,15 @@ pub enum Task {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         base: Option<String>,
     },
+    /// Only the server starts this.
+    Check {
+        check: PullCheck,
+    },
+    /// Brings the branch of the lessons' pull request up to date. Only the server starts this.
+    TendLessons {
+        /// The ids of the rules to take out of it.
+        without: Vec<String>,
+    },
 }
 
 impl Task {
@@ -119,7 +131,8 @@ impl Task {
             Self::Build { .. } => SessionKind::Build,
             Self::Fresh { .. } => SessionKind::Fresh,
             Self::Route { .. } => SessionKind::Route,
-            Self::Revise { .. } => SessionKind::Revise,
+            Self::Revise { .. } | Self::TendLessons { .. } => SessionKind::Revise,
+            Self::Check { .. } => SessionKind::Check,
             Self::Read { .. } => SessionKind::Read,
         }
     }
@@ -138,6 +151,13 @@ pub struct NewSession {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<String>,
     pub task: Task,
+}
+
+impl NewSession {
+    pub fn on(repository: &str, task: Task) -> Self {
+        let repository = Some(repository.to_owned());
+        Self { repository, other_repositories: Vec::new(), parent: None, task }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -15,15 +15,18 @@ export const SETTINGS = {
   REFLEX_REQUESTS_PER_MINUTE: "100000",
 };
 
-/** The argument of `define` is filled in before the first test. Each test gets a new `repo`. */
-export function withGitHub(subject, define, { hosts = HOSTS, env } = {}) {
+/**
+ * The argument of `define` is filled in before the first test. Each test gets a new `repo`.
+ * Unless it asks for `checks`, it never sees the job that each push to a pull request queues.
+ */
+export function withGitHub(subject, define, { hosts = HOSTS, env, checks = false } = {}) {
   for (const kind of hosts) {
     describe(`${subject} on ${kind}`, { timeout: 600_000 }, () => {
       const world = {};
       before(async () => {
         world.github = await FakeGitHub.start();
         Object.assign(world, await startHost(kind, { env: { ...SETTINGS, ...env } }));
-        await populate(world);
+        await populate(world, checks);
       });
       beforeEach(async () => {
         world.repo = world.github.addRepository(`shop-${world.github.repositories.size}`);
@@ -43,12 +46,22 @@ export function withGitHub(subject, define, { hosts = HOSTS, env } = {}) {
   }
 }
 
-async function populate(world) {
+/** A played runner that ends each pull request's check at once. */
+export function withoutChecks(runner) {
+  async function claim() {
+    const job = await runner.claim();
+    return job?.task.kind === "check" ? job.finish(DONE).then(claim) : job;
+  }
+  return { ...runner, claim };
+}
+
+async function populate(world, checks) {
   const { admin, github } = world;
   github.receiver = world.url;
   await admin.put("forges/github", github.asApp);
   const { token } = await admin.post("runners", { name: "Played" });
-  world.runner = runnerClient(world.client(token));
+  const runner = runnerClient(world.client(token));
+  world.runner = checks ? runner : withoutChecks(runner);
 
   /** A runner's long poll also gives the server its ticks. */
   world.until = (probe, what) =>

@@ -119,7 +119,13 @@ impl Record {
             let moved_on = origin.branch.as_ref().filter(|_| self.checkpoint.is_some());
             let tip = moved_on.map(|branch| workspace.repo.find(branch, "commit")).transpose()?;
             let trunk = tip.flatten().map_or_else(|| reflex_git::Oid::parse(&origin.commit), Ok)?;
-            Ok(Target { name: origin.name.clone(), workspace, trunk, is_linked: false })
+            Ok(Target {
+                name: origin.name.clone(),
+                workspace,
+                trunk,
+                start: None,
+                is_linked: false,
+            })
         };
         self.repositories.iter().map(target).collect()
     }

@@ -47,7 +47,7 @@ export default function LearnSession({ session, log }: SessionProps) {
   }
   return (
     <>
-      {!(branch && decided) && <SessionNotice log={log} action={again} />}
+      {!(branch && (decided || session.pull)) && <SessionNotice log={log} action={again} />}
       <div className="learn-session">
         <Section title={session.kind === "learn" ? "Proof" : "Stages"} aside={tally}>
           <Timeline steps={steps} />
@@ -63,11 +63,12 @@ export default function LearnSession({ session, log }: SessionProps) {
           {branch && task.kind === "learn" && !branch.startsWith(PASTED) && (
             <FreshInvitation lesson={session} branch={branch} />
           )}
-          {proposal && decided && (
+          {proposal && (decided || session.pull) && (
             <Outcome
               repository={session.repository_id}
               proposal={proposal}
               decided={decided}
+              source={session.pull?.url}
               log={log}
             />
           )}

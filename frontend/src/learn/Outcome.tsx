@@ -7,20 +7,31 @@ import { Notice } from "../ui/Notice";
 import { Section } from "../ui/Page";
 import { Prose } from "../ui/Prose";
 import { LessonCard } from "./LessonCard";
+import { PullLink } from "./PullLink";
 
 interface Props {
   repository?: string | null;
   proposal: ProposalOf<"lessons">;
-  decided: NonNullable<Log["decided"]>;
+  decided: Log["decided"];
+  /** The pull request that the lessons come from. If so, their own merge decides. */
+  source?: string;
   log: Log;
 }
 
 /** The proposed rules as they were decided. */
-export function Outcome({ repository, proposal, decided: { decision, by }, log }: Props) {
+export function Outcome({ repository, proposal, decided, source, log }: Props) {
+  const decision = decided?.decision ?? { verdict: "approve" };
   const approved = decision.verdict === "approve";
+  const aside = source ? (
+    <>
+      Learned from <PullLink url={source} />
+    </>
+  ) : (
+    `${approved ? "Approved" : "Rejected"} by ${decided?.by}`
+  );
   const memory = findEvidence(log, "memory");
   return (
-    <Section title="Rules" aside={`${approved ? "Approved" : "Rejected"} by ${by}`}>
+    <Section title="Rules" aside={aside}>
       {memory?.branch && (
         <Notice tone="good" icon={GitBranch}>
           Pushed to <code>{memory.branch}</code>. Rules are in force once merged.

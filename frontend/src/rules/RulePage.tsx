@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "wouter";
 import { ruleQuery } from "../api/queries";
+import { PullLink } from "../learn/PullLink";
 import { Catches, ScriptedCatches } from "../metrics/Records";
 import { SessionList } from "../sessions/SessionList";
 import { Ago } from "../ui/Ago";
@@ -12,14 +13,14 @@ import { Cases } from "./Cases";
 import { Examples } from "./Examples";
 import { RuleActions } from "./RuleActions";
 import { RuleFacts } from "./RuleFacts";
-import { RULE_LOOKS } from "./status";
+import { actOf, RULE_LOOKS } from "./status";
 import { TestCode } from "./TestCode";
 
 export default function RulePage({ repository, id }: { repository: string; id: string }) {
   const query = useQuery(ruleQuery(repository, id));
   if (!query.data) return <PendingPage title="Rule" query={query} />;
   const { rule, eval: regression, ...origin } = query.data;
-  const isLive = origin.status === "approved" || origin.status === "merged";
+  const isLive = ["proposed", "approved", "merged"].includes(origin.status);
   const filters = { repository, rule: id };
   const lead = (
     <div className="row wrap">
@@ -55,7 +56,15 @@ export default function RulePage({ repository, id }: { repository: string; id: s
           <dd>
             <code>{origin.branch}</code> at <code>{shortHash(origin.commit)}</code>
           </dd>
-          <dt>Approved</dt>
+          {origin.pull_url && (
+            <>
+              <dt>Pull request</dt>
+              <dd>
+                <PullLink url={origin.pull_url} />
+              </dd>
+            </>
+          )}
+          <dt>{actOf(query.data)}</dt>
           <dd>
             by {origin.approved_by}, <Ago at={origin.approved_at} />
           </dd>

@@ -11,7 +11,7 @@ import { count } from "../ui/format";
 import { Facts, ListRow, PagedList } from "../ui/List";
 import { Page } from "../ui/Page";
 import { Prose } from "../ui/Prose";
-import { RULE_LOOKS } from "./status";
+import { actOf, RULE_LOOKS } from "./status";
 
 export default function RulesPage() {
   const filters = {
@@ -54,7 +54,7 @@ export default function RulesPage() {
                 {rule.repository_name}
                 {`${count(rule.catches, "mistake")} prevented`}
                 {rule.false_alarms > 0 && count(rule.false_alarms, "false alarm")}
-                {`approved by ${rule.approved_by}`}
+                {`${actOf(rule).toLowerCase()} by ${rule.approved_by}`}
                 <Ago at={rule.approved_at} />
               </Facts>
             </ListRow>

@@ -32,6 +32,7 @@ const VIEWS: Record<SessionKind, () => Promise<{ default: ComponentType<SessionP
   learn,
   revise: learn,
   read: learn,
+  check: () => import("../learn/CheckSession"),
 };
 
 /** The script of a kind's view. It loads while the log does, and not after it. */

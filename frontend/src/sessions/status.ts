@@ -13,6 +13,7 @@ import {
   type LucideIcon,
   MessageCircleQuestion,
   Pencil,
+  ShieldCheck,
   ShieldX,
   Signpost,
   TriangleAlert,
@@ -37,6 +38,7 @@ export const KIND_LOOKS: Record<SessionKind, { label: string; icon: LucideIcon }
   fresh: { label: "Fresh", icon: Columns2 },
   revise: { label: "Revise", icon: Pencil },
   route: { label: "Routing", icon: Signpost },
+  check: { label: "Check", icon: ShieldCheck },
   read: { label: "Read", icon: FileText },
 };
 

@@ -99,6 +99,8 @@ export function EvidenceItem({ item }: { item: Evidence }): NonNullable<ReactNod
       );
     case "tests":
       return <Tests tests={item} />;
+    case "amendments":
+      return <Amendments {...item} />;
     case "files":
       return <Paths paths={item.files.map((file) => file.path)} />;
     case "plan":
@@ -128,6 +130,16 @@ function Paths({ paths }: { paths: string[] }) {
       ))}
     </ul>
   );
+}
+
+function Amendments({ amendments }: EvidenceOf<"amendments">) {
+  return amendments.map(({ before, after, by_agent, paths }) => (
+    <div key={before + after}>
+      {by_agent ? "The agent" : "A person"}, from <code>{shortHash(before)}</code> to{" "}
+      <code>{shortHash(after)}</code>
+      <Paths paths={paths} />
+    </div>
+  ));
 }
 
 function CaseResults({ results }: EvidenceOf<"cases">) {

@@ -16,6 +16,8 @@ const PURPOSES: Record<Phase, string> = {
   holds_elsewhere: "Catch variants and ignore look-alikes",
   baseline_kept: "Every test that passed before must still pass",
   remember: "Once approved, write the memory to a branch",
+  rules: "Hold what the pull request adds to its base's rules",
+  find_corrections: "Look for changes to what an agent wrote",
   revise: "Apply the change, and replay the rule's eval",
   read: "Read the files that the revision changed",
   route: "Find the kind of work and its repositories",

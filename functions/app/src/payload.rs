@@ -12,13 +12,14 @@ use crate::{App, DAY_MS, Result};
 const INLINE_BYTES: usize = 32 << 10;
 
 /// Every payload column. Each has a partial index of the rows that name a blob.
-const COLUMNS: [(&str, &str); 6] = [
+const COLUMNS: [(&str, &str); 7] = [
     ("sessions", "task"),
     ("sessions", "checkpoint"),
     ("sessions", "proposal"),
     ("events", "body"),
     ("jobs", "decision"),
     ("rules", "lesson"),
+    ("replaced_rules", "lesson"),
 ];
 /// Far longer than any request takes between writing a blob and writing its row.
 const FIRST_CHECK_MS: i64 = 60 * 60 * 1000;

@@ -20,6 +20,8 @@ const SELECT: &str = r#"
     SELECT item.number, item.id, statement, level, status, eval_cases, repository_id, session_id,
            branch, commit_id AS "commit", approved_at, repositories.name AS repository_name,
            principals.name AS approved_by,
+           (SELECT url FROM lesson_pulls
+            WHERE repository_id = item.repository_id AND branch = item.branch) AS pull_url,
            (SELECT count(*) FROM catches
             WHERE repository_id = item.repository_id AND rule = item.id) AS catches,
            (SELECT count(*) FROM sessions
@@ -92,6 +94,8 @@ pub struct Approval<'a> {
     pub session: &'a str,
     /// Whether the session proved the lessons, rather than reworded or retired them.
     pub proved: bool,
+    /// Whether nobody has approved them yet, so that the merge will.
+    pub proposed: bool,
     pub by: &'a str,
     pub at: Timestamp,
     pub published: &'a Published,
@@ -101,6 +105,11 @@ pub struct Approval<'a> {
 /// Records a lesson as approved and not yet merged, in place of any earlier version.
 pub async fn index(app: &App, approval: &Approval<'_>, lesson: &Lesson) -> Result<Statement> {
     let stored = app.store(approval.workspace, lesson).await?;
+    let status = match (&lesson.rule.retired, approval.proposed) {
+        (Some(_), _) => RuleStatus::Retiring,
+        (None, true) => RuleStatus::Proposed,
+        (None, false) => RuleStatus::Approved,
+    };
     Ok(sql!(
         "INSERT OR REPLACE INTO rules (workspace_id, repository_id, id, statement, level, status,
              eval_cases, branch, commit_id, approved_by, approved_at, lesson, replaces,
@@ -121,7 +130,7 @@ pub async fn index(app: &App, approval: &Approval<'_>, lesson: &Lesson) -> Resul
         approval.at,
         stored,
         approval.in_force.and_then(|versions| versions.get(&lesson.rule.id)),
-        if lesson.rule.retired.is_some() { RuleStatus::Retiring } else { RuleStatus::Approved },
+        status,
         approval.proved,
     ))
 }
@@ -139,25 +148,63 @@ pub fn follow(approval: &Approval, earlier: &str) -> Statement {
     )
 }
 
-/// Brings a repository's statuses in line with the rules that its default branch holds.
-/// A revision is merged once the version that it replaces has changed.
-pub fn reconcile(repository: &str, in_force: &RuleVersions) -> Result<[Statement; 2]> {
+const KEPT: &str =
+    "workspace_id, repository_id, id, statement, level, status, eval_cases, session_id,
+    origin_id, branch, commit_id, approved_by, approved_at, lesson, replaces";
+
+/// Keeps the row of a rule in force that is about to be indexed anew, for [`turn_down`].
+pub fn keep_in_force(repository: &str, rule: &str) -> Statement {
+    let keep = format!(
+        "INSERT OR REPLACE INTO replaced_rules ({KEPT}) SELECT {KEPT} FROM rules
+         WHERE repository_id = ?1 AND id = ?2 AND status = 'merged'"
+    );
+    sql!(keep, repository, rule)
+}
+
+/// Rejects the unmerged rules for which `condition` holds, in which `value` is `?2`. A revision or
+/// a retirement gives way to the rule as it is in force.
+pub fn turn_down(repository: &str, condition: &str, value: &str) -> [Statement; 3] {
+    let unmerged = format!(
+        "repository_id = ?1 AND status IN ('proposed', 'approved', 'retiring') AND {condition}"
+    );
+    let restore = format!(
+        "INSERT OR IGNORE INTO rules ({KEPT}) SELECT {KEPT} FROM replaced_rules WHERE repository_id = ?1"
+    );
+    [
+        sql!(
+            format!("DELETE FROM rules WHERE {unmerged} AND replaces IS NOT NULL"),
+            repository,
+            value
+        ),
+        sql!(format!("UPDATE rules SET status = 'rejected' WHERE {unmerged}"), repository, value),
+        sql!(restore, repository),
+    ]
+}
+
+/// Brings a repository's statuses in line with the rules that its default branch holds, unless a
+/// later job than the one under `lease` has read them. A revision is merged once the version that
+/// it replaces has changed.
+pub fn reconcile(repository: &str, in_force: &RuleVersions, lease: &str) -> Result<[Statement; 3]> {
+    const JOB: &str = "(SELECT number FROM jobs WHERE lease = ?2)";
     let in_force = serde_json::to_string(in_force)?;
+    let here = format!(
+        "repository_id = (SELECT id FROM repositories WHERE id = ?1 AND rules_read_by = {JOB})"
+    );
+    let read =
+        format!("UPDATE repositories SET rules_read_by = max(rules_read_by, {JOB}) WHERE id = ?1");
+    let merged = format!(
+        "UPDATE rules SET status = iif(status = 'merged', 'removed', 'merged')
+         WHERE {here} AND status != 'retiring'
+           AND (status = 'merged') != (id IN (SELECT key FROM json_each(?3))
+               AND (replaces IS NULL OR replaces NOT IN (SELECT value FROM json_each(?3))))"
+    );
+    let retired = format!(
+        "UPDATE rules SET status = 'removed', replaces = NULL
+         WHERE {here} AND status = 'retiring' AND id NOT IN (SELECT key FROM json_each(?3))"
+    );
     Ok([
-        sql!(
-            "UPDATE rules SET status = iif(status = 'merged', 'removed', 'merged')
-             WHERE repository_id = ?1 AND status != 'retiring'
-               AND (status = 'merged') != (id IN (SELECT key FROM json_each(?2))
-                   AND (replaces IS NULL OR replaces NOT IN (SELECT value FROM json_each(?2))))",
-            repository,
-            in_force,
-        ),
-        sql!(
-            "UPDATE rules SET status = 'removed', replaces = NULL
-             WHERE repository_id = ?1 AND status = 'retiring'
-               AND id NOT IN (SELECT key FROM json_each(?2))",
-            repository,
-            in_force,
-        ),
+        sql!(read, repository, lease),
+        sql!(merged, repository, lease, in_force),
+        sql!(retired, repository, lease, in_force),
     ])
 }

@@ -19,6 +19,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/0003_outbox.sql"),
     include_str!("../../../migrations/0004_access.sql"),
     include_str!("../../../migrations/0005_slack.sql"),
+    include_str!("../../../migrations/0006_lessons.sql"),
 ];
 
 const D1_LIMITS: [(Limit, i32); 6] = [

@@ -100,6 +100,12 @@ impl<'a> Scan<'a> {
         Ok(Self { base: Some(base), messages, ..Self::everything(repo, None) }.only_new())
     }
 
+    /// What the commits from `base` to `head` add, and their messages.
+    pub fn of_commits(repo: &'a Repo, base: &Oid, head: &Oid) -> Result<Self> {
+        let messages = changes::commit_messages(repo, base, head)?;
+        Ok(Self { messages, ..Self::between(repo, base, &repo.tree(head.as_str())?) })
+    }
+
     /// What one tree adds to another.
     pub fn between(repo: &'a Repo, base: &Oid, tree: &Oid) -> Self {
         Self { base: Some(base.clone()), ..Self::everything(repo, Some(tree)) }.only_new()
@@ -160,18 +166,6 @@ impl<'a> Scan<'a> {
         let mut violations = checker.check_change(&changed, &self.messages);
         violations.retain(|violation| checker.check_of(violation).is_about_messages());
         Ok(Report { violations, ..Report::default() })
-    }
-
-    /// Runs the scan under [the base's rules](Self::base_rules), and settles each due command
-    /// through `run_command`, which returns the output of one that fails.
-    pub fn gate<E: From<Error>>(
-        &self,
-        run_command: impl FnMut(&str) -> std::result::Result<Option<String>, E>,
-    ) -> std::result::Result<(RuleSet, Report), E> {
-        let rules = self.base_rules()?;
-        let mut report = self.run(&rules.checker)?;
-        report.run_commands(run_command)?;
-        Ok((rules, report))
     }
 
     /// Applies the safe fixes for `report`'s violations to the working tree, and counts them.

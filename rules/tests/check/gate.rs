@@ -39,7 +39,10 @@ fn a_patch_is_held_to_the_rules_of_its_base_alone() {
     );
 
     let run = |command: &str| Ok::<_, Error>(Some(format!("{command} failed")));
-    let (rules, report) = Scan::between(&repo, &base, &patched).gate(run).unwrap();
+    let scan = Scan::between(&repo, &base, &patched);
+    let rules = scan.base_rules().unwrap();
+    let mut report = scan.run(&rules.checker).unwrap();
+    report.run_commands(run).unwrap();
 
     let found: Vec<_> =
         report.violations.iter().map(|v| (&*v.rule, v.start_line, v.output.as_deref())).collect();

@@ -10,6 +10,7 @@ pub mod environment;
 pub mod fresh;
 mod host;
 pub mod learn;
+mod pull_check;
 mod read;
 mod revise;
 pub mod route;

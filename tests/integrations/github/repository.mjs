@@ -14,7 +14,7 @@ const now = () => new Date().toISOString().replace(/\.\d+/, "");
 /** A published payload of this event, with `fields` laid over it. */
 function payload(event, fields) {
   const { examples } = EXAMPLES.find((it) => it.name === event);
-  const example = examples.find((it) => it.action === fields.action);
+  const example = examples.find((it) => it.action === fields.action) ?? examples[0];
   const overlaid = ([name, value]) => [name, typeof value === "object" ? { ...example[name], ...value } : value];
   return { ...example, ...Object.fromEntries(Object.entries(fields).map(overlaid)) };
 }
@@ -27,12 +27,16 @@ export class Repository {
   comments = [];
   statuses = [];
   runs = [];
+  reviews = [];
+  /** Whether what Reflex pushes and opens is announced by webhooks too. */
+  echoes = false;
 
   constructor(github, name) {
     Object.assign(this, { github, name, folder: join(github.folder, "team", `${name}.git`) });
     this.source = `${github.url}/team/${name}.git`;
     this.summary = { full_name: `team/${name}`, default_branch: "main" };
     execFileSync("git", ["init", "--quiet", "--bare", "--initial-branch", "main", this.folder]);
+    this.git("config", "uploadpack.allowAnySHA1InWant", "true");
     this.commit("main", { "README.md": "A shop.\n" });
   }
 
@@ -59,9 +63,11 @@ export class Repository {
   }
 
   shown(pull) {
-    const merge = spawnSync("git", ["-C", this.folder, "merge-tree", "--write-tree", "main", pull.branch]);
+    const merge = spawnSync("git", ["-C", this.folder, "merge-tree", "--write-tree", pull.target, pull.branch]);
     const side = (ref) => ({ ref, sha: this.#tip(ref), repo: this.summary });
-    return { ...pull, head: side(pull.branch), base: side("main"), mergeable: merge.status === 0 };
+    const fork = pull.isFork && { repo: { full_name: `stranger/${this.name}` } };
+    const sides = pull.sides ?? { head: { ...side(pull.branch), ...fork }, base: side(pull.target) };
+    return { ...pull, ...sides, mergeable: merge.status === 0 };
   }
 
   #open(user, fields) {
@@ -71,7 +77,7 @@ export class Repository {
   }
 
   openPull(branch, user, fields) {
-    const pull = this.#open(user, { branch, merged: false, draft: false, ...fields });
+    const pull = this.#open(user, { branch, target: "main", merged: false, draft: false, ...fields });
     pull.html_url = `${this.github.url}/team/${this.name}/pull/${pull.number}`;
     pull.node_id = `${this.name}/${pull.number}`;
     this.pulls.push(pull);
@@ -81,6 +87,7 @@ export class Repository {
   comment(number, user, body, fields) {
     const id = (this.comments.at(-1)?.id ?? 0) + 1;
     this.comments.push({ id, number, user, body, created_at: now(), updated_at: now(), ...fields });
+    this.issues[number - 1].updated_at = now();
     return this.comments.at(-1);
   }
 
@@ -112,8 +119,30 @@ export class Repository {
   }
 
   close(pull, merged) {
-    Object.assign(pull, { state: "closed", merged });
+    const { head, base } = this.shown(pull);
+    Object.assign(pull, { state: "closed", merged, sides: pull.sides ?? { head, base }, updated_at: now() });
     return this.emit("pull_request", { action: "closed", pull_request: pull });
+  }
+
+  /** Squashes it into its base, and deletes its branch. */
+  async merge(pull) {
+    const { head, base } = this.shown(pull);
+    const tree = this.git("merge-tree", "--write-tree", base.sha, head.sha);
+    const identity = ["-c", "user.name=GitHub", "-c", "user.email=noreply@example.com"];
+    this.git("branch", "--force", base.ref, this.git(...identity, "commit-tree", tree, "-p", base.sha, "-m", pull.title));
+    this.git("branch", "--delete", "--force", head.ref);
+    Object.assign(pull, { merged_by: MAINTAINER, sides: { head, base } });
+    await this.close(pull, true);
+    await this.emit("push", { ref: `refs/heads/${base.ref}` });
+  }
+
+  /** Tells of each pull request that is new or has moved. */
+  async announce() {
+    for (const pull of this.pulls.filter((it) => it.state === "open" && it.announced !== this.#tip(it.branch))) {
+      const action = pull.announced ? "synchronize" : "opened";
+      Object.assign(pull, { announced: this.#tip(pull.branch), updated_at: now() });
+      await this.emit("pull_request", { action, pull_request: pull, sender: pull.user });
+    }
   }
 
   async pushToMain(files) {
@@ -130,7 +159,7 @@ export class Repository {
   }
 
   setStatus(sha, state, description) {
-    this.statuses = [...this.statuses.filter((it) => it.sha !== sha), { sha, state, description, context: "ci" }];
+    this.statuses = [...this.statuses.filter((it) => it.sha !== sha || it.context !== "ci"), { sha, state, description, context: "ci" }];
     return this.emit("status", { sha, state });
   }
 }

@@ -20,6 +20,13 @@ const comment = (repo, id) => found(repo.comments.find((it) => it.id === Number(
 const pull = (repo, number) => found(repo.pulls.find((it) => it.number === Number(number)));
 const edit = ({ repo, body, comment_id }) => Object.assign(comment(repo, comment_id), body);
 
+/** Annotations add up from one report to the next. */
+function report(run, body) {
+  assert.ok(body.output.annotations.length <= 50, "too many annotations at once");
+  run.annotations.push(...body.output.annotations);
+  return Object.assign(run, body);
+}
+
 /** Those that take the App's JWT, or nothing. */
 export const APP_ROUTES = {
   "GET /app": ({ github }) => ({ id: github.app.id, slug: github.app.slug }),
@@ -45,11 +52,16 @@ export const APP_ROUTES = {
 export const ROUTES = {
   "GET /user": ({ user }) => user,
   [`GET ${REPO}`]: ({ repo }) => repo.summary,
-  [`GET ${REPO}/branches/{branch}`]: ({ repo }) => ({ protected: repo.protected }),
+  [`GET ${REPO}/branches/{branch}`]: ({ repo, branch }) =>
+    found(repo.git("branch", "--list", decodeURIComponent(branch))) && { protected: repo.protected },
   [`GET ${REPO}/collaborators/{username}/permission`]: ({ repo, username }) => ({
     permission: repo.writers.includes(username) ? "write" : "read",
   }),
 
+  [`GET ${REPO}/issues`]: ({ repo, query }) =>
+    repo.issues
+      .filter((it) => !(Date.parse(it.updated_at) < Date.parse(query.get("since"))))
+      .map((it) => ({ ...it, ...(it.branch && { pull_request: {} }) })),
   [`GET ${REPO}/issues/{issue_number}/comments`]: ({ repo, issue_number }) =>
     repo.comments.filter((it) => it.number === Number(issue_number) && !it.path),
   [`POST ${REPO}/issues/{issue_number}/comments`]: ({ repo, issue_number, body, user }) =>
@@ -68,18 +80,35 @@ export const ROUTES = {
     repo.pulls.filter((it) => `team:${it.branch}` === query.get("head")).map((it) => repo.shown(it)),
   [`POST ${REPO}/pulls`]: ({ repo, body: { head, base, ...fields }, user }) => {
     assert.ok(!repo.pulls.some((it) => it.branch === head && it.state === "open"), "a second pull request");
-    assert.equal(base, "main");
-    return repo.shown(repo.openPull(head, user, fields));
+    [head, base].forEach((branch) => repo.git("rev-parse", "--verify", `refs/heads/${branch}`));
+    const opened = repo.openPull(head, user, { ...fields, target: base });
+    if (repo.echoes) void repo.announce();
+    return repo.shown(opened);
   },
   [`GET ${REPO}/pulls/{pull_number}`]: ({ repo, pull_number }) => repo.shown(pull(repo, pull_number)),
   [`PATCH ${REPO}/pulls/{pull_number}`]: ({ repo, pull_number, body }) =>
     repo.shown(Object.assign(pull(repo, pull_number), body)),
 
+  [`GET ${REPO}/pulls/{pull_number}/reviews`]: ({ repo, pull_number }) =>
+    repo.reviews.filter((it) => it.number === Number(pull_number)),
+
+  [`POST ${REPO}/statuses/{sha}`]: ({ repo, sha, body }) => {
+    assert.ok(body.description.length <= 140, "a status's description is too long");
+    repo.statuses = [...repo.statuses.filter((it) => it.sha !== sha || it.context !== body.context), { sha, ...body }];
+    return body;
+  },
+  [`POST ${REPO}/check-runs`]: ({ github, repo, user, body }) => {
+    assert.equal(user.type, "Bot", "only an App makes check runs");
+    repo.runs.push({ id: repo.runs.length + 1, app: { id: github.app.id, slug: github.app.slug }, annotations: [] });
+    return report(repo.runs.at(-1), body);
+  },
+  [`PATCH ${REPO}/check-runs/{check_run_id}`]: ({ repo, check_run_id, body }) =>
+    report(found(repo.runs[check_run_id - 1]), body),
   [`GET ${REPO}/commits/{ref}/status`]: ({ repo, ref }) => ({
     statuses: repo.statuses.filter((it) => it.sha === ref),
   }),
-  [`GET ${REPO}/commits/{ref}/check-runs`]: ({ repo, ref }) => ({
-    check_runs: repo.runs.filter((it) => it.head_sha === ref),
+  [`GET ${REPO}/commits/{ref}/check-runs`]: ({ repo, ref, query }) => ({
+    check_runs: repo.runs.filter((it) => it.head_sha === ref && it.name === (query.get("check_name") ?? it.name)),
   }),
   [`GET ${REPO}/check-runs/{check_run_id}/annotations`]: ({ repo, check_run_id }) =>
     repo.runs[check_run_id - 1].annotations,

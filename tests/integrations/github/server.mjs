@@ -178,5 +178,7 @@ export class FakeGitHub {
     const end = stdout.indexOf("\r\n\r\n");
     const headers = stdout.subarray(0, end).toString().split("\r\n").map((line) => line.split(": "));
     response.writeHead(200, Object.fromEntries(headers)).end(stdout.subarray(end + 4));
+    const repo = this.repositories.get(token.repository);
+    if (repo.echoes && needed === "write") void repo.announce();
   }
 }

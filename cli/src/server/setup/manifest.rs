@@ -70,7 +70,7 @@ fn manifest(server: &str, back: &str) -> Value {
         "public": false,
         "default_permissions": {
             "actions": "read",
-            "checks": "read",
+            "checks": "write",
             "contents": "write",
             "issues": "write",
             "metadata": "read",

@@ -8,6 +8,9 @@ use crate::installation::Mode;
 use crate::ports::{Row, Statement};
 use crate::{App, Result};
 
+/// A migration makes it.
+const ITSELF: &str = "reflex";
+
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Nature {
@@ -99,6 +102,25 @@ impl Principal {
 }
 
 impl App {
+    /// Who starts the sessions that nobody asked for. No credential leads to it, and its sessions
+    /// read no source that takes a role.
+    pub(crate) fn itself(&self, workspace: &str) -> Principal {
+        Principal {
+            id: ITSELF.to_owned(),
+            workspace: workspace.to_owned(),
+            name: "Reflex".to_owned(),
+            vouched_in: None,
+            nature: Nature::Member,
+            access: Access { role: Role::Contributor, grants: Grants::default() },
+            scopes: Some(vec![TokenScope::Work]),
+            is_limited: true,
+            via: None,
+            requests_since: 0,
+            requests: 0,
+            query: by_id(ITSELF, None),
+        }
+    }
+
     /// The principal whom `finder` selects, in the columns of [`by_id`]. Every caller comes through
     /// here, so this is also where a database of the wrong mode is refused, at no further query.
     pub(super) async fn principal(&self, finder: Statement) -> Result<Option<Principal>> {

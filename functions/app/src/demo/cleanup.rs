@@ -7,10 +7,14 @@ use crate::ports::Statement;
 use crate::{App, Result, payload};
 
 /// In both lists, a table comes before those that it refers to.
-const WORK: [&str; 13] = [
+const WORK: [&str; 17] = [
     "messages",
     "events",
     "jobs",
+    "heads",
+    "offers",
+    "lesson_pulls",
+    "replaced_rules",
     "rules",
     "spending",
     "branches",

@@ -6,7 +6,8 @@ use http::{Method, Request, header};
 use reflex_schema::ForgeKind;
 use serde::Deserialize;
 
-use super::Remote;
+use super::pulls::encoded;
+use super::{Remote, verdict};
 use crate::{Error, Result, text};
 
 const MAX_PAGES: usize = 10;
@@ -34,10 +35,11 @@ pub struct Check {
 }
 
 #[derive(Deserialize)]
-struct Run {
-    id: i64,
+pub struct Run {
+    pub id: i64,
+    pub external_id: Option<String>,
     name: String,
-    conclusion: Option<String>,
+    pub conclusion: Option<String>,
     output: Output,
     app: Option<Maker>,
 }
@@ -83,7 +85,22 @@ impl Remote<'_> {
                 checks.extend(check_runs.into_iter().flatten().map(Check::from));
             }
         }
+        // Reflex's own verdict is not CI's. Verify has given it already.
+        checks.retain(|check| !check.name.starts_with(verdict::NAME));
         Ok(checks)
+    }
+
+    /// The App's own latest check run of this name.
+    pub async fn own_run(&self, commit: &str, name: &str) -> Result<Option<Run>> {
+        #[derive(Deserialize)]
+        struct Page {
+            check_runs: Vec<Run>,
+        }
+
+        let app = self.client.forge.app_id.unwrap_or_default();
+        let list = format!("commits/{commit}/check-runs?app_id={app}&check_name={}", encoded(name));
+        let page: Page = self.client.get(&self.at(&list)).await?;
+        Ok(page.check_runs.into_iter().max_by_key(|run| run.id))
     }
 
     /// All that can be read about a failure: its summary, its annotations and its log's end.

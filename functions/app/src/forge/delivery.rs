@@ -1,7 +1,9 @@
 //! From a session's delivery to its pull request. Webhooks only hint that it is time to look: each
 //! look reads the forge's present state, so a lost, repeated or late one does no harm.
 
-use reflex_schema::{EventBody, Evidence, ForgeKind, Outcome, Repository, Session, Timestamp};
+use reflex_schema::{
+    EventBody, Evidence, ForgeKind, Outcome, PullHead, Repository, Session, Timestamp,
+};
 use serde::{Deserialize, Serialize};
 
 use super::markup::{OWN, defuse, defuse_title};
@@ -59,6 +61,8 @@ pub struct Tended {
     pub seen: Seen,
     /// When someone last asked the session for work.
     asked_at: Timestamp,
+    /// The pull request that the session works on, if another's.
+    builds_on: Option<PullHead>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -196,7 +200,8 @@ pub async fn tend_pull(
 ) -> Result<Again> {
     let query = sql!(
         r#"SELECT session_id, repository_id, wanted AS "wanted:json", seen AS "seen:json",
-                  (SELECT max(created_at) FROM jobs WHERE session_id = ?1) AS asked_at
+                  (SELECT max(created_at) FROM jobs WHERE session_id = ?1) AS asked_at,
+                  (SELECT pull FROM sessions WHERE id = ?1) AS "builds_on:json"
            FROM pulls WHERE session_id = ?1 AND repository_id = ?2"#,
         session,
         repository,
@@ -255,7 +260,9 @@ impl Tended {
             return remote.pull(found.number).await;
         }
         let (title, body) = (&defuse_title(title), &self.section(remote.client.app, session));
-        remote.open_pull(&NewPull { branch, title, body, draft: *draft }).await
+        let base =
+            self.builds_on.as_ref().map(|it| if it.is_foreign { &*it.base } else { &*it.branch });
+        remote.open_pull(&NewPull { branch, base, title, body, draft: *draft }).await
     }
 
     /// Brings the description and the draft flag up to a new delivery. The title is left to people.
@@ -286,13 +293,19 @@ impl Tended {
         let link = app.session_link(&session.id).map(|link| format!(" · [Session]({link})"));
         let Session { created_by, .. } = session;
         let (description, link) = (&self.wanted.description, link.unwrap_or_default());
-        let text = defuse(&format!("Asked for by {created_by}{link}\n\n{}", description.trim()));
-        format!("{OWN}start -->\n{text}\n\n{OWN}end -->")
+        let on =
+            self.builds_on.as_ref().map(|it| format!(" in #{}", it.number)).unwrap_or_default();
+        section(&format!("Asked for by {created_by}{on}{link}\n\n{}", description.trim()))
     }
 }
 
+/// Reflex's part of a description.
+pub fn section(text: &str) -> String {
+    format!("{OWN}start -->\n{}\n\n{OWN}end -->", defuse(text))
+}
+
 /// What people have written around Reflex's section stays. If they took it out, it stays out.
-fn with_section(body: &str, section: &str) -> String {
+pub fn with_section(body: &str, section: &str) -> String {
     let before = body.split_once(&format!("{OWN}start -->"));
     let parts = before
         .and_then(|(before, rest)| Some((before, rest.rsplit_once(&format!("{OWN}end -->"))?.1)));

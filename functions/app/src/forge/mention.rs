@@ -3,7 +3,9 @@
 use reflex_schema::{MAX_REQUEST_CHARS, NewSession, PlanApproval, Repository, Task, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::heads::Head;
 use super::markup::{OWN, Visible, is_invisible, quoted};
+use super::orders::Order;
 use super::{Conversation, Remote, delivery};
 use crate::access::{Account, Action, Caller};
 use crate::outbox::{Attempt, Effect};
@@ -59,7 +61,11 @@ impl Mention {
             return Ok(());
         };
 
-        match self.act(&remote, attempt, caller, &repository, &words).await {
+        let acted = match self.order(&remote, attempt, &caller, &repository, &words).await {
+            Ok(false) => self.act(&remote, attempt, caller, &repository, &words).await,
+            ordered => ordered.map(drop),
+        };
+        match acted {
             Err(refusal) if refusal.is_refusal() => {
                 let reply = Effect::Reply { place: self.place(), text: refusal.to_string() };
                 let key = format!("{}/reply", attempt.key);
@@ -68,6 +74,21 @@ impl Mention {
             }
             done => done,
         }
+    }
+
+    /// Says whether the words were an order about the pull request itself.
+    async fn order(
+        &self,
+        remote: &Remote<'_>,
+        attempt: &Attempt,
+        caller: &Caller,
+        repository: &Repository,
+        words: &str,
+    ) -> Result<bool> {
+        let Some(order) = Order::parse(words).filter(|_| self.is_pull) else { return Ok(false) };
+        let head = Head::read(remote, repository, self.conversation.number).await?;
+        let member = caller.clone().may(Action::StartSession)?;
+        order.carry_out(&head, attempt, &member, (&self.place(), words)).await
     }
 
     async fn act(
@@ -79,7 +100,6 @@ impl Mention {
         words: &str,
     ) -> Result<()> {
         let (app, workspace, place) = (remote.client.app, &attempt.workspace, self.place());
-        let also = |id: &str| [attempt.settle(app.now()), place.join(id, app.now())].concat();
         let session = match app.session_at(workspace, &place).await? {
             Some(session) => Some(session),
             None => delivery::session_of(app, &self.conversation).await?,
@@ -89,17 +109,7 @@ impl Mention {
             if command.is_some() {
                 return Err(Error::Conflict("There is no session here. Say what to do.".into()));
             }
-            app.admit_thread(workspace, &place).await?;
-            let request = self.request(remote, words).await?.into();
-            let new = NewSession {
-                repository: Some(repository.id.clone()),
-                other_repositories: Vec::new(),
-                parent: None,
-                task: Task::Build { request, approve_plan: PlanApproval::default() },
-            };
-            return sessions::start(app, &caller.may(Action::StartSession)?, new, also)
-                .await
-                .map(drop);
+            return self.start(remote, attempt, caller, repository, words).await;
         };
 
         let reply = match command {
@@ -111,12 +121,39 @@ impl Mention {
         reply.act(app, attempt, caller, &place, id).await
     }
 
+    async fn start(
+        &self,
+        remote: &Remote<'_>,
+        attempt: &Attempt,
+        caller: Caller,
+        repository: &Repository,
+        words: &str,
+    ) -> Result<()> {
+        let (app, place) = (remote.client.app, self.place());
+        let member = caller.may(Action::StartSession)?;
+        app.admit_thread(&attempt.workspace, &place).await?;
+        let head = match self.is_pull {
+            true => Some(Head::read(remote, repository, self.conversation.number).await?),
+            false => None,
+        };
+        // There is nothing to build on in one that has ended.
+        let head = head.filter(|head| head.pull.is_open());
+        let vouch = head.as_ref().map(|head| head.vouch(&member, words)).transpose()?;
+        let request = self.request(remote, words, head.is_some()).await?.into();
+        let task = Task::Build { request, approve_plan: PlanApproval::default() };
+        let also = |id: &str| {
+            let on_pull = vouch.into_iter().flatten().chain(head.iter().map(|it| it.attach(id)));
+            [attempt.settle(app.now()), place.join(id, app.now()), on_pull.collect()].concat()
+        };
+        sessions::start(app, &member, NewSession::on(&repository.id, task), also).await.map(drop)
+    }
+
     fn place(&self) -> Place {
         Place::Forge(self.conversation.clone())
     }
 
     /// The first line names the session and its branch.
-    async fn request(&self, remote: &Remote<'_>, words: &str) -> Result<String> {
+    async fn request(&self, remote: &Remote<'_>, words: &str, has_pull: bool) -> Result<String> {
         let Self { author, conversation: Conversation { path, number, .. }, .. } = self;
         let title: String = self.title.chars().filter(|&c| !is_invisible(c)).collect();
         let kind = if self.is_pull { "pull request" } else { "issue" };
@@ -126,9 +163,10 @@ impl Mention {
             text::shorten(words, MAX_WORDS_CHARS),
             self.about_code(),
         );
-        if self.is_pull {
-            request +=
-                "\n\nYour files are the default branch's, without that pull request's changes.";
+        if has_pull {
+            request += "\n\nYour files are that pull request's.";
+        } else if self.is_pull {
+            request += "\n\nThat pull request has ended, and your files are the default branch's.";
         }
 
         let mut context = Vec::new();

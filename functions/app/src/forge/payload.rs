@@ -1,14 +1,14 @@
 //! The parts of a forge's JSON that Reflex reads. GitHub and Gitea agree on these.
 
 use reflex_schema::Timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 #[derive(Deserialize)]
 pub struct Id {
     pub id: i64,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Account {
     pub id: i64,
     pub login: String,
@@ -30,14 +30,16 @@ pub struct Repo {
 }
 
 /// An issue, or a pull request as far as it is one.
-#[derive(Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Issue {
     pub number: i64,
+    pub user: Option<Account>,
     pub title: Option<String>,
     pub body: Option<String>,
     pub created_at: Option<String>,
     pub updated_at: Option<String>,
     /// Present on an issue that is a pull request.
+    #[serde(skip_serializing)]
     pub pull_request: Option<serde::de::IgnoredAny>,
 }
 
@@ -48,9 +50,9 @@ pub struct Comment {
     /// Null if the account has been deleted.
     pub user: Option<Account>,
     pub created_at: String,
-    updated_at: String,
+    pub updated_at: String,
     /// These three are a review comment's.
-    in_reply_to_id: Option<i64>,
+    pub in_reply_to_id: Option<i64>,
     pub path: Option<String>,
     pub diff_hunk: Option<String>,
 }
@@ -59,6 +61,10 @@ impl Comment {
     /// The first comment of its review thread.
     pub fn root(&self) -> i64 {
         self.in_reply_to_id.unwrap_or(self.id)
+    }
+
+    pub fn at(&self) -> Timestamp {
+        super::time(&self.created_at).unwrap_or_default()
     }
 
     pub fn text(&self) -> &str {

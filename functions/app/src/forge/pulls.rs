@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Remote;
-use super::payload::Repo;
+use super::payload::{Account, Repo};
 use crate::{Error, Result};
 
 /// On Gitea a draft is a title that starts so.
@@ -27,7 +27,11 @@ pub struct Pull {
     pub merged: bool,
     /// Null while GitHub works it out. Gitea says false then, and of every draft.
     pub mergeable: Option<bool>,
-    title: String,
+    pub title: String,
+    pub user: Option<Account>,
+    pub merged_by: Option<Account>,
+    /// Gitea's. Its `base` is at the branch's tip, even after a merge.
+    pub merge_base: Option<String>,
     state: String,
     closed_at: Option<String>,
     node_id: Option<String>,
@@ -46,6 +50,15 @@ impl Pull {
         self.state == "open"
     }
 
+    /// Whether its branch is in the repository at `path`, and so in no fork.
+    pub fn is_from(&self, path: &str) -> bool {
+        self.head.repo.as_ref().is_some_and(|repo| repo.full_name.eq_ignore_ascii_case(path))
+    }
+
+    pub fn default_branch(&self) -> Option<&str> {
+        self.base.repo.as_ref()?.default_branch.as_deref()
+    }
+
     /// Nothing while it is open, and no later than `known_by`. The forge rounds to a second.
     pub fn closed_at(&self, known_by: Timestamp) -> Option<Timestamp> {
         let at = self.closed_at.as_deref().and_then(super::time);
@@ -53,8 +66,15 @@ impl Pull {
     }
 }
 
+#[derive(Deserialize)]
+struct Branch {
+    protected: bool,
+}
+
 pub struct NewPull<'a> {
     pub branch: &'a str,
+    /// The default branch takes the place of one that is absent or gone.
+    pub base: Option<&'a str>,
     pub title: &'a str,
     pub body: &'a str,
     pub draft: bool,
@@ -67,13 +87,15 @@ impl Remote<'_> {
     }
 
     pub async fn is_protected(&self, branch: &str) -> Result<bool> {
-        #[derive(Deserialize)]
-        struct Branch {
-            protected: bool,
-        }
+        Ok(self.client.get::<Branch>(&self.at_branch(branch)).await?.protected)
+    }
 
-        let path = self.at(&format!("branches/{}", utf8_percent_encode(branch, RESERVED)));
-        Ok(self.client.get::<Branch>(&path).await?.protected)
+    async fn has_branch(&self, branch: &str) -> Result<bool> {
+        Ok(self.client.find::<Branch>(Method::GET, &self.at_branch(branch), None).await?.is_some())
+    }
+
+    fn at_branch(&self, branch: &str) -> String {
+        self.at(&format!("branches/{}", encoded(branch)))
     }
 
     pub async fn pull(&self, number: i64) -> Result<Pull> {
@@ -85,21 +107,22 @@ impl Remote<'_> {
         let query = match self.kind() {
             ForgeKind::Github => {
                 let head = format!("{}:{branch}", self.path.split('/').next().unwrap_or_default());
-                format!("head={}", utf8_percent_encode(&head, RESERVED))
+                format!("head={}", encoded(&head))
             }
             // It cannot filter by branch, and refuses a second pull request that this would miss.
             ForgeKind::Gitea => "sort=recentupdate&limit=50".to_owned(),
         };
         let path = self.at(&format!("pulls?state=all&{query}"));
         let pages: Vec<Vec<Pull>> = self.client.pages(&path, 2).await?;
-        let is_own = |repo: &Repo| repo.full_name.eq_ignore_ascii_case(self.path);
-        let is_it =
-            |it: &Pull| it.head.branch == branch && it.head.repo.as_ref().is_some_and(is_own);
+        let is_it = |it: &Pull| it.head.branch == branch && it.is_from(self.path);
         Ok(pages.into_iter().flatten().filter(is_it).max_by_key(|pull| pull.number))
     }
 
     pub async fn open_pull(&self, new: &NewPull<'_>) -> Result<Pull> {
-        let base = self.default_branch().await?;
+        let base = match new.base {
+            Some(base) if self.has_branch(base).await? => base.to_owned(),
+            _ => self.default_branch().await?,
+        };
         let mut wish =
             json!({ "head": new.branch, "base": base, "title": new.title, "body": new.body });
         match self.kind() {
@@ -134,6 +157,10 @@ impl Remote<'_> {
         let path = self.at(&format!("pulls/{}", pull.number));
         self.client.call::<Pull>(Method::PATCH, &path, Some(&change)).await.map(drop)
     }
+}
+
+pub fn encoded(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
 }
 
 fn gitea_title(title: &str, draft: bool) -> String {

@@ -7,10 +7,8 @@ use reflex_schema::ForgeKind;
 use serde::Deserialize;
 
 use super::app_auth::as_app;
-use crate::outbox::Again;
 use crate::{App, Result};
 
-const EVERY_MS: i64 = 5 * 60 * 1000;
 const MAX_PAGES: usize = 10;
 const MAX_PER_LOOK: usize = 20;
 /// Then it is the webhook that is at fault, not the way here.
@@ -26,9 +24,9 @@ struct Delivery {
     action: Option<String>,
 }
 
-pub async fn redeliver(app: &App, workspace: &str) -> Result<Again> {
+pub async fn redeliver(app: &App, workspace: &str) -> Result<()> {
     let forge = app.forge(workspace, ForgeKind::Github).await?;
-    let Some(forge) = forge.filter(|forge| forge.app_id.is_some()) else { return Ok(None) };
+    let Some(forge) = forge.filter(|forge| forge.app_id.is_some()) else { return Ok(()) };
     let client = as_app(app, &forge, &forge.credential(app).await?)?;
     let pages: Vec<Vec<Delivery>> =
         client.pages("/app/hook/deliveries?per_page=100", MAX_PAGES).await?;
@@ -50,5 +48,5 @@ pub async fn redeliver(app: &App, workspace: &str) -> Result<Again> {
         // One that is too old is refused, and that is no fault.
         client.send(Method::POST, &format!("/app/hook/deliveries/{id}/attempts"), None).await?;
     }
-    Ok(Some(app.now() + EVERY_MS))
+    Ok(())
 }

@@ -12,7 +12,7 @@ use super::client::Client;
 use super::connection::{Connection, credential_of, is_name, secrets_of, webhook_secret_of};
 use super::payload::Account;
 use crate::access::{Action, Caller, Principal, github};
-use crate::db::sql;
+use crate::db::{self, sql};
 use crate::outbox::Effect;
 use crate::ports::Statement;
 use crate::web::{Input, Path};
@@ -182,13 +182,21 @@ async fn save(
     if let Some(secret) = webhook {
         statements.push(app.keep_secret(workspace, &webhook_secret_of(*kind), secret, None)?);
     }
-    if forge.app_id.is_some() {
-        statements.push(Effect::Redeliver.latest(workspace, "redeliver/github", app.now()));
-    }
+    let shown = shown(forge.clone(), &app.repositories(workspace).await?);
+    // What was said before the forge was connected was not missed.
+    let start_now = sql!(
+        "UPDATE repositories SET swept_at = ?3 WHERE id IN (SELECT value FROM json_each(?4))
+         AND NOT EXISTS (SELECT 1 FROM forges WHERE workspace_id = ?1 AND kind = ?2)",
+        workspace,
+        kind,
+        app.now(),
+        db::list(&shown.repositories),
+    );
+    statements.insert(0, start_now);
+    statements.push(Effect::Sweep { repository: None }.latest(workspace, "sweep", app.now()));
     app.batch(statements).await?;
     app.wake_outbox();
-    let repositories = app.repositories(workspace).await?;
-    Ok(shown(forge, &repositories))
+    Ok(shown)
 }
 
 impl Connection {

@@ -1,4 +1,4 @@
-//! A forge's webhooks. One either is a mention, or hints that a pull request has changed.
+//! A forge's webhooks. One may be a mention, and may hint that a pull request has changed.
 
 use axum::extract::Request;
 use http::StatusCode;
@@ -7,22 +7,22 @@ use serde::Deserialize;
 
 use super::connection::webhook_secret_of;
 use super::delivery::{Hint, look_at_pulls};
-use super::markup::OWN;
-use super::mention::{Code, Mention};
+use super::heads::look_at_head;
 use super::payload::{Account, Comment, Issue, Repo};
-use super::{Conversation, time};
+use super::said::Said;
+use super::sweep::Unheard;
+use super::{Conversation, lessons, time};
 use crate::access::{DEFAULT_WORKSPACE, hash};
-use crate::outbox::{Effect, inbox};
+use crate::outbox::inbox;
 use crate::ports::Statement;
 use crate::web::read_body;
-use crate::{App, DAY_MS, Error, Result, text};
+use crate::{App, DAY_MS, Error, Result};
 
 const MAX_BODY_BYTES: usize = 5 << 20;
 /// GitHub can send a webhook again for three days.
 const MAX_AGE_MS: i64 = 4 * DAY_MS;
-/// What GitHub allows a comment.
-const MAX_TEXT_CHARS: usize = 65_536;
-const MAX_HUNK_CHARS: usize = 8000;
+/// How long before its webhook a review's comments may be dated.
+const REVIEW_MS: i64 = 10 * 60 * 1000;
 
 /// The events that are read. Gitea has its own names for the three kinds of review.
 pub const MENTIONS: [&str; 8] = [
@@ -35,6 +35,9 @@ pub const MENTIONS: [&str; 8] = [
     "pull_request_comment",
     "pull_request_rejected",
 ];
+/// What may change a pull request's check. Gitea has its own word for a push.
+const MOVES: [&str; 7] =
+    ["opened", "reopened", "synchronize", "synchronized", "edited", "ready_for_review", "closed"];
 const HINTS: [&str; 3] = ["check_run", "push", "status"];
 
 #[derive(Deserialize)]
@@ -94,10 +97,8 @@ async fn receive(app: &App, forge: ForgeKind, request: Request) -> Result<Status
     let event: Event = serde_json::from_slice(&body).map_err(|why| {
         Error::Invalid(format!("Set the webhook's content type to application/json: {why}."))
     })?;
-    match event.effects(app, forge, name)? {
-        Some(effects) => app.accept(effects).await,
-        None => Ok(StatusCode::NO_CONTENT),
-    }
+    let effects = event.effects(app, forge, name)?;
+    if effects.is_empty() { Ok(StatusCode::NO_CONTENT) } else { app.accept_all(effects).await }
 }
 
 async fn secret(app: &App, forge: ForgeKind) -> Result<String> {
@@ -110,70 +111,56 @@ async fn secret(app: &App, forge: ForgeKind) -> Result<String> {
 }
 
 impl Event {
-    fn effects(&self, app: &App, forge: ForgeKind, name: &str) -> Result<Option<Statement>> {
-        let Some(repo) = &self.repository else { return Ok(None) };
-        if let Some((id, mention)) = self.mention(forge, repo, name, app.now()) {
-            app.check_fresh(mention.at, MAX_AGE_MS)?;
-            // The headers are not signed, so a repeat is known by what was said, not by its id.
-            let lane = mention.conversation.subject();
-            let key = format!("{lane}/{id}");
-            let effect = Effect::Mention(Box::new(mention));
-            return Ok(Some(effect.once(DEFAULT_WORKSPACE, &key, Some(&lane), app.now())));
+    fn effects(&self, app: &App, forge: ForgeKind, name: &str) -> Result<Vec<Statement>> {
+        let Some(repo) = &self.repository else { return Ok(Vec::new()) };
+        let (path, now, mut effects) = (&repo.full_name, app.now(), Vec::new());
+        if let Some(subject) = self.issue.as_ref().or(self.pull_request.as_ref()) {
+            let is_pull = self.pull_request.is_some() || subject.pull_request.is_some();
+            if let Some(said) = self.said(subject, now)
+                && let Some(mention) = said.mention((forge, path), subject, is_pull, now)
+            {
+                app.check_fresh(said.at, MAX_AGE_MS)?;
+                effects.push(mention);
+            }
+            let number = subject.number;
+            let at = || Conversation { forge, path: path.clone(), number, review_thread: None };
+            match self.action.as_deref() {
+                Some(action) if name == "pull_request" && MOVES.contains(&action) => {
+                    effects.push(look_at_head(DEFAULT_WORKSPACE, at(), now));
+                }
+                // Gitea sends a review without its line comments.
+                Some("reviewed") => {
+                    let (subject, since) = (subject.clone(), now - REVIEW_MS);
+                    let unheard = Unheard { at: at(), subject, is_pull, since };
+                    effects.push(unheard.ask(DEFAULT_WORKSPACE, now));
+                }
+                _ => {}
+            }
         }
-        let hint = self.hint(repo, name);
-        Ok(hint.map(|hint| look_at_pulls(forge, &repo.full_name, hint, app.now())))
+        if let Some(hint) = self.hint(repo, name) {
+            if let Hint::Base = hint {
+                effects.push(lessons::look_after_push(forge, path, now));
+            }
+            effects.push(look_at_pulls(forge, path, hint, now));
+        }
+        Ok(effects)
     }
 
     /// Only new text counts. An edit could put other words into an old, authorized request.
-    fn mention(
-        &self,
-        forge: ForgeKind,
-        repo: &Repo,
-        name: &str,
-        now: Timestamp,
-    ) -> Option<(String, Mention)> {
-        let sender = self.sender.as_ref().filter(|sender| !sender.is_bot())?;
-        let subject = self.issue.as_ref().or(self.pull_request.as_ref())?;
-        let action = self.action.as_deref()?;
-        let (id, said, at) = match (action, &self.comment, &self.review) {
-            ("created", Some(comment), _) => {
-                (format!("comment/{}", comment.id), &comment.body, Some(&comment.created_at))
-            }
+    fn said<'a>(&'a self, subject: &'a Issue, now: Timestamp) -> Option<Said<'a>> {
+        let by = self.sender.as_ref()?;
+        match (self.action.as_deref()?, &self.comment, &self.review) {
+            ("created", Some(comment), _) => Said::comment(comment, by),
             ("submitted" | "reviewed", _, Some(review)) => {
                 let at = review.submitted_at.as_ref().or(subject.updated_at.as_ref());
-                let id = hash(&format!("{:?}/{at:?}/{}/{:?}", review.id, sender.id, review.body));
-                (format!("review/{}", &id[..20]), &review.body, review.submitted_at.as_ref())
+                let id = hash(&format!("{:?}/{at:?}/{}/{:?}", review.id, by.id, review.body));
+                let at = review.submitted_at.as_deref().map_or(Some(now), time)?;
+                let (id, text) = (format!("review/{}", &id[..20]), review.body.as_deref()?);
+                Some(Said { id, by, text, at, comment: None })
             }
-            ("opened", ..) => ("opened".to_owned(), &subject.body, subject.created_at.as_ref()),
-            _ => return None,
-        };
-        let said = said.as_deref().filter(|said| !said.starts_with(OWN))?;
-        if !said.contains('@') && !said.contains("/reflex") {
-            return None;
+            ("opened", ..) => Said::opening(subject, by),
+            _ => None,
         }
-        let in_review = self.comment.as_ref().filter(|_| name == "pull_request_review_comment");
-        let field = |text: Option<&str>, limit| text::shorten(text.unwrap_or_default(), limit);
-        let mention = Mention {
-            conversation: Conversation {
-                forge,
-                path: repo.full_name.clone(),
-                number: subject.number,
-                review_thread: in_review.map(Comment::root),
-            },
-            is_pull: self.pull_request.is_some() || subject.pull_request.is_some(),
-            author_id: sender.id,
-            author: sender.login.clone(),
-            text: field(Some(said), MAX_TEXT_CHARS),
-            at: at.map_or(Some(now), |at| time(at))?,
-            comment: self.comment.as_ref().map(|comment| comment.id),
-            title: field(subject.title.as_deref(), 300),
-            opening: field(subject.body.as_deref().filter(|_| action != "opened"), MAX_TEXT_CHARS),
-            code: in_review.map(|comment| Code {
-                path: field(comment.path.as_deref(), 1000),
-                hunk: field(comment.diff_hunk.as_deref(), MAX_HUNK_CHARS),
-            }),
-        };
-        Some((id, mention))
     }
 
     fn hint(&self, repo: &Repo, name: &str) -> Option<Hint<'_>> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use axum::Json;
 use axum::response::{IntoResponse, Response};
 use http::StatusCode;
-use reflex_schema::{Claim, Job, ProposalKind, Repository, SessionStatus};
+use reflex_schema::{Claim, Job, ProposalKind, PullHead, Repository, SessionKind, SessionStatus};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -84,6 +84,8 @@ async fn lease(
     #[derive(Deserialize)]
     struct Work {
         title: String,
+        kind: SessionKind,
+        pull: Option<PullHead>,
         task: Payload,
         checkpoint: Option<Payload>,
         decision: Option<Payload>,
@@ -108,7 +110,7 @@ async fn lease(
 
     let queries = [
         sql!(
-            "SELECT title, task, checkpoint, decision,
+            "SELECT title, kind, pull AS \"pull:json\", task, checkpoint, decision,
                     iif(decision IS NOT NULL AND proposal_kind = ?2, proposal, NULL) AS plan
              FROM jobs JOIN sessions ON sessions.id = session_id WHERE jobs.id = ?1",
             id,
@@ -134,7 +136,14 @@ async fn lease(
     }
     let forges: Vec<Connection> = decode(forges)?;
     let is_linked = |it: &&Repository| forges.iter().any(|forge| forge.path_of(it).is_some());
+    let teaches = matches!(work.kind, SessionKind::Learn | SessionKind::Revise);
+    let lessons = match repositories.first().filter(|it| teaches && is_linked(it)) {
+        Some(repository) => Some(app.lesson_branch(&repository.id, work.pull.is_some()).await?),
+        None => None,
+    };
     Ok(Some(Job {
+        lessons,
+        pull: work.pull,
         linked: repositories.iter().filter(is_linked).map(|it| it.id.clone()).collect(),
         id,
         lease,

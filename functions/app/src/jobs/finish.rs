@@ -10,6 +10,7 @@ use super::lease::{Guard, Lease};
 use crate::access::reach::{Audience, may_route_to};
 use crate::access::{Action, Caller};
 use crate::db::{only, sql};
+use crate::forge::{lessons, offers};
 use crate::metrics::branches;
 use crate::ports::Statement;
 use crate::rules::{self, Approval};
@@ -39,7 +40,10 @@ pub async fn finish(
         if let Some((repository, merged)) =
             lease.repository_id.as_ref().zip(finish.merged_rules.as_ref())
         {
-            statements.extend(rules::reconcile(repository, merged)?);
+            statements.extend(rules::reconcile(repository, merged, &lease.lease)?);
+            if lease.kind == SessionKind::Revise {
+                statements.extend(lessons::settle_merge(repository, &lease.session_id));
+            }
         }
         if lease.write_if(&app, Guard::Steering, statements).await? {
             app.wake_all(&lease.workspace_id, &lease.session_id).await;
@@ -57,6 +61,9 @@ async fn ending(app: &App, lease: &Lease, finish: &Finish) -> Result<Vec<Stateme
         Ending::Cancelled => end(SessionStatus::Cancelled, None),
         Ending::Waiting { .. } | Ending::Routed { .. } if lease.cancelled_after.is_some() => {
             end(SessionStatus::Cancelled, None)
+        }
+        Ending::Waiting { proposal } if lease.learns_unasked() => {
+            put_forward(app, lease, proposal).await
         }
         Ending::Waiting { proposal } => {
             let mut statements = Vec::new();
@@ -78,7 +85,12 @@ async fn ending(app: &App, lease: &Lease, finish: &Finish) -> Result<Vec<Stateme
             Ok(statements)
         }
         Ending::Refused { summary } => end(SessionStatus::Refused, Some(summary)),
-        Ending::Failed { summary } => end(SessionStatus::Failed, Some(summary)),
+        Ending::Failed { summary } => {
+            let mut statements = end(SessionStatus::Failed, Some(summary))?;
+            // Nobody would know otherwise that Reflex has stopped learning.
+            statements.extend(lease.learns_unasked().then(|| sessions::enlist(&lease.session_id)));
+            Ok(statements)
+        }
     }
 }
 
@@ -114,6 +126,16 @@ async fn propose(app: &App, lease: &Lease, proposal: &Proposal) -> Result<[State
         proposal.kind(),
     );
     Ok([log::append(&lease.session_id, &event, app.now()), save])
+}
+
+/// Queues the turn that pushes proven lessons. They are approved where their branch is merged.
+async fn put_forward(app: &App, lease: &Lease, proposal: &Proposal) -> Result<Vec<Statement>> {
+    let all =
+        app.store(&lease.workspace_id, &Decision::Approve { lessons: None, plan: None }).await?;
+    let mut statements = Vec::from(propose(app, lease, proposal).await?);
+    statements.push(sessions::enlist(&lease.session_id));
+    statements.extend(app.enqueue(&lease.session_id, &lease.created_by, Some(all), None)?);
+    Ok(statements)
 }
 
 async fn route(
@@ -185,6 +207,7 @@ async fn index_approved(
         repository,
         session: &lease.session_id,
         proved: lease.kind == SessionKind::Learn,
+        proposed: lease.learns_unasked(),
         by: &lease.created_by,
         at: lease.created_at,
         published,
@@ -196,7 +219,9 @@ async fn index_approved(
     {
         statements.push(rules::follow(&approval, &earlier));
     }
-    for lesson in decision.kept(&lessons) {
+    let kept = decision.kept(&lessons);
+    statements.extend(offers::offer(app, &approval, &kept, lease.pull.as_ref(), app.now()));
+    for lesson in kept {
         statements.push(rules::index(app, &approval, &lesson).await?);
     }
     Ok(statements)

@@ -1,6 +1,6 @@
 //! The check that stands before every write by a runner.
 
-use reflex_schema::{SessionKind, Timestamp};
+use reflex_schema::{PullHead, SessionKind, Timestamp};
 use serde::Deserialize;
 
 use crate::access::{Principal, runners};
@@ -20,6 +20,8 @@ pub struct Lease {
     pub session_id: String,
     pub kind: SessionKind,
     pub repository_id: Option<String>,
+    /// The pull request that the session works on.
+    pub pull: Option<PullHead>,
     pub attempts: u32,
     pub events_received: u32,
     /// The member whose request, message or decision queued the job.
@@ -62,7 +64,7 @@ impl Lease {
         format!(
             "SELECT lease, runner_id, jobs.workspace_id, session_id, kind, repository_id, attempts,
                     events_received, jobs.created_by, jobs.created_at, jobs.heard, cancelled_after,
-                    cancelled_by, state, lease_expires_at, {} AS last_message,
+                    cancelled_by, pull AS \"pull:json\", state, lease_expires_at, {} AS last_message,
                     iif(decision IS NULL, jobs.created_by, sessions.created_by) AS payer,
                     (SELECT said_by FROM messages WHERE session_id = sessions.id
                      ORDER BY seq DESC LIMIT 1) AS last_speaker
@@ -84,6 +86,11 @@ impl Lease {
 
     pub fn is_finished(&self) -> bool {
         self.state == "done"
+    }
+
+    /// Whether it learns from a pull request, so that no approval comes before the push.
+    pub fn learns_unasked(&self) -> bool {
+        self.kind == SessionKind::Learn && self.pull.is_some()
     }
 
     pub fn account(&self, at: Timestamp) -> Account<'_> {

@@ -25,7 +25,7 @@ pub async fn get(app: App, caller: Caller) -> Result<Json<Metrics>> {
         Some(_) => sql!(
             format!(
                 "SELECT status, count(*) AS count FROM sessions
-                 WHERE workspace_id = ?1 AND kind != 'read' AND {} GROUP BY status",
+                 WHERE workspace_id = ?1 AND kind != 'read' AND listed AND {} GROUP BY status",
                 reach::sees_session("sessions", "?2"),
             ),
             workspace,
@@ -41,7 +41,7 @@ pub async fn get(app: App, caller: Caller) -> Result<Json<Metrics>> {
     let totals = format!(
         "SELECT (SELECT count(*) FROM repositories WHERE {repositories}) AS repositories,
                 coalesce(sum(eval_cases), 0) AS eval_cases
-         FROM rules WHERE {rules} AND status != 'removed'"
+         FROM rules WHERE {rules} AND status NOT IN ('removed', 'proposed', 'rejected')"
     );
     let rules =
         format!("SELECT status, count(*) AS count FROM rules WHERE {rules} GROUP BY status");

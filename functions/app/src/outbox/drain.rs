@@ -94,8 +94,8 @@ impl App {
     }
 
     /// Stores effects and starts on what is due. One query does both, since webhooks come in bursts.
-    pub(super) async fn store_and_wake(&self, effects: Statement) -> Result<()> {
-        if let Some(attempt) = self.lease_after(vec![effects]).await? {
+    pub(super) async fn store_and_wake(&self, effects: Vec<Statement>) -> Result<()> {
+        if let Some(attempt) = self.lease_after(effects).await? {
             self.drain_in_background(Some(attempt));
         }
         Ok(())

@@ -28,6 +28,10 @@ impl App {
 
     /// Stores the effects that a verified webhook asks for, and gives its answer.
     pub(crate) async fn accept(&self, effects: Statement) -> Result<StatusCode> {
+        self.accept_all(vec![effects]).await
+    }
+
+    pub(crate) async fn accept_all(&self, effects: Vec<Statement>) -> Result<StatusCode> {
         self.store_and_wake(effects).await?;
         Ok(StatusCode::ACCEPTED)
     }

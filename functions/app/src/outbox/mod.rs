@@ -34,6 +34,19 @@ pub enum Effect {
     },
     /// Has GitHub send the webhooks again that did not arrive.
     Redeliver,
+    /// Looks for what webhooks have missed: in one repository, or else in each.
+    Sweep {
+        repository: Option<String>,
+    },
+    Unheard(Box<forge::Unheard>),
+    /// Looks at anyone's pull request.
+    Head(forge::Conversation),
+    Verdict(Box<forge::Verdict>),
+    Amended(Box<forge::Amended>),
+    /// Keeps a repository's pull request of lessons.
+    Lessons {
+        repository: String,
+    },
 }
 
 /// When an effect that has succeeded wants to run again.
@@ -48,7 +61,16 @@ impl Effect {
             Self::Pull { session, repository } => {
                 forge::tend_pull(app, attempt, &session, &repository).await
             }
-            Self::Redeliver => forge::redeliver(app, &attempt.workspace).await,
+            Self::Redeliver => forge::redeliver(app, &attempt.workspace).await.map(|()| None),
+            Self::Sweep { repository: None } => forge::sweep_all(app, &attempt.workspace).await,
+            Self::Sweep { repository: Some(id) } => {
+                forge::sweep(app, &attempt.workspace, &id).await.map(|()| None)
+            }
+            Self::Unheard(unheard) => unheard.listen(app, attempt).await.map(|()| None),
+            Self::Head(pull) => forge::tend_head(app, attempt, &pull).await.map(|()| None),
+            Self::Verdict(verdict) => verdict.send(app, &attempt.workspace).await.map(|()| None),
+            Self::Amended(amended) => amended.learn(app, attempt).await.map(|()| None),
+            Self::Lessons { repository } => forge::lessons::tend(app, attempt, &repository).await,
         }
     }
 

@@ -24,6 +24,9 @@ pub async fn create(
     Input(new): Input<NewSession, MAX_BODY_BYTES>,
 ) -> Result<(StatusCode, Json<Session>)> {
     let member = caller.may(Action::StartSession)?;
+    if matches!(new.task, Task::Check { .. } | Task::TendLessons { .. }) {
+        return Err(Error::Invalid("Only the server starts this task, for a pull request.".into()));
+    }
     let session = start(&app, &member, new, |_| Vec::new()).await?;
     Ok((StatusCode::CREATED, Json(session)))
 }
@@ -162,8 +165,8 @@ impl App {
         kind: SessionKind,
         repositories: &[RepositoryName],
     ) -> Result<()> {
-        // These two never call a model.
-        if !matches!(kind, SessionKind::Revise | SessionKind::Read) {
+        // These never call a model.
+        if !matches!(kind, SessionKind::Revise | SessionKind::Read | SessionKind::Check) {
             budgets::check(self, member, repositories).await?;
         }
         self.charge_visit(&member.workspace).await

@@ -66,7 +66,10 @@ pub fn change_status(
     let body = Payload::inline(&EventBody::StatusChanged { status, message })?;
     statements.push(append(session, &body, at));
     statements.push(threads::refresh(session, at));
-    statements.extend(status.is_final().then(|| forge::look_at_pulls_of(session, at)));
+    if status.is_final() {
+        statements
+            .extend([forge::look_at_pulls_of(session, at), forge::look_at_head_of(session, at)]);
+    }
     Ok(statements)
 }
 

@@ -14,7 +14,7 @@ pub use create::{assign, create, start};
 pub use decision::{answer, decide};
 pub use messages::{say, send_message};
 pub use read::{get, query, work};
-pub use search::list;
+pub use search::{enlist, list, unlist};
 pub use steer::{cancel, retry, stop, take_up};
 pub use stream::stream;
 

@@ -1,7 +1,7 @@
 //! Reading one session.
 
 use axum::Json;
-use reflex_schema::{PhaseTitle, SavedWork, Session, SessionDetail};
+use reflex_schema::{PhaseTitle, PullHead, SavedWork, Session, SessionDetail};
 use serde::Deserialize;
 
 use crate::access::reach::Audience;
@@ -56,22 +56,30 @@ pub fn query(workspace: &str, id: &str) -> Statement {
 }
 
 pub async fn get(app: App, caller: Caller, Path(id): Path) -> Result<Json<SessionDetail>> {
+    #[derive(Deserialize)]
+    struct Asked {
+        task: Payload,
+        pull: Option<PullHead>,
+    }
+
     let reader = caller.may(Action::Read)?;
     let workspace = &reader.workspace;
     let spending = format!(
         r#"SELECT phase, model, {USAGE} AS "usage:json" FROM spending WHERE session_id = ?1
            GROUP BY phase, model ORDER BY min(number)"#
     );
-    let task = find("SELECT task AS payload FROM sessions AS item", workspace, &id);
+    let task = find(r#"SELECT task, pull AS "pull:json" FROM sessions AS item"#, workspace, &id);
     let queries =
         [Audience::query(workspace, &id), query(workspace, &id), task, sql!(spending, id)];
     let [audience, session, task, spending] = app.each(queries).await?;
     reader.check_session(Action::Read, audience)?;
     let session: Session = decode(session)?.pop().ok_or(Error::NotFound("session"))?;
+    let Asked { task, pull } = only(task)?;
     let phases = session.kind.phases().iter();
     Ok(Json(SessionDetail {
         phases: phases.map(|&phase| PhaseTitle { phase, title: phase.title().into() }).collect(),
-        task: app.load(&only::<Stored<Payload>>(task)?.payload).await?,
+        task: app.load(&task).await?,
+        pull,
         spending: decode(spending)?,
         session,
     }))

@@ -1,9 +1,11 @@
 //! Listing and searching sessions.
 
 use axum::Json;
-use reflex_schema::{Role, SessionPage, SessionQuery, SessionStatus, Timestamp};
+use reflex_schema::{
+    Role, SessionKind, SessionPage, SessionQuery, SessionStatus, Timestamp, one_line,
+};
 
-use super::read;
+use super::{read, task};
 use crate::access::{Action, Caller};
 use crate::db::{self, sql};
 use crate::page::Page;
@@ -70,6 +72,9 @@ pub async fn list(
         let me = db::list(&(&member.id, member.repositories_as(Role::Maintainer)));
         page = page.filter(condition, Some(me));
     }
+    if query.kind != Some(SessionKind::Check) && query.parent.is_none() {
+        page = page.require("listed");
+    }
     let time = |time: Option<Timestamp>| time.map(|time| time.clamp(0, 1 << 52));
     let (sessions, next) = page
         .filter("place.repository_id = ?", repository)
@@ -87,6 +92,16 @@ pub async fn list(
         .read(&app, query.cursor, query.limit)
         .await?;
     Ok(Json(SessionPage { sessions, next }))
+}
+
+/// Names a session that nobody asked for, and leaves it out of lists and counts.
+pub fn unlist(session: &str, title: &str) -> Statement {
+    let title = text::shorten(&one_line(title), task::MAX_TITLE);
+    sql!("UPDATE sessions SET listed = 0, title = ?2 WHERE id = ?1", session, title)
+}
+
+pub fn enlist(session: &str) -> Statement {
+    sql!("UPDATE sessions SET listed = 1 WHERE id = ?1", session)
 }
 
 /// SQLite's own `lower` knows only ASCII.

@@ -23,8 +23,15 @@ fn invalid<T>(message: impl Into<String>) -> Result<T> {
 pub fn tidy(task: &mut Task) -> Result<()> {
     match task {
         Task::Learn { correction } => tidy_correction(correction),
+        Task::Check { .. } | Task::TendLessons { .. } => Ok(()),
         Task::Route {
-            into: Some(SessionKind::Route | SessionKind::Revise | SessionKind::Read),
+            into:
+                Some(
+                    SessionKind::Route
+                    | SessionKind::Revise
+                    | SessionKind::Read
+                    | SessionKind::Check,
+                ),
             ..
         } => invalid("`into` must be `build`, `learn` or `fresh`, or absent."),
         Task::Build { request, .. } | Task::Route { request, .. } => tidy_message(request),
@@ -193,6 +200,7 @@ pub fn words(task: &Task) -> Option<&str> {
         Task::Fresh { request, .. } => request.as_deref(),
         Task::FalseAlarm { alarm, .. } => alarm.words.as_deref(),
         Task::Revise { .. } | Task::Read { .. } => None,
+        Task::Check { .. } | Task::TendLessons { .. } => None,
     }
 }
 
@@ -224,6 +232,8 @@ pub fn title(task: &Task) -> String {
             format!("Edit {rule}")
         }
         (Task::Revise { rule, .. }, None) => format!("Retire {rule}"),
+        (Task::Check { .. }, None) => "Check of a pull request".into(),
+        (Task::TendLessons { without }, None) => format!("Drop {}", without.join(", ")),
         (Task::Read { revision, .. }, None) => format!("Files changed by {revision}"),
     };
     text::shorten(&title, MAX_TITLE)

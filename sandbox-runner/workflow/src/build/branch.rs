@@ -92,7 +92,13 @@ impl Line {
         let Target { name, workspace, trunk, .. } = target;
         let repo = &workspace.repo;
         let (tip, parent, base) = match saved {
-            None => (None, trunk.clone(), trunk.clone()),
+            None => match &target.start {
+                Some(start) => {
+                    let base = repo.merge_base(trunk, start)?;
+                    (None, start.clone(), base.context("the pull request has no base")?)
+                }
+                None => (None, trunk.clone(), trunk.clone()),
+            },
             Some(saved) => resume_point(repo, trunk, saved)?,
         };
         let base_tree = repo.tree(base.as_str())?;

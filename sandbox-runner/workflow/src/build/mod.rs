@@ -49,6 +49,8 @@ pub struct Target {
     pub workspace: Workspace,
     /// The tip of the branch that the work is meant for.
     pub trunk: Oid,
+    /// The commit to go on from, if that is not the trunk's.
+    pub start: Option<Oid>,
     /// Whether it is on a connected forge, where the branch gets a pull request.
     pub is_linked: bool,
 }

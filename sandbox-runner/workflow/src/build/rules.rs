@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use reflex_git::Oid;
-use reflex_rules::{Message, Scan, Violation};
+use reflex_rules::{Message, RuleSet, Scan, Violation};
 use reflex_sandbox::Task;
 use reflex_schema::{Breach, CheckKind, CheckResult, Level, MessageKind, Outcome};
 
@@ -29,7 +29,6 @@ pub(crate) fn check(
     message: Option<&str>,
     must_stop: &(dyn Fn() -> bool + Sync),
 ) -> Result<Ruling> {
-    let started = Instant::now();
     let kinds =
         [(MessageKind::Commit, "your commit message"), (MessageKind::PullRequest, "your answer")];
     let messages = message.into_iter().flat_map(|text| {
@@ -37,8 +36,24 @@ pub(crate) fn check(
     });
     let scan =
         Scan { messages: messages.collect(), ..Scan::between(&workspace.repo, base, changed) };
-    let mut gaps = Vec::new();
-    let (rules, report) = scan.gate(|command| {
+    judge(workspace, &scan, scan.base_rules()?, true, must_stop)
+}
+
+/// What `scan` finds under `rules`. Their commands are left out unless the code `may_run`.
+pub(crate) fn judge(
+    workspace: &Workspace,
+    scan: &Scan,
+    rules: RuleSet,
+    may_run: bool,
+    must_stop: &(dyn Fn() -> bool + Sync),
+) -> Result<Ruling> {
+    let (started, mut gaps) = (Instant::now(), Vec::new());
+    let mut report = scan.run(&rules.checker)?;
+    report.run_commands(|command| {
+        let Some(changed) = scan.tree.as_ref().filter(|_| may_run) else {
+            gaps.push(format!("`{command}` was not run"));
+            return Ok(None);
+        };
         let failure = failure_of(workspace, changed, command, must_stop);
         if !must_stop() {
             return failure;

@@ -136,7 +136,8 @@ impl<'a> Session<'a> {
         let changes = self.lines.iter().zip(self.changes.borrow().clone());
         changes
             .filter(|(line, change)| {
-                change.tree != line.base_tree || change.tree != line.parent_tree
+                let has_own_commits = line.tip.is_some() && change.tree != line.base_tree;
+                has_own_commits || change.tree != line.parent_tree
             })
             .collect()
     }

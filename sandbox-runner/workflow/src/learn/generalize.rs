@@ -48,6 +48,7 @@ pub(super) fn run(
         _ => String::new(),
     };
 
+    trials.retain(|trial| request.screen.as_ref().is_none_or(|it| it.admits(repo, trial)));
     let is_declined = |trial: &mut Trial| {
         !matches!(trial.standing, Standing::Known(_)) && request.declined.has_rule(&trial.rule)
     };

@@ -13,6 +13,7 @@ pub mod model;
 mod pair;
 pub mod regression;
 mod remember;
+mod screen;
 mod trial;
 mod written;
 
@@ -24,10 +25,13 @@ use serde::{Deserialize, Serialize};
 
 pub use declined::Declined;
 pub use pair::{Pair, Side};
+use screen::Screen;
 use trial::Trials;
 
 use crate::timeline::{Finding, Timeline, count};
 use crate::{Host, Workspace, Written};
+
+pub(crate) const ALREADY_IN_FORCE: &str = "Already in force: ";
 
 pub struct Request {
     pub pair: Pair,
@@ -41,6 +45,8 @@ pub struct Request {
     pub model: Option<Model>,
     /// The lessons that are not offered.
     pub declined: Declined,
+    /// What a lesson needs beside its proof, if nobody asked for it.
+    pub screen: Option<Screen>,
 }
 
 /// What is to be proved.
@@ -67,6 +73,7 @@ impl Request {
             skip_reason,
             model: None,
             declined,
+            screen: None,
         }
     }
 }
@@ -161,7 +168,7 @@ impl From<Conclusion> for Ending {
                     Written::WorkingTree | Written::Commit(_) => None,
                 },
             },
-            Conclusion::Known(ids) => completed(format!("Already in force: {}", ids.join(", "))),
+            Conclusion::Known(ids) => completed(format!("{ALREADY_IN_FORCE}{}", ids.join(", "))),
             Conclusion::NothingToLearn => completed("Nothing to learn".to_owned()),
             Conclusion::Rejected { .. } => completed("No lesson was kept".to_owned()),
             Conclusion::Refused(summary) => Self::Refused { summary },

@@ -1,25 +1,39 @@
 //! Which workflow does a job.
 
-use anyhow::Result;
-use reflex_schema::{Ending, Task};
+use anyhow::{Context, Result, bail};
+use reflex_git::Oid;
+use reflex_schema::{Ending, LESSONS_PREFIX, PullHead, Task};
 
 use super::host::ServerHost;
 use super::mirror::Mirror;
-use super::{RunnerOptions, demo};
+use super::{RunnerOptions, demo, lessons};
+use crate::pull_check::Checking;
 use crate::teach::{self, Teaching};
 use crate::{build, fresh, learn, read, route};
 
 pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> {
     let (job, models) = (host.job, &options.models);
     match &job.task {
-        Task::Learn { .. } | Task::FalseAlarm { .. } | Task::Revise { .. } => teach(host, options),
+        Task::Learn { .. }
+        | Task::FalseAlarm { .. }
+        | Task::Revise { .. }
+        | Task::TendLessons { .. } => teach(host, options),
+        Task::Check { check } => {
+            let mirror = &host.mirrors[0];
+            let pull = job.pull.as_ref().context("the job names no pull request")?;
+            let base = &mirror.base_of(pull)?;
+            let workspace = &mirror.workspace(base, options.serves_team)?;
+            let fetch = &|id: &str| mirror.fetch_commit(id);
+            Checking { name: &mirror.name, workspace, base, pull, check, fetch }.run(host)
+        }
         Task::Build { request, approve_plan } => {
             let target = |mirror: &Mirror| {
-                let workspace = mirror.workspace(&mirror.head, options.serves_team)?;
+                let (trunk, start) = starting_point(mirror, job.pull.as_ref())?;
                 Ok(build::Target {
                     name: mirror.name.clone(),
-                    workspace,
-                    trunk: mirror.head.clone(),
+                    workspace: mirror.workspace(&trunk, options.serves_team)?,
+                    trunk,
+                    start,
                     is_linked: job.linked.contains(&mirror.id),
                 })
             };
@@ -63,11 +77,31 @@ pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> 
     }
 }
 
+/// Work on a pull request is meant for its branch. A fork's is out of reach, so that work goes on
+/// from its commit, and is meant for its base.
+fn starting_point(mirror: &Mirror, pull: Option<&PullHead>) -> Result<(Oid, Option<Oid>)> {
+    Ok(match pull {
+        None => (mirror.head.clone(), None),
+        Some(pull) if pull.is_foreign => (mirror.base_of(pull)?, Some(Oid::parse(&pull.commit)?)),
+        Some(pull) => {
+            (mirror.branch(&pull.branch)?.map_or_else(|| mirror.base_of(pull), Ok)?, None)
+        }
+    })
+}
+
 fn teach(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> {
     let (mirror, task, checkpoint) =
         (&host.mirrors[0], &host.job.task, host.job.checkpoint.as_ref());
     if checkpoint.is_none() {
         teach::revisions(task).into_iter().try_for_each(|it| mirror.fetch_revision(it))?;
+    }
+    let is_elsewhere = |memory: &str| !memory.starts_with(LESSONS_PREFIX);
+    match (task, &host.job.lessons) {
+        (Task::FalseAlarm { memory: Some(it), .. } | Task::Revise { memory: Some(it), .. }, _)
+            if is_elsewhere(it) => {}
+        (_, Some(branch)) => return lessons::run(host, branch, options),
+        (Task::TendLessons { .. }, None) => bail!("the repository is no longer on a forge"),
+        _ => {}
     }
     let base = teach::base(&mirror.repo, &mirror.head, task)?;
     if options.demo && demo::reads_pasted_code(&mirror.repo, task, &base)? {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use reflex_git::{Error, Oid, Repo};
-use reflex_schema::{Published, Repository};
+use reflex_schema::{Published, PullHead, Repository};
 use sha2::{Digest, Sha256};
 
 use super::source::Source;
@@ -66,6 +66,21 @@ impl Mirror {
         Ok(())
     }
 
+    /// A commit that no branch may lead to, if the source still has it.
+    pub fn fetch_commit(&self, id: &str) -> Option<Oid> {
+        let id = Oid::parse(id).ok()?;
+        self.fetch_revision(id.as_str()).ok().map(|()| id)
+    }
+
+    pub fn branch(&self, name: &str) -> Result<Option<Oid>> {
+        Ok(self.repo.find(&format!("refs/heads/{name}"), "commit")?)
+    }
+
+    /// The tip of the branch that `pull` is meant for, or else of the default branch.
+    pub fn base_of(&self, pull: &PullHead) -> Result<Oid> {
+        Ok(self.branch(&pull.base)?.unwrap_or_else(|| self.head.clone()))
+    }
+
     /// `authority` is the commit whose rules and configuration count.
     pub fn workspace(&self, authority: &Oid, serves_team: bool) -> Result<Workspace> {
         Ok(Workspace {
@@ -86,7 +101,7 @@ impl Mirror {
         message: &str,
         token: Option<String>,
     ) -> Result<Published> {
-        if let Some(commit) = self.repo.find(&format!("refs/heads/{branch}"), "commit")? {
+        if let Some(commit) = self.branch(&branch)? {
             return Ok(Published { branch, commit: commit.to_string() });
         }
         let commit = &self.repo.commit_tree(tree, Some(parent), message)?;

@@ -5,6 +5,7 @@ mod demo;
 mod dispatch;
 mod host;
 mod lease;
+mod lessons;
 mod mirror;
 mod models;
 mod source;

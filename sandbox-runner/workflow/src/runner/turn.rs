@@ -4,6 +4,7 @@ use std::panic::{self, AssertUnwindSafe};
 
 use anyhow::{Result, anyhow};
 use reflex_rules::rule_yaml;
+use reflex_sandbox::Scratch;
 use reflex_schema::{Ending, Finish, Job, Repository, RuleVersions, Task};
 use sha2::{Digest, Sha256};
 
@@ -72,8 +73,20 @@ fn work(
     };
     // Routing reads no code, and its candidates may be hundreds.
     let needed = if let Task::Route { .. } = job.task { &[][..] } else { &job.repositories };
-    let mirrors = needed.iter().map(sync).collect::<Result<Vec<_>>>()?;
-    if let Some(first) = mirrors.first() {
+    let mut mirrors = needed.iter().map(sync).collect::<Result<Vec<_>>>()?;
+    // Whatever a fork's code leaves in a cache goes with the job.
+    let is_foreign = job.pull.as_ref().is_some_and(|pull| pull.is_foreign) && !mirrors.is_empty();
+    let own_caches = is_foreign.then(|| Scratch::within(&options.data.join("forks")));
+    let own_caches = own_caches.transpose()?;
+    if let Some(first) = mirrors.first_mut() {
+        if let Some(caches) = &own_caches {
+            first.repo = first.repo.with_private_dir(caches.path().canonicalize()?);
+        }
+        if let Some(pull) = &job.pull {
+            // A later turn may come after the forge has dropped the commit, and seldom needs it.
+            let fetched = first.fetch_revision(&pull.commit);
+            fetched.or_else(|error| job.checkpoint.as_ref().map(drop).ok_or(error))?;
+        }
         *merged_rules = Some(rules_in_force(&first.workspace(&first.head, options.serves_team)?)?);
     }
     dispatch::run(&ServerHost { lease, job, mirrors: &mirrors }, options)

@@ -10,11 +10,11 @@ use regex::Regex;
 /// How far back the search goes.
 const MAX_COMMITS: usize = 5_000;
 /// A larger commit is a sweep or an import, and no reply to an agent.
-const MAX_FILES: usize = 100;
+pub(super) const MAX_FILES: usize = 100;
 /// After this many other changes to a file, a change no longer follows up on the agent's.
 const FOLLOW_UP_WINDOW: u32 = 3;
 /// How many of the latest changes that agents made to a file can be followed up on.
-const MAX_WRITINGS: usize = 16;
+pub(super) const MAX_WRITINGS: usize = 16;
 
 const PULL_REQUESTS: [&str; 4] = [
     "--glob=refs/pull/*/head",
@@ -26,7 +26,7 @@ const PULL_REQUESTS: [&str; 4] = [
 /// A line that credits a coding agent, by product or by its maker's address.
 static AGENT_CREDIT: LazyLock<Regex> = LazyLock::new(|| {
     let credit = r"(?im)^\W*(author:|co-authored-by:|assisted-by:|generated[ -](with|by))";
-    let agent = r"claude[ -](code|opus|sonnet|haiku)|claude\[bot\]|@anthropic\.com|\bcodex\b|copilot|cursor ?agent|devin-ai|\baider\b|labs-jules|gemini[ -](cli|code)|openhands|opencode|\bagent\b";
+    let agent = r"claude[ -](code|opus|sonnet|haiku)|claude\[bot\]|@anthropic\.com|\bcodex\b|copilot|cursor ?agent|devin-ai|\baider\b|labs-jules|gemini[ -](cli|code)|openhands|opencode|<reflex@localhost>|\bagent\b";
     Regex::new(&format!("{credit}.*({agent})")).expect("the expression is valid")
 });
 
@@ -37,7 +37,7 @@ pub(super) struct Commit {
     pub by_agent: bool,
     /// Whether it survives only in a pull request, as the drafts of a squashed one do.
     pub is_draft: bool,
-    changes: Vec<TreeChange>,
+    pub changes: Vec<TreeChange>,
 }
 
 /// A commit that changes files soon after an agent or a draft did.
@@ -68,22 +68,8 @@ impl Log {
             .args(["--not", "HEAD", "--"])
             .text()?;
         let drafts: HashSet<_> = drafts.lines().collect();
-        // Each commit is an empty field, its header, then its changes.
-        let fields = (repo.git("log").arg(&limit))
-            .args(["-z", "--no-merges", "--date-order", "--reverse", "--no-renames", "--raw"])
-            .args([
-                "--no-abbrev",
-                "--root",
-                "--no-show-signature",
-                "--format=%x00%H %P%nAuthor: %an <%ae>%n%B",
-            ])
-            .args(["HEAD", "--branches", "--remotes"])
-            .args(PULL_REQUESTS)
-            .arg("--")
-            .fields()?;
-        let commits = (fields.split(String::is_empty).filter_map(<[_]>::split_first))
-            .map(|(header, raw)| parse(header, raw, &drafts).context("cannot read git's log"))
-            .collect::<Result<_>>()?;
+        let revisions = [&["HEAD", "--branches", "--remotes"][..], &PULL_REQUESTS[..]].concat();
+        let commits = commits(repo, &revisions, &drafts)?;
         Ok(Self { commits, has_pull_requests: !drafts.is_empty() })
     }
 
@@ -118,6 +104,29 @@ impl Log {
     }
 }
 
+pub(super) fn credits_agent(text: &str) -> bool {
+    AGENT_CREDIT.is_match(text)
+}
+
+/// Oldest first, and without merges.
+pub(super) fn commits(
+    repo: &Repo,
+    revisions: &[&str],
+    drafts: &HashSet<&str>,
+) -> Result<Vec<Commit>> {
+    // Each commit is an empty field, its header, then its changes.
+    let fields = (repo.git("log").arg(format!("--max-count={MAX_COMMITS}")))
+        .args(["-z", "--no-merges", "--date-order", "--reverse", "--no-renames", "--raw"])
+        .args(["--no-abbrev", "--root", "--no-show-signature"])
+        .arg("--format=%x00%H %P%nAuthor: %an <%ae>%n%B")
+        .args(revisions)
+        .arg("--")
+        .fields()?;
+    (fields.split(String::is_empty).filter_map(<[_]>::split_first))
+        .map(|(header, raw)| parse(header, raw, drafts).context("cannot read git's log"))
+        .collect()
+}
+
 fn parse(header: &str, raw: &[String], drafts: &HashSet<&str>) -> Option<Commit> {
     let (ids, credits) = header.split_once('\n')?;
     let (id, parent) = ids.split_once(' ')?;
@@ -125,7 +134,7 @@ fn parse(header: &str, raw: &[String], drafts: &HashSet<&str>) -> Option<Commit>
         id: Oid::parse(id).ok()?,
         parent: Oid::parse(parent).ok(),
         message: credits.split_once('\n')?.1.to_owned(),
-        by_agent: AGENT_CREDIT.is_match(credits),
+        by_agent: credits_agent(credits),
         is_draft: drafts.contains(id),
         changes: parse_raw_diff(raw.iter().map(|f| f.trim_start_matches('\n').into()).collect())?,
     })

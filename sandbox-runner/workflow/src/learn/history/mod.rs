@@ -5,6 +5,7 @@
 
 mod log;
 mod overlap;
+pub(crate) mod pull;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -93,7 +94,7 @@ fn lessons(
     follow_up: &FollowUp,
     by_id: &HashMap<&str, &Commit>,
 ) -> Result<Vec<Sighting>> {
-    let (commit, paths) = (follow_up.commit, overlap::paths(repo, follow_up)?);
+    let (commit, paths) = (follow_up.commit, overlap::paths(repo, &follow_up.files)?);
     let Some(parent) = commit.parent.as_ref().filter(|_| !paths.is_empty()) else {
         return Ok(Vec::new());
     };
@@ -128,7 +129,7 @@ fn lessons(
 }
 
 /// The commits that wrote the code at `sites`.
-fn writers(repo: &Repo, commit: &Oid, sites: &[Site]) -> Result<HashSet<Oid>> {
+pub(super) fn writers(repo: &Repo, commit: &Oid, sites: &[Site]) -> Result<HashSet<Oid>> {
     let mut ranges = BTreeMap::<_, Vec<_>>::new();
     for Site { path, before, .. } in sites {
         // A missing thing has no lines, and belongs to whoever wrote the file.
@@ -160,7 +161,7 @@ fn corrected_code(files: &[FileChange], sites: &[Site]) -> Vec<(String, String)>
 }
 
 /// What tells one mistake from another. Go's `print` and Python's get the same id.
-fn mistake(rule: &Rule) -> (String, BTreeSet<String>) {
+pub(super) fn mistake(rule: &Rule) -> (String, BTreeSet<String>) {
     let languages = rule.checks.iter().filter_map(Check::syntax).map(|check| &check.language);
     (rule.id.clone(), languages.cloned().collect())
 }

@@ -9,7 +9,7 @@ use anyhow::Result;
 use reflex_git::{Entry, Oid, Repo};
 use reflex_rules::MAX_FILE_BYTES;
 
-use super::log::FollowUp;
+use super::log::FollowedFile;
 use crate::changes::as_text;
 use crate::learn::capture;
 
@@ -18,9 +18,9 @@ const NEARBY_LINES: usize = 2;
 /// Stands for a blank line or a lone bracket, which is nobody's.
 const PLAIN_LINE: u64 = 0;
 
-/// The paths of `follow_up` in which it changes such lines, or inserts beside them.
-pub(super) fn paths<'a>(repo: &Repo, follow_up: &FollowUp<'a>) -> Result<HashSet<&'a str>> {
-    let changes = follow_up.files.iter().flat_map(|f| f.written_in.iter().chain([&f.change]));
+/// The paths of the `files` in which such lines change, or something is inserted beside them.
+pub(super) fn paths<'a>(repo: &Repo, files: &[FollowedFile<'a>]) -> Result<HashSet<&'a str>> {
+    let changes = files.iter().flat_map(|f| f.written_in.iter().chain([&f.change]));
     let sides = changes.flat_map(|change| change.before.iter().chain(&change.after));
     let blobs: HashSet<_> = sides.filter(|side| side.kind.is_file()).map(|s| &s.oid).collect();
     let hashed = hash_lines(repo, Vec::from_iter(blobs))?;
@@ -28,7 +28,7 @@ pub(super) fn paths<'a>(repo: &Repo, follow_up: &FollowUp<'a>) -> Result<HashSet
         side.as_ref().and_then(|side| hashed.get(&side.oid)).map_or(&[][..], Vec::as_slice)
     };
     let mut paths = HashSet::new();
-    for file in &follow_up.files {
+    for file in files {
         let written: HashSet<_> = (file.written_in.iter())
             .flat_map(|change| added(lines(&change.before), lines(&change.after)))
             .collect();

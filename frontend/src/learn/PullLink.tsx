@@ -1,0 +1,12 @@
+/** A link to a pull request, whose address its forge gave. */
+export function PullLink({ url }: { url: string }) {
+  const [, owner, name, number] = /([^/]+)\/([^/]+)\/pulls?\/(\d+)$/.exec(url) ?? [];
+  const text = number ? `${owner}/${name}#${number}` : url;
+  return /^https?:/.test(url) ? (
+    <a href={url} target="_blank" rel="noreferrer">
+      {text}
+    </a>
+  ) : (
+    text
+  );
+}

@@ -1,0 +1,173 @@
+//! A pull request's Check sessions. It has one at a time, so a burst of pushes is no burst of jobs.
+
+use reflex_schema::{
+    EventBody, Evidence, NewSession, Outcome, Phase, PhaseReport, PullCheck, PullHead, Task,
+};
+use serde::{Deserialize, Serialize};
+
+use super::corrections::Amended;
+use super::heads::Head;
+use super::verdict::Verdict;
+use crate::access::hash;
+use crate::db::{list, sql};
+use crate::outbox::{Attempt, Effect};
+use crate::payload::Payload;
+use crate::ports::Statement;
+use crate::{App, Error, Result, sessions, text};
+
+const MAX_PASSED_OVER: usize = 10;
+const MAX_TEXT_CHARS: usize = 70_000;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Progress {
+    /// The digest of all that the last check depended on.
+    checked: String,
+    running: Option<Running>,
+    examined: Option<String>,
+    /// The heads that it has had since, oldest first. A force push leaves no other trace of them.
+    unexamined: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Running {
+    session: String,
+    pull: PullHead,
+    may_run: bool,
+}
+
+pub async fn advance(head: &Head<'_>, attempt: &Attempt) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Stored {
+        progress: Progress,
+        round: u32,
+    }
+
+    let (app, pull) = (head.remote.client.app, &head.pull);
+    let query = sql!(
+        r#"SELECT progress AS "progress:json", round FROM heads
+           WHERE repository_id = ?1 AND number = ?2"#,
+        head.repository.id,
+        pull.number,
+    );
+    let Some(Stored { mut progress, round }) = app.first(query).await? else { return Ok(()) };
+    let mut statements = vec![attempt.is_held()];
+    if let Some(running) = progress.running.clone() {
+        statements.extend(progress.collect(head, &running).await?);
+    }
+    progress.note(&pull.head.sha, head.is_foreign);
+    statements.push(progress.save(head));
+    app.batch(statements).await?;
+
+    let text = format!("{}\n\n{}", pull.title, pull.body.as_deref().unwrap_or_default());
+    let inputs = (&pull.head.sha, &pull.base.branch, &text, head.may_run(), round);
+    let digest = hash(&list(&inputs));
+    // A push that was merged at once may still hold a correction.
+    let is_due =
+        pull.is_open() || (pull.merged && head.may_run() && !progress.unexamined.is_empty());
+    if is_due && progress.running.is_none() && progress.checked != digest {
+        progress.checked = digest;
+        progress.start(head, attempt, &text).await?;
+    }
+    Ok(())
+}
+
+impl Progress {
+    /// Nobody has vouched for a foreign pull request's other heads.
+    fn note(&mut self, commit: &str, is_foreign: bool) {
+        if self.unexamined.last().or(self.examined.as_ref()).is_none_or(|last| last != commit) {
+            let kept = if is_foreign { 0 } else { MAX_PASSED_OVER };
+            self.unexamined.drain(..self.unexamined.len().saturating_sub(kept));
+            self.unexamined.push(commit.to_owned());
+        }
+    }
+
+    fn save(&self, head: &Head) -> Statement {
+        let save = "UPDATE heads SET progress = ?3 WHERE repository_id = ?1 AND number = ?2";
+        sql!(save, head.repository.id, head.pull.number, list(self))
+    }
+
+    async fn start(mut self, head: &Head<'_>, attempt: &Attempt, text: &str) -> Result<()> {
+        let (app, may_run) = (head.remote.client.app, head.may_run());
+        let check = PullCheck {
+            text: text::shorten(text, MAX_TEXT_CHARS),
+            may_run,
+            base_was: head.pull.merge_base.clone().unwrap_or_else(|| head.pull.base.sha.clone()),
+            examined: self.examined.clone(),
+            passed_over: self.unexamined.split_last().map(|it| it.1.to_vec()).unwrap_or_default(),
+        };
+        let new = NewSession::on(&head.repository.id, Task::Check { check });
+        let title = format!("Check of #{}: {}", head.pull.number, head.pull.title);
+        let also = |id: &str| {
+            self.running = Some(Running { session: id.to_owned(), pull: head.pinned(), may_run });
+            vec![
+                attempt.is_held(),
+                head.attach(id),
+                sessions::unlist(id, &title),
+                self.save(head),
+                Verdict::pending(head, id).post(&attempt.workspace, app.now()),
+            ]
+        };
+        match sessions::start(app, &app.itself(&attempt.workspace), new, also).await {
+            // The pull request has no verdict meanwhile, and so has not passed.
+            Err(full @ Error::QueueFull(_)) => {
+                Err(Error::RateLimited { message: full.to_string(), retry_seconds: 60 })
+            }
+            started => started.map(drop),
+        }
+    }
+
+    /// The consequences of the running check, if it has ended.
+    async fn collect(&mut self, head: &Head<'_>, running: &Running) -> Result<Vec<Statement>> {
+        let (app, workspace) = (head.remote.client.app, &head.remote.client.forge.workspace);
+        let session = app.session(workspace, &running.session).await?;
+        if !session.status.is_final() {
+            return Ok(Vec::new());
+        }
+        self.running = None;
+        let reports = reports(app, &session.id).await?;
+        let of = |phase| reports.iter().rfind(|report| report.phase == phase);
+        let verdict = Verdict::of(head, &running.pull, &session, of(Phase::Rules), running.may_run);
+        let mut statements = vec![verdict.post(workspace, app.now())];
+
+        let Some(search) = of(Phase::FindCorrections).filter(|it| it.outcome == Outcome::Passed)
+        else {
+            return Ok(statements);
+        };
+        if let Some(last) = self.unexamined.iter().position(|it| *it == running.pull.commit) {
+            self.examined = self.unexamined.drain(..=last).next_back();
+        }
+        for evidence in &search.evidence {
+            let Evidence::Amendments { amendments } = evidence else { continue };
+            statements.extend(amendments.iter().map(|amendment| {
+                let (at, before, after) =
+                    (head.conversation(), &amendment.before, &amendment.after);
+                let key = format!("amended/{}/{before}/{after}", at.subject());
+                let (pull, amendment) = (running.pull.clone(), amendment.clone());
+                let amended = Amended { at, pull, amendment, found_by: session.id.clone() };
+                Effect::Amended(Box::new(amended)).once(workspace, &key, None, app.now())
+            }));
+        }
+        Ok(statements)
+    }
+}
+
+async fn reports(app: &App, session: &str) -> Result<Vec<PhaseReport>> {
+    #[derive(Deserialize)]
+    struct Stored {
+        body: Payload,
+    }
+
+    let query = sql!("SELECT body FROM events WHERE session_id = ?1 ORDER BY seq", session);
+    let mut reports = Vec::new();
+    for Stored { body } in app.all(query).await? {
+        match app.load(&body).await? {
+            EventBody::PhaseStarted { phase } => {
+                reports.retain(|it: &PhaseReport| it.phase != phase)
+            }
+            EventBody::PhaseFinished(report) => reports.push(report),
+            _ => {}
+        }
+    }
+    Ok(reports)
+}
