@@ -33,7 +33,8 @@ impl Doctor {
             say(format!("\n{} Forges were not checked: {error:#}", style("–").dim()));
             true
         });
-        Ok(if forges_are_sound { sandbox } else { ExitCode::FAILURE })
+        let sources_work = crate::sources::check();
+        Ok(if forges_are_sound && sources_work { sandbox } else { ExitCode::FAILURE })
     }
 
     fn try_tiers(self) -> Result<ExitCode> {

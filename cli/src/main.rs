@@ -7,8 +7,10 @@ mod doctor;
 mod fresh;
 mod learning;
 mod progress;
+mod report;
 mod sandbox;
 mod server;
+mod sources;
 mod terminal;
 
 use std::process::ExitCode;

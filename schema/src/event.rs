@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Breach, Decision, Evidence, FileDiff, Message, Proposal, Screenshot, SessionKind,
-    SessionStatus, Timestamp, Usage,
+    Breach, Decision, Evidence, FetchedItem, FileDiff, Message, Proposal, Role, Screenshot,
+    SessionKind, SessionStatus, Timestamp, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -82,6 +82,14 @@ pub enum EventBody {
         call: String,
         text: String,
     },
+    /// What a call got from a context source. From here on, it takes the role `readers` to see the
+    /// session. `guest` means anyone.
+    Fetched {
+        call: String,
+        source: String,
+        readers: Role,
+        items: Vec<FetchedItem>,
+    },
     ToolFinished {
         call: String,
         failed: bool,
@@ -152,6 +160,9 @@ pub enum Phase {
     Review,
     Prepare,
     Monitor,
+    Gather,
+    Investigate,
+    Report,
     ChooseTask,
     Control,
     WithMemory,
@@ -181,6 +192,9 @@ impl Phase {
             Self::Review => "Review",
             Self::Prepare => "Prepare",
             Self::Monitor => "Monitor",
+            Self::Gather => "Gather",
+            Self::Investigate => "Investigate",
+            Self::Report => "Report",
             Self::ChooseTask => "Choose a task",
             Self::Control => "Without memory",
             Self::WithMemory => "With memory",

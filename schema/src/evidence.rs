@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Amendment, Attempt, Breach, CheckResult, Delivery, EvalCase, Examples, RegressionTest,
+    Amendment, Attempt, Breach, CheckResult, Delivery, EvalCase, Examples, RegressionTest, Report,
     ReviewFinding, TestComparison, Version,
 };
 
@@ -80,6 +80,8 @@ pub enum Evidence {
     },
     Delivery(Delivery),
     Attempt(Attempt),
+    /// It becomes the session's report, in place of any earlier one.
+    Report(Report),
     /// The text files that a revision changed, whole.
     Files {
         /// The commit that it is compared with, which a correction of these files takes as `base`.

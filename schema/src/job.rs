@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// `POST claim`. The answer is a [`Job`], or 204 when it is time to ask again: a job has arrived,
-/// or `wait_seconds` have passed.
+/// or `wait_seconds` have passed. A 204 with `Reflex-Test-Sources` asks for a `POST sources` too.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Claim {
     pub wait_seconds: u32,

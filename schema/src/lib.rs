@@ -2,8 +2,10 @@
 //! OpenAPI and TypeScript forms are generated from them. This crate does no I/O.
 
 mod access;
+mod asking;
 mod audit;
 mod build;
+mod context;
 mod correction;
 mod error;
 mod event;
@@ -15,6 +17,7 @@ mod metrics;
 pub mod openapi;
 mod pull;
 mod qa;
+mod report;
 mod repository;
 mod request;
 mod revision;
@@ -29,6 +32,7 @@ mod usage;
 pub use access::*;
 pub use audit::*;
 pub use build::*;
+pub use context::*;
 pub use correction::*;
 pub use error::*;
 pub use event::*;
@@ -39,6 +43,7 @@ pub use job::*;
 pub use metrics::*;
 pub use pull::*;
 pub use qa::*;
+pub use report::*;
 pub use repository::*;
 pub use request::*;
 pub use revision::*;

@@ -14,6 +14,10 @@ pub enum SessionKind {
     Learn,
     /// From a request to a verified branch.
     Build,
+    /// Investigates one bug, and ends with an assessment.
+    Triage,
+    /// Answers a question about code, documents and tickets.
+    Insights,
     /// A new agent with the repository's memory, beside a control without it.
     Fresh,
     /// A request whose kind or repositories are not known yet. It becomes another kind.
@@ -48,6 +52,7 @@ impl SessionKind {
                 Phase::Prepare,
                 Phase::Monitor,
             ],
+            Self::Triage | Self::Insights => &[Phase::Gather, Phase::Investigate, Phase::Report],
             Self::Fresh => &[Phase::ChooseTask, Phase::Control, Phase::WithMemory, Phase::Compare],
             Self::Route => &[Phase::Route],
             Self::Revise => &[Phase::Revise, Phase::Remember],
@@ -58,7 +63,7 @@ impl SessionKind {
 
     /// Whether a person can write to a session of this kind, and so start it again.
     pub fn takes_messages(self) -> bool {
-        matches!(self, Self::Build | Self::Route)
+        matches!(self, Self::Build | Self::Route | Self::Triage | Self::Insights)
     }
 }
 
@@ -73,6 +78,12 @@ pub enum Task {
         request: Message,
         #[serde(default)]
         approve_plan: PlanApproval,
+    },
+    Triage {
+        request: Message,
+    },
+    Insights {
+        request: Message,
     },
     Fresh {
         /// The revision that holds the memory, such as a lesson's branch. The default branch, if absent.
@@ -129,6 +140,8 @@ impl Task {
         match self {
             Self::Learn { .. } | Self::FalseAlarm { .. } => SessionKind::Learn,
             Self::Build { .. } => SessionKind::Build,
+            Self::Triage { .. } => SessionKind::Triage,
+            Self::Insights { .. } => SessionKind::Insights,
             Self::Fresh { .. } => SessionKind::Fresh,
             Self::Route { .. } => SessionKind::Route,
             Self::Revise { .. } | Self::TendLessons { .. } => SessionKind::Revise,
@@ -141,10 +154,10 @@ impl Task {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewSession {
-    /// A registered repository's id or name. Without one, a `build` is routed first.
+    /// A registered repository's id or name. Without one, a request in words is routed first.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repository: Option<String>,
-    /// Further repositories that a `build` or `route` works on.
+    /// Further repositories that a `build`, `triage`, `insights` or `route` works on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub other_repositories: Vec<String>,
     /// The id of the session that this one follows, as a `fresh` follows a `learn`.

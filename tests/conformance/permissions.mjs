@@ -68,6 +68,7 @@ export const PERMISSIONS = {
   createSession: { ...work(), body: newSession({ repository: ":repository" }) },
   getSession: read(":session"),
   streamEvents: read(":session"),
+  getReport: read(":session"),
   getWork: read(":session"),
   decide: { ...work(":session"), scopes: ["work", "approve"] },
   sendMessage: work(":session"),
@@ -95,6 +96,9 @@ export const PERMISSIONS = {
   listFailingEffects: admin,
   retryEffect: admin,
 
+  listSources: admin,
+  testSources: admin,
+  reportSources: runner,
   claimJob: runner,
   heartbeat: runner,
   postEvents: runner,

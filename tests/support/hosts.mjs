@@ -41,6 +41,7 @@ export function environment(variables) {
   const neutral = {
     NO_COLOR: "1",
     REFLEX_MODEL_SETTINGS: "/dev/null",
+    REFLEX_SOURCE_SETTINGS: "/dev/null",
     REFLEX_SANDBOX_SETTINGS: join(import.meta.dirname, "sandbox.toml"),
   };
   return { ...Object.fromEntries(inherited), ...neutral, ...variables };

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use reflex_git::{Oid, Repo};
-use reflex_schema::SavedWork;
+use reflex_schema::{SavedWork, SessionKind};
 
 use super::store::Store;
 use crate::terminal::{plain, say};
@@ -23,11 +23,14 @@ pub struct Args {
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let repo = Repo::discover(&env::current_dir()?)?;
-    let work = match (Store::find(&repo, args.session.as_deref())?, &args.session) {
-        (Some(store), _) => store.read()?.work()?,
-        (None, Some(session)) => from_server(&repo, session, &args.remote)?,
-        (None, None) => anyhow::bail!("`reflex run` has no session here. Name one of the server's"),
-    };
+    let work =
+        match (Store::find(&repo, SessionKind::Build, args.session.as_deref())?, &args.session) {
+            (Some(store), _) => store.read()?.work()?,
+            (None, Some(session)) => from_server(&repo, session, &args.remote)?,
+            (None, None) => {
+                anyhow::bail!("`reflex run` has no session here. Name one of the server's")
+            }
+        };
     let mut work: Vec<_> =
         work.into_iter().filter(|it| it.pushed || !it.patch.is_empty()).collect();
     ensure!(!work.is_empty(), "the session has changed nothing yet");

@@ -1,10 +1,12 @@
-//! The terminal as a Build's host. Its branches stay in this clone.
+//! The terminal as a session's host. Its branches stay in this clone.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use reflex_rules::memory::Plan;
-use reflex_schema::{Decision, Delivery, EventBody, Evidence, Message, Proposal, SessionKind};
+use reflex_schema::{
+    Decision, Delivery, EventBody, Evidence, Message, Proposal, Report, Role, SessionKind,
+};
 use reflex_workflow::build::Target;
 use reflex_workflow::{Host, Push, Written};
 use serde_json::Value;
@@ -25,13 +27,22 @@ pub(super) struct Inner {
     taken: usize,
     pub decided: Option<(Proposal, Decision)>,
     pub deliveries: Vec<Delivery>,
-    progress: Progress,
+    pub report: Option<Report>,
+    /// Absent while standard output is for the result alone.
+    pub progress: Option<Progress>,
 }
 
 impl<'a> Terminal<'a> {
-    pub fn new(store: &'a Store, record: Record, targets: &'a [Target]) -> Self {
-        let progress = Progress::new(SessionKind::Build);
-        let inner = Inner { record, taken: 0, decided: None, deliveries: Vec::new(), progress };
+    pub fn new(kind: SessionKind, store: &'a Store, record: Record, targets: &'a [Target]) -> Self {
+        let progress = Some(Progress::new(kind));
+        let inner = Inner {
+            record,
+            taken: 0,
+            decided: None,
+            deliveries: Vec::new(),
+            report: None,
+            progress,
+        };
         Self { store, targets, inner: Mutex::new(inner) }
     }
 
@@ -52,12 +63,16 @@ impl Host for Terminal<'_> {
         let mut inner = self.inner();
         if let EventBody::PhaseFinished(report) = &event {
             for evidence in &report.evidence {
-                if let Evidence::Delivery(delivery) = evidence {
-                    inner.deliveries.push(delivery.clone());
+                match evidence {
+                    Evidence::Delivery(delivery) => inner.deliveries.push(delivery.clone()),
+                    Evidence::Report(report) => inner.report = Some(report.clone()),
+                    _ => {}
                 }
             }
         }
-        inner.progress.show(event);
+        if let Some(progress) = &mut inner.progress {
+            progress.show(event);
+        }
     }
 
     fn checkpoint(&self, state: Value) -> Result<()> {
@@ -83,6 +98,11 @@ impl Host for Terminal<'_> {
     fn messages(&self) -> Vec<Message> {
         let Inner { record, taken, .. } = &mut *self.inner();
         record.messages[std::mem::replace(taken, record.messages.len())..].to_vec()
+    }
+
+    /// The sources are the person's own.
+    fn role(&self) -> Option<Role> {
+        Some(Role::Admin)
     }
 
     fn publish(&self, push: &Push) -> Result<()> {

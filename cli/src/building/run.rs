@@ -11,6 +11,7 @@ use reflex_agent::Settings;
 use reflex_git::Repo;
 use reflex_schema::{
     Decision, Delivery, Ending, Image, MAX_IMAGES, MAX_REQUEST_CHARS, Message, PlanApproval,
+    SessionKind,
 };
 use reflex_workflow::Workspace;
 use reflex_workflow::build::{self, Request};
@@ -48,12 +49,14 @@ pub struct Args {
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let here = Workspace::local(&env::current_dir()?)?;
-    let models = Settings::load()?;
     let mut message = args.task.as_deref().map(|task| message(task, &args.images)).transpose()?;
     let (store, new) = match message.take_if(|_| !args.resume && args.session.is_none()) {
-        Some(request) => (Store::new(&here.repo), Some(Record::new(request, &here, &args.others)?)),
+        Some(request) => (
+            Store::new(&here.repo, SessionKind::Build),
+            Some(Record::new(request, &here, &args.others)?),
+        ),
         None => {
-            let found = Store::find(&here.repo, args.session.as_deref())?;
+            let found = Store::find(&here.repo, SessionKind::Build, args.session.as_deref())?;
             (
                 found
                     .context("this clone has no such session. Start one with `reflex run TASK`")?,
@@ -63,12 +66,23 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     };
     let _lock = store.lock()?;
     let record = new.map_or_else(|| store.read(), Ok)?;
-    let (first_request, targets) = (record.request.clone(), record.targets(&here)?);
     let approve_plan = match (args.plan, args.yes) {
         (true, _) => PlanApproval::Always,
         (_, true) => PlanApproval::Never,
         _ => PlanApproval::IfLarge,
     };
+    interrupt::listen()?;
+    carry_out(&here, (&store, record), message, approve_plan)
+}
+
+pub(super) fn carry_out(
+    here: &Workspace,
+    (store, record): (&Store, Record),
+    message: Option<Message>,
+    approve_plan: PlanApproval,
+) -> Result<ExitCode> {
+    let models = Settings::load()?;
+    let (first_request, targets) = (record.request.clone(), record.targets(here)?);
     let request = Request {
         session_id: &store.id,
         message: &first_request,
@@ -76,10 +90,9 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         targets: &targets,
         models: &models,
     };
-    let host = Terminal::new(&store, record, &targets);
+    let host = Terminal::new(SessionKind::Build, store, record, &targets);
     message.into_iter().try_for_each(|message| host.hear(message))?;
 
-    interrupt::listen()?;
     let ending = thread::scope(|scope| {
         scope.spawn(|| warn_of_uncommitted_work(&here.repo));
         converse(&host, &request)
@@ -88,7 +101,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let go_on = format!("reflex run --session {}", store.id);
     match ending {
         Ok(Ending::Completed { .. }) if !inner.deliveries.is_empty() => {
-            show(&inner.deliveries, &store)
+            show(&inner.deliveries, store)
         }
         Ok(Ending::Waiting { .. }) => {
             say(format!(
@@ -134,7 +147,7 @@ fn converse(host: &Terminal, request: &Request) -> Result<Ending> {
     }
 }
 
-fn message(task: &str, images: &[PathBuf]) -> Result<Message> {
+pub(super) fn message(task: &str, images: &[PathBuf]) -> Result<Message> {
     let mut text = Vec::new();
     match task {
         // A character has at most four bytes, so this is enough to tell that it is too long.
@@ -157,7 +170,7 @@ fn image(path: &Path) -> Result<Image> {
     reflex_agent::image(&fs::read(path)?)?.context("save it as PNG, JPEG, GIF or WebP")
 }
 
-fn warn_of_uncommitted_work(repo: &Repo) {
+pub(super) fn warn_of_uncommitted_work(repo: &Repo) {
     let status = repo.git("status").args(["--porcelain", "--untracked-files=normal"]).bytes();
     if status.is_ok_and(|status| !status.is_empty()) {
         eprintln!(

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use reflex_git::Repo;
-use reflex_schema::{MAX_SESSION_REPOSITORIES, Message, SavedWork};
+use reflex_schema::{MAX_SESSION_REPOSITORIES, Message, SavedWork, SessionKind};
 use reflex_workflow::Workspace;
 use reflex_workflow::build::Target;
 use serde::{Deserialize, Serialize};
@@ -39,14 +39,14 @@ pub(super) struct Store {
 }
 
 impl Store {
-    pub fn new(repo: &Repo) -> Self {
+    pub fn new(repo: &Repo, kind: SessionKind) -> Self {
         let id = format!("{:0ID_CHARS$x}", fastrand::u32(..1 << (4 * ID_CHARS)));
-        Self { id, dir: folder(repo) }
+        Self { id, dir: folder(repo, kind) }
     }
 
     /// The session with this id, or else the one that was saved last.
-    pub fn find(repo: &Repo, id: Option<&str>) -> Result<Option<Self>> {
-        let dir = folder(repo);
+    pub fn find(repo: &Repo, kind: SessionKind, id: Option<&str>) -> Result<Option<Self>> {
+        let dir = folder(repo, kind);
         let files = match fs::read_dir(&dir) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             files => files?,
@@ -90,8 +90,11 @@ impl Store {
     }
 }
 
-fn folder(repo: &Repo) -> PathBuf {
-    repo.private_dir().join("sessions")
+fn folder(repo: &Repo, kind: SessionKind) -> PathBuf {
+    repo.private_dir().join(match kind {
+        SessionKind::Build => "sessions".to_owned(),
+        other => format!("{other:?}").to_lowercase(),
+    })
 }
 
 impl Record {
@@ -131,7 +134,7 @@ impl Record {
     }
 
     pub fn work(&self) -> Result<Vec<SavedWork>> {
-        let work = self.checkpoint.as_ref().map(|checkpoint| Vec::deserialize(&checkpoint["work"]));
+        let work = self.checkpoint.as_ref().and_then(|it| it.get("work")).map(Vec::deserialize);
         Ok(work.transpose()?.unwrap_or_default())
     }
 }

@@ -52,13 +52,24 @@ function tabsOf(home: string, log: Log): Tab[] {
 }
 
 export default function BuildSession({ session, log }: SessionProps) {
+  const tabs = tabsOf(`/sessions/${session.id}`, log);
+  return <SessionTabs session={session} log={log} tabs={tabs} views={VIEWS} />;
+}
+
+/** A session's phases beside its tabs. `views` is keyed by the end of a tab's address. */
+export function SessionTabs({
+  session,
+  log,
+  tabs,
+  views,
+}: SessionProps & { tabs: Tab[]; views: typeof VIEWS }) {
   const { tab = "" } = useParams();
   useLayoutEffect(() => {
     scrollTo(0, 0);
   }, [tab]);
   const home = `/sessions/${session.id}`;
-  if (!Object.hasOwn(VIEWS, tab)) return <Redirect href={home} replace />;
-  const View = VIEWS[tab]!;
+  if (!Object.hasOwn(views, tab)) return <Redirect href={home} replace />;
+  const View = views[tab]!;
   return (
     <div className="build-session">
       <aside className="stack" aria-label="Progress">
@@ -66,14 +77,14 @@ export default function BuildSession({ session, log }: SessionProps) {
         <Details session={session} log={log} />
       </aside>
       <div className="stack">
-        <Tabs label="Session" tabs={tabsOf(home, log)} />
+        <Tabs label="Session" tabs={tabs} />
         <View session={session} log={log} />
       </div>
     </div>
   );
 }
 
-function ConversationTab({ session, log }: SessionProps) {
+export function FollowUp({ session, log }: SessionProps) {
   const steers = canIn(useMember(), "contributor", session);
   const waitsFor = log.status === "waiting" && log.proposal?.kind;
   const placeholder =
@@ -81,8 +92,11 @@ function ConversationTab({ session, log }: SessionProps) {
       ? "Answer the question…"
       : waitsFor === "plan"
         ? "Or ask for a different plan…"
-        : "Ask for a change, or add context…";
-  const box = (
+        : session.phases.some(({ phase }) => phase === "report")
+          ? "Ask a follow-up, or add context…"
+          : "Ask for a change, or add context…";
+  if (!steers) return <NeedsContributor to="write here" />;
+  return (
     <MessageBox
       label="Follow-up"
       placeholder={placeholder}
@@ -98,8 +112,11 @@ function ConversationTab({ session, log }: SessionProps) {
       }
     />
   );
+}
+
+export function ConversationTab({ session, log }: SessionProps) {
   return (
-    <Following dock={steers ? box : <NeedsContributor to="write here" />}>
+    <Following dock={<FollowUp session={session} log={log} />}>
       <Conversation session={session} log={log} />
       <Activity session={session} log={log} />
     </Following>

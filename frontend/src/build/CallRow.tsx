@@ -4,6 +4,7 @@ import { type Call, type Entry, isRunning, type Log } from "../sessions/log";
 import { Tail } from "../terminal/Terminal";
 import { Disclosure } from "../ui/Disclosure";
 import { duration } from "../ui/format";
+import { OutsideLink } from "../ui/OutsideLink";
 import { toolOf } from "./tools";
 import "./CallRow.css";
 
@@ -38,6 +39,15 @@ export function CallRow({ entry, log }: Props) {
           .filter(Boolean)
           .join("\n")}
       />
+      {!!call.fetched?.items.length && (
+        <ul className="bullets call-links">
+          {call.fetched.items.map(({ title, url }, index) => (
+            <li key={index}>
+              <OutsideLink href={url}>{title}</OutsideLink>
+            </li>
+          ))}
+        </ul>
+      )}
     </Disclosure>
   );
 }

@@ -10,7 +10,7 @@ export function storyOf(
   entries: Entry[],
 ): Entry[] {
   const story: Entry[] = [];
-  if (task.kind === "build" || task.kind === "route") {
+  if ("request" in task && task.request && typeof task.request === "object") {
     const wasRouted = entries.some(({ body }) => body.type === "routed");
     const text = wasRouted ? task.request.text.split(ROUTING_NOTES)[0]! : task.request.text;
     story.push({
@@ -34,7 +34,10 @@ function isRepeat(
   results: Map<string, string>,
 ): boolean {
   if (body.type === "status_changed")
-    return body.message === results.get("prepare") && body.status === "completed";
+    return (
+      body.status === "completed" &&
+      (body.message === results.get("prepare") || repeatsReport(body.message, before))
+    );
   // The checks' results say what was run.
   if (body.type === "phase_progress") return body.phase === "verify";
   if (body.type !== "phase_finished" || body.outcome === "failed") return false;
@@ -46,5 +49,12 @@ function isRepeat(
     body.outcome === "not_run" &&
     before?.body.type === "phase_finished" &&
     before.body.summary === body.summary
+  );
+}
+
+function repeatsReport(message: string | null | undefined, before: Entry | undefined): boolean {
+  return (
+    before?.body.type === "phase_finished" &&
+    before.body.evidence.some((item) => item.kind === "report" && item.headline === message)
   );
 }

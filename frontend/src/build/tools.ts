@@ -4,6 +4,7 @@ import {
   FileText,
   FlaskConical,
   FolderTree,
+  Library,
   type LucideIcon,
   Pencil,
   Search,
@@ -32,8 +33,8 @@ const TOOLS = new Map<string, Tool>([
 ]);
 
 /** Other implementers, such as Codex, bring tools of their own. */
-export function toolOf({ tool }: Call): Tool {
-  return TOOLS.get(tool) ?? { verb: label(tool), icon: Wrench };
+export function toolOf({ tool, fetched }: Call): Tool {
+  return TOOLS.get(tool) ?? { verb: label(tool), icon: fetched ? Library : Wrench };
 }
 
 export function isCommand(call: Call): boolean {

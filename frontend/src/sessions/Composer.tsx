@@ -12,11 +12,13 @@ import { NoModelNotice, NoRunnerNotice } from "./SessionNotice";
 import { startSession } from "./start";
 import { KIND_LOOKS } from "./status";
 
-type Kind = "route" | "build" | "learn" | "fresh";
+type Kind = "route" | "build" | "triage" | "insights" | "learn" | "fresh";
 
 const KINDS: Choice<Kind>[] = [
   { value: "route", name: "Auto", hint: "Reflex picks the kind from your words." },
   { value: "build", name: "Build", hint: "From a request to a verified branch." },
+  { value: "triage", name: "Triage", hint: "Find a bug's cause in logs, tickets and code." },
+  { value: "insights", name: "Insights", hint: "Answer a question, with checked citations." },
   { value: "learn", name: "Learn", hint: "Turn a correction into a rule." },
   { value: "fresh", name: "Fresh", hint: "With the memory, beside a control." },
 ];
@@ -24,6 +26,8 @@ const KINDS: Choice<Kind>[] = [
 const PLACEHOLDERS: Record<Kind, string> = {
   route: "Describe a change, a bug or a task…",
   build: "What should change?",
+  triage: "What is going wrong? Add ticket keys and links.",
+  insights: "Ask about the code, its documents or its tickets…",
   learn: "What did you tell the agent? You add the two versions next.",
   fresh: "A task for both agents. Leave it empty, and Reflex picks one.",
 };
@@ -68,7 +72,9 @@ export default function Composer({ focused }: { focused: boolean }) {
     if (kind === "fresh") return startSession({ repository: one, task: { kind, request: words } });
     // With one repository there is nothing to choose between.
     const [repository, ...other_repositories] = registered.length === 1 ? [one!] : picked;
-    return startSession({ repository, other_repositories, task: { kind, request, approve_plan } });
+    const task =
+      kind === "route" || kind === "build" ? { kind, request, approve_plan } : { kind, request };
+    return startSession({ repository, other_repositories, task });
   }
 
   return (
@@ -109,7 +115,7 @@ export default function Composer({ focused }: { focused: boolean }) {
               onChange={setWanted}
             />
           ))}
-        {!takesOne && (
+        {(kind === "route" || kind === "build") && (
           <PickOne
             label="Plan"
             icon={ListTodo}

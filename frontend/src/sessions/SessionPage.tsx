@@ -23,11 +23,14 @@ export interface SessionProps {
 
 const build = () => import("../build/BuildSession");
 const fresh = () => import("../fresh/FreshSession");
+const investigation = () => import("../investigation/InvestigationSession");
 const learn = () => import("../learn/LearnSession");
 
 const VIEWS: Record<SessionKind, () => Promise<{ default: ComponentType<SessionProps> }>> = {
   build,
   route: build,
+  triage: investigation,
+  insights: investigation,
   fresh,
   learn,
   revise: learn,
@@ -103,7 +106,7 @@ function LiveSession({ session }: { session: SessionDetail }) {
       lead={lead}
       action={steers && action}
       width="wide"
-      pinned={VIEWS[session.kind] === build}
+      pinned={[build, investigation].some((view) => view === VIEWS[session.kind])}
     >
       <ErrorNotice error={steer.error} />
       {!connected && <DisconnectedNotice />}

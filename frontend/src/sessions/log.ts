@@ -24,6 +24,8 @@ export interface PhaseLog {
 export interface Call extends Omit<BodyOf<"tool_started">, "type"> {
   type: "call";
   output: string;
+  /** What it got from a context source. */
+  fetched?: BodyOf<"fetched">;
   result?: BodyOf<"tool_finished">;
 }
 
@@ -106,6 +108,8 @@ function apply(log: Log, { seq, at, body }: Event): unknown {
       return tell({ ...body, type: "call", output: "" });
     case "console":
       return amend(log, body.call, (call) => ({ output: call.output + body.text }));
+    case "fetched":
+      return amend(log, body.call, () => ({ fetched: body }));
     case "tool_finished":
       return amend(log, body.call, () => ({ result: body }));
     case "diff_changed":

@@ -9,6 +9,7 @@ import {
   GitPullRequestDraft,
   GraduationCap,
   Hammer,
+  Lightbulb,
   LoaderCircle,
   type LucideIcon,
   MessageCircleQuestion,
@@ -16,6 +17,7 @@ import {
   ShieldCheck,
   ShieldX,
   Signpost,
+  Stethoscope,
   TriangleAlert,
 } from "lucide-react";
 import type { ProposalKind, SessionKind, SessionStatus } from "../api/schema";
@@ -34,6 +36,8 @@ export const SESSION_LOOKS: Record<SessionStatus, Look & { final: boolean }> = {
 
 export const KIND_LOOKS: Record<SessionKind, { label: string; icon: LucideIcon }> = {
   build: { label: "Build", icon: Hammer },
+  triage: { label: "Triage", icon: Stethoscope },
+  insights: { label: "Insights", icon: Lightbulb },
   learn: { label: "Learn", icon: GraduationCap },
   fresh: { label: "Fresh", icon: Columns2 },
   revise: { label: "Revise", icon: Pencil },

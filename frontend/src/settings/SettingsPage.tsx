@@ -12,6 +12,7 @@ import { Members } from "./Members";
 import { Models } from "./Models";
 import { Repositories } from "./Repositories";
 import { Runners } from "./Runners";
+import { Sources } from "./Sources";
 import { Tokens } from "./Tokens";
 
 const VIEWS: Record<string, ComponentType> = {
@@ -19,13 +20,14 @@ const VIEWS: Record<string, ComponentType> = {
   forges: Forges,
   runners: Runners,
   models: Models,
+  sources: Sources,
   budgets: Budgets,
   members: Members,
   accounts: Accounts,
   tokens: Tokens,
   audit: Audit,
 };
-const FOR_ADMINS = new Set(["audit"]);
+const FOR_ADMINS = new Set(["audit", "sources"]);
 
 export default function SettingsPage() {
   const { tab = "" } = useParams();

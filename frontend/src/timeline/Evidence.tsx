@@ -5,6 +5,7 @@ import { Checks, Findings } from "../build/Checks";
 import { Delivery } from "../build/Delivery";
 import { Code } from "../code/Code";
 import { Attempt } from "../fresh/Attempt";
+import { Report } from "../report/Report";
 import { Cases } from "../rules/Cases";
 import { Examples } from "../rules/Examples";
 import { Matches } from "../rules/Matches";
@@ -115,6 +116,8 @@ export function EvidenceItem({ item }: { item: Evidence }): NonNullable<ReactNod
       return <Findings {...item} />;
     case "delivery":
       return <Delivery delivery={item} />;
+    case "report":
+      return <Report report={item} />;
     case "attempt":
       return <Attempt attempt={item} />;
     case "memory":

@@ -1,6 +1,7 @@
 import MarkdownIt, { type Token } from "markdown-it";
 import { createElement, Fragment, memo, type ReactNode } from "react";
 import { Code } from "../code/Code";
+import { OutsideLink } from "./OutsideLink";
 import "./Markdown.css";
 
 /** Past either of these, a text is shown as it is. No prose comes near them. */
@@ -12,16 +13,9 @@ const parser = new MarkdownIt({ linkify: true });
 // Otherwise a file name such as `orders.py` would be taken for a host.
 parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 
-/** Only links that leave the workspace for the web, and without telling where they came from. */
-function outside(address: unknown, children: ReactNode): ReactNode {
-  const href = String(address);
-  if (!/^https?:\/\//i.test(href)) return children;
-  return (
-    <a href={href} title={href} target="_blank" rel="noopener noreferrer">
-      {children}
-    </a>
-  );
-}
+const outside = (address: unknown, children: ReactNode) => (
+  <OutsideLink href={String(address)}>{children}</OutsideLink>
+);
 
 function container(token: Token, children: ReactNode): ReactNode {
   if (token.hidden) return children;

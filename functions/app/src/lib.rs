@@ -22,6 +22,7 @@ mod routes;
 mod rules;
 mod secrets;
 mod sessions;
+mod sources;
 mod text;
 mod threads;
 mod tick;

@@ -16,6 +16,7 @@ const COLUMNS: [(&str, &str); 7] = [
     ("sessions", "task"),
     ("sessions", "checkpoint"),
     ("sessions", "proposal"),
+    ("sessions", "report"),
     ("events", "body"),
     ("jobs", "decision"),
     ("rules", "lesson"),

@@ -20,6 +20,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/0004_access.sql"),
     include_str!("../../../migrations/0005_slack.sql"),
     include_str!("../../../migrations/0006_lessons.sql"),
+    include_str!("../../../migrations/0007_context.sql"),
 ];
 
 const D1_LIMITS: [(Limit, i32); 6] = [

@@ -179,10 +179,18 @@ impl<'a> Agent<'a> {
     /// Every call gets an output, even if the work ends part of the way through.
     fn run_calls(&self, work: &mut Work, reply: Reply, halt: &Halt) -> Result<()> {
         let mut outputs = Vec::new();
-        let ran: Result<()> = reply.calls.iter().take(MAX_CALLS).try_for_each(|call| {
+        reply.calls.iter().for_each(|call| self.supervisor.hear(Activity::Calling(call)));
+        let calls: Vec<_> =
+            reply.calls.iter().take(MAX_CALLS).map(|call| self.begin(call)).collect();
+        let ran: Result<()> = calls.into_iter().try_for_each(|call| {
             halt.check()?;
-            self.supervisor.hear(Activity::Calling(call));
-            let mut output = self.run_call(call, halt)?;
+            let mut output = match call {
+                // A tool that stops for `halt` passes its error on.
+                Ok((tool, input)) => {
+                    tool.call(input, halt).map_err(|e| e.downcast().unwrap_or_else(Error::Host))?
+                }
+                Err(fault) => ToolOutput::failure(fault),
+            };
             output.content.text = abridged(&output.content.text, MAX_OUTPUT_BYTES).into_owned();
             outputs.push(output);
             Ok(())
@@ -207,17 +215,13 @@ impl<'a> Agent<'a> {
         Ok(())
     }
 
-    fn run_call(&self, call: &ToolCall, halt: &Halt) -> Result<ToolOutput> {
-        let Some(tool) = self.tools.iter().find(|tool| tool.spec().name == call.name) else {
-            let name = one_line(&call.name, 64);
-            return Ok(ToolOutput::failure(format!("There is no tool named {name}.")));
+    fn begin(&self, call: &ToolCall) -> Reading<(&'a dyn Tool, serde_json::Value)> {
+        let Some(&tool) = self.tools.iter().find(|tool| tool.spec().name == call.name) else {
+            return Err(format!("There is no tool named {}.", one_line(&call.name, 64)));
         };
-        match tool.spec().input.read(&call.arguments) {
-            // A tool that stops for `halt` passes its error on.
-            Ok(input) => {
-                tool.call(input, halt).map_err(|e| e.downcast().unwrap_or_else(Error::Host))
-            }
-            Err(fault) => Ok(ToolOutput::failure(format!("The input is not valid: {fault}"))),
-        }
+        let input = tool.spec().input.read(&call.arguments);
+        let input = input.map_err(|fault| format!("The input is not valid: {fault}"))?;
+        tool.begin(&input);
+        Ok((tool, input))
     }
 }

@@ -59,14 +59,18 @@ struct Provider {
 }
 
 impl Settings {
+    /// Where the user's or operator's settings files are.
+    pub fn folder() -> PathBuf {
+        // A relative folder would be found in whichever repository Reflex runs in.
+        let folder = Xdg::new().ok().map(|user| user.config_dir());
+        folder.filter(|dir| dir.is_absolute()).unwrap_or("/etc".into()).join("reflex")
+    }
+
     /// The settings file, if there is one, and this process's environment.
     pub fn load() -> Result<Self> {
         let variable = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
-        // A relative folder would be found in whichever repository Reflex runs in.
-        let folder = Xdg::new().ok().map(|user| user.config_dir());
-        let folder = folder.filter(|dir| dir.is_absolute()).unwrap_or("/etc".into());
         let named = variable("REFLEX_MODEL_SETTINGS").map(PathBuf::from);
-        let path = named.clone().unwrap_or_else(|| folder.join("reflex/models.toml"));
+        let path = named.clone().unwrap_or_else(|| Self::folder().join("models.toml"));
         let origin = path.display().to_string();
         let text = match fs::read(&path) {
             Ok(bytes) => String::from_utf8_lossy(&bytes).into_owned(),

@@ -13,6 +13,10 @@ use crate::{Halt, Message};
 pub trait Tool {
     fn spec(&self) -> &ToolSpec;
 
+    /// Hears of each of a reply's calls before the first is made, so that slow ones can overlap.
+    /// Only a tool that changes nothing may act on it.
+    fn begin(&self, _input: &Value) {}
+
     /// `input` has passed the spec's schema. What the model can mend is a [`ToolOutput::failure`];
     /// an error ends the work. A slow tool watches `halt`.
     fn call(&self, input: Value, halt: &Halt) -> anyhow::Result<ToolOutput>;
@@ -34,6 +38,10 @@ impl ToolSpec {
         );
         anyhow::ensure!(schema["type"] == "object", "the input of {name} must be an object");
         Ok(Self { name: name.into(), description: description.into(), input: Shape::new(schema)? })
+    }
+
+    pub fn schema_of<Input: JsonSchema>() -> Value {
+        Shape::schema_of::<Input>()
     }
 
     pub fn name(&self) -> &str {

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use reflex_git::Oid;
 use reflex_rules::memory::Plan;
-use reflex_schema::{Decision, EventBody, Message, Proposal, Published};
+use reflex_schema::{Decision, EventBody, Message, Proposal, Published, Role};
 use serde_json::Value;
 
 pub trait Host: Sync {
@@ -27,6 +27,16 @@ pub trait Host: Sync {
     /// What people have said since this was last asked. The next checkpoint must take it in.
     fn messages(&self) -> Vec<Message> {
         Vec::new()
+    }
+
+    /// The role that decides which context sources the session may read. With none, it has none.
+    fn role(&self) -> Option<Role> {
+        None
+    }
+
+    /// Whether what the session pushes is seen at once by people other than the one who asked.
+    fn is_shared(&self) -> bool {
+        false
     }
 
     /// Moves one of Reflex's branches, and no other.

@@ -55,6 +55,11 @@ impl Workspace {
         })
     }
 
+    /// The same repository, under the rules and the configuration in `tree`.
+    pub(crate) fn as_of(&self, tree: &Oid) -> Self {
+        Self { authority: Authority::Tree(tree.clone()), ..self.clone() }
+    }
+
     pub fn memory(&self) -> Result<Memory> {
         Ok(match &self.authority {
             Authority::WorkingTree => Memory::in_work_tree(self.repo.root())?,

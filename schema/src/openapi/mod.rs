@@ -50,6 +50,10 @@ fn work(api: &mut Document) {
     api.add("updateRepository", "PUT /api/v1/repositories/{id}", "Rename or move one (admin)")
         .takes::<NewRepository>()
         .returns::<Repository>(200);
+    api.add("listSources", "GET /api/v1/sources", "Each runner's context sources (admin)")
+        .returns::<Vec<RunnerSources>>(200);
+    api.add("testSources", "POST /api/v1/sources/test", "Have the runners try them (admin)")
+        .no_content("Asked");
     api.add("listRules", "GET /api/v1/rules", "List approved rules, newest first")
         .query::<RuleQuery>()
         .returns::<RulePage>(200);
@@ -84,6 +88,8 @@ fn sessions(api: &mut Document) {
         .returns::<Session>(200);
     api.add("retrySession", "POST /api/v1/sessions/{id}/retry", "Take up a failed session again")
         .returns::<Session>(200);
+    api.add("getReport", "GET /api/v1/sessions/{id}/report", "A session's latest report")
+        .returns::<Report>(200);
     api.add("getWork", "GET /api/v1/sessions/{id}/work", "A session's work, as last saved")
         .returns::<Vec<SavedWork>>(200);
 }
@@ -145,6 +151,9 @@ fn runner_protocol(api: &mut Document) {
         .takes::<Claim>()
         .returns::<Job>(200)
         .no_content("No job was leased: ask again");
+    api.add("reportSources", "POST /api/v1/runner/sources", "Report a test of sources (runner)")
+        .takes::<SourceTest>()
+        .no_content("Done");
     api.add("heartbeat", "POST /api/v1/runner/jobs/{id}/heartbeat", "Extend a lease (runner)")
         .takes::<Heartbeat>()
         .returns::<Steering>(200);

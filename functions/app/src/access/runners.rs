@@ -11,7 +11,7 @@ use crate::ports::Statement;
 use crate::web::{Input, Path};
 use crate::{App, Error, Result, text};
 
-const ONLINE_MS: i64 = 60_000;
+pub const ONLINE_MS: i64 = 60_000;
 const BUILT_IN: &str = "runner_built_in";
 pub const DEMO: &str = "runner_demo";
 

@@ -104,9 +104,13 @@ fn render(out: &mut String, status: &Status, handle: &str) -> fmt::Result {
             None => writeln!(out)?,
         }
     }
+    if status.withheld {
+        return write!(out, "\nIt has read sources that are not for everyone. Open the session.");
+    }
+    let report = status.report.as_ref().map(ToString::to_string);
     let said = match &status.proposal {
         Some(Proposal::Plan { plan: text } | Proposal::Question { question: text }) => Some(text),
-        _ => status.summary.as_ref(),
+        _ => report.as_ref().or(status.summary.as_ref()),
     };
     if let Some(said) = said {
         write!(out, "\n{}", text::shorten(&quoted(said), MAX_QUOTED_CHARS))?;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
+pub use reflex_schema::is_invisible;
 use reflex_schema::keep_issues_open;
 
 /// Every message of Reflex's starts with a comment that starts so.
@@ -143,12 +144,6 @@ fn outside_tags(mut html: &str) -> String {
         html = rest.map_or("", |(_, rest)| rest);
     }
     text + html
-}
-
-pub fn is_invisible(c: char) -> bool {
-    (c.is_control() && !matches!(c, '\n' | '\t'))
-        || matches!(c, '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}'
-            | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{e0000}'..='\u{e01ef}')
 }
 
 /// Markdown from a model, which now pings nobody, closes no issue, loads no image and hides

@@ -5,7 +5,9 @@ use std::time::Duration;
 use axum::Json;
 use axum::response::{IntoResponse, Response};
 use http::StatusCode;
-use reflex_schema::{Claim, Job, ProposalKind, PullHead, Repository, SessionKind, SessionStatus};
+use reflex_schema::{
+    Claim, Job, ProposalKind, PullHead, Repository, SessionKind, SessionStatus, TEST_SOURCES_HEADER,
+};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -18,7 +20,7 @@ use crate::payload::Payload;
 use crate::ports::Statement;
 use crate::sessions::{log, messages};
 use crate::web::Input;
-use crate::{App, Error, Result, text};
+use crate::{App, Error, Result, sources, text};
 
 const TICK_EVERY_MS: i64 = 5000;
 const MAX_MODELS: usize = 100;
@@ -36,7 +38,10 @@ pub async fn claim(app: App, caller: Caller, Input(mut claim): Input<Claim>) -> 
         claim.isolation.map(|name| text::shorten(&name, 100)),
         list(&claim.models),
     );
-    app.batch(vec![runners::seen(&runner.id, app.now()), report]).await?;
+    let seen = runners::seen(&runner.id, app.now());
+    if !app.batch(vec![seen, report, sources::take_request(&runner.id)]).await?.is_empty() {
+        return Ok((StatusCode::NO_CONTENT, [(TEST_SOURCES_HEADER, "1")]).into_response());
+    }
     app.tick().await?;
 
     while let Some(queued) = app.first(oldest_queued(&app, &runner)).await? {
@@ -165,7 +170,8 @@ async fn wait_for_job(app: &App, runner: &Principal, seconds: u32) -> Result<()>
     let (topic, mut mark) = (topic(&runner.workspace), None);
     while let Ok(left @ 1..) = u64::try_from((deadline - app.now()).min(TICK_EVERY_MS)) {
         mark = Some(app.ports.signal.wait(&topic, mark, Duration::from_millis(left)).await);
-        if app.any(oldest_queued(app, runner)).await? {
+        let wanted = [oldest_queued(app, runner), sources::is_requested(&runner.id)];
+        if app.each(wanted).await?.iter().any(|rows| !rows.is_empty()) {
             break;
         }
         app.tick().await?;

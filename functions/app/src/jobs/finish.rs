@@ -72,6 +72,16 @@ async fn ending(app: &App, lease: &Lease, finish: &Finish) -> Result<Vec<Stateme
             }
             Ok([statements, end(SessionStatus::Waiting, None)?].concat())
         }
+        Ending::Routed { task, repositories, .. } if lease.kind == SessionKind::Triage => {
+            match objection_to_build(app, lease, task).await? {
+                None => {
+                    route(app, lease, finish.heard.min(heard), task.clone(), repositories, "").await
+                }
+                Some(why) => {
+                    end(SessionStatus::Completed, Some(&format!("No Build was started. {why}")))
+                }
+            }
+        }
         Ending::Routed { task, repositories, title } => {
             route(app, lease, finish.heard.min(heard), task.clone(), repositories, title).await
         }
@@ -138,6 +148,26 @@ async fn put_forward(app: &App, lease: &Lease, proposal: &Proposal) -> Result<Ve
     Ok(statements)
 }
 
+/// A Triage goes on to a Build only if whoever started it could start one now.
+async fn objection_to_build(app: &App, lease: &Lease, task: &Task) -> Result<Option<String>> {
+    if task.kind() != SessionKind::Build {
+        return Err(Error::Invalid("A `triage` goes on only as a `build`.".into()));
+    }
+    let Some(starter) = app.starter_of(&lease.session_id).await? else {
+        return Ok(Some("Whoever started this is no longer a member.".into()));
+    };
+    let admitted = async {
+        let member = starter.may(Action::StartSession)?;
+        let session = app.session_for(&member, Action::StartSession, &lease.session_id).await?;
+        app.admit_more(&member, &session).await
+    };
+    match admitted.await {
+        Ok(()) => Ok(None),
+        Err(error @ Error::Internal(_)) => Err(error),
+        Err(refusal) => Ok(Some(refusal.to_string())),
+    }
+}
+
 async fn route(
     app: &App,
     lease: &Lease,
@@ -147,7 +177,8 @@ async fn route(
     title: &str,
 ) -> Result<Vec<Statement>> {
     let (workspace, session, kind) = (&lease.workspace_id, &lease.session_id, task.kind());
-    if lease.kind != SessionKind::Route || kind == SessionKind::Route {
+    if !matches!(lease.kind, SessionKind::Route | SessionKind::Triage) || kind == SessionKind::Route
+    {
         return Err(Error::Invalid(
             "Only a `route` session is routed, and into another kind.".into(),
         ));
@@ -170,7 +201,8 @@ async fn route(
     let mut statements = vec![
         sql!(
             "UPDATE sessions SET kind = ?2, title = ?3, task = ?4, rule = ?5, heard = ?6,
-                                 checkpoint = NULL
+                                 checkpoint = iif(kind = 'triage', checkpoint, NULL),
+                                 report = NULL
              WHERE id = ?1",
             session,
             kind,

@@ -9,7 +9,7 @@ use crate::access::{Action, Caller};
 use crate::db::sql;
 use crate::metrics::{Account, branches, catches, spending};
 use crate::ports::Statement;
-use crate::sessions::log;
+use crate::sessions::{log, report};
 use crate::web::{Input, Path};
 use crate::{App, Error, Result, threads};
 
@@ -42,6 +42,7 @@ pub async fn add_events(
         let bodies = app.store_all(&lease.workspace_id, new).await?;
         let mut statements = log::append_all(&lease.session_id, &bodies, app.now());
         statements.extend(count(&lease.account(app.now()), new));
+        statements.extend(report::record(&app, &lease.workspace_id, &lease.session_id, new).await?);
         let pulls = app.ask_for_pulls(&lease.workspace_id, &lease.session_id, new).await?;
         let has_delivered = !pulls.is_empty();
         statements.extend(pulls);
@@ -99,6 +100,7 @@ fn is_from_runner(event: &EventBody) -> bool {
         | EventBody::AgentSaid { .. }
         | EventBody::ToolStarted { .. }
         | EventBody::Console { .. }
+        | EventBody::Fetched { .. }
         | EventBody::ToolFinished { .. }
         | EventBody::Screenshot(_)
         | EventBody::DiffChanged { .. }

@@ -40,10 +40,8 @@ pub async fn start(
 ) -> Result<Session> {
     let NewSession { repository, other_repositories, parent, mut task } = new;
     let named: Vec<_> = repository.into_iter().chain(other_repositories).collect();
-    if named.is_empty()
-        && let Task::Build { request, approve_plan } = task
-    {
-        task = Task::Route { request, approve_plan, into: Some(SessionKind::Build) };
+    if named.is_empty() {
+        task = task.routed();
     }
     task::tidy(&mut task)?;
     app.check_demo_task(&task)?;
@@ -154,7 +152,8 @@ impl App {
             }
             (_, 0) => invalid("Name the `repository` that this session works on."),
             (_, 1) | (SessionKind::Route | SessionKind::Build, _) => Ok(repositories),
-            _ => invalid("Only a `build` works on several repositories. Name one."),
+            (SessionKind::Triage | SessionKind::Insights, _) => Ok(repositories),
+            _ => invalid("Only a `build`, `triage` or `insights` takes several repositories."),
         }
     }
 
@@ -173,7 +172,7 @@ impl App {
     }
 
     /// As [`Self::admit`], for more work in a session that exists.
-    pub(super) async fn admit_more(&self, member: &Principal, session: &Session) -> Result<()> {
+    pub(crate) async fn admit_more(&self, member: &Principal, session: &Session) -> Result<()> {
         // Spending is counted in a session's first repository, but any can be out of budget.
         let first = session.repository_id.clone().zip(session.repository_name.clone());
         let first = first.map(|(id, name)| RepositoryName { id, name });

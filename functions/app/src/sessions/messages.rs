@@ -72,7 +72,7 @@ pub async fn say(
 }
 
 fn check_kind(session: &Session) -> Result<()> {
-    let advice = "Only a Build session takes messages. Start a new session.";
+    let advice = "This kind of session takes no messages. Start a new session.";
     session.kind.takes_messages().then_some(()).ok_or_else(|| Error::Conflict(advice.into()))
 }
 

@@ -33,8 +33,9 @@ pub fn tidy(task: &mut Task) -> Result<()> {
                     | SessionKind::Check,
                 ),
             ..
-        } => invalid("`into` must be `build`, `learn` or `fresh`, or absent."),
+        } => invalid("`into` must be a kind that people ask for, such as `build`, or absent."),
         Task::Build { request, .. } | Task::Route { request, .. } => tidy_message(request),
+        Task::Triage { request } | Task::Insights { request } => tidy_message(request),
         Task::Fresh { memory, request } => {
             tidy_revisions("memory", memory)?;
             text::optional_prose("request", request, MAX_REQUEST_CHARS)
@@ -197,6 +198,7 @@ pub fn words(task: &Task) -> Option<&str> {
     match task {
         Task::Learn { correction } => correction.words.as_deref(),
         Task::Build { request, .. } | Task::Route { request, .. } => Some(&request.text),
+        Task::Triage { request } | Task::Insights { request } => Some(&request.text),
         Task::Fresh { request, .. } => request.as_deref(),
         Task::FalseAlarm { alarm, .. } => alarm.words.as_deref(),
         Task::Revise { .. } | Task::Read { .. } => None,
@@ -227,6 +229,7 @@ pub fn title(task: &Task) -> String {
             },
         },
         (Task::Build { .. } | Task::Route { .. }, None) => "A request in images".into(),
+        (Task::Triage { .. } | Task::Insights { .. }, None) => "A question in images".into(),
         (Task::Fresh { .. }, None) => "A fresh agent, with and without the memory".into(),
         (Task::Revise { rule, change: RuleChange::Edit { .. }, .. }, None) => {
             format!("Edit {rule}")

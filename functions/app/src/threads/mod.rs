@@ -3,7 +3,7 @@
 
 mod reply;
 
-use reflex_schema::{Phase, Proposal, Session, SessionStatus, Timestamp};
+use reflex_schema::{Phase, Proposal, Report, Role, Session, SessionStatus, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::access::hash;
@@ -37,6 +37,11 @@ pub struct Status {
     pub summary: Option<String>,
     /// What it waits for an answer to.
     pub proposal: Option<Proposal>,
+    /// What a completed session found.
+    pub report: Option<Report>,
+    /// Whether the summary, the proposal and the report are left out, since the session has read a
+    /// source that the readers here may not.
+    pub withheld: bool,
     pub pulls: Vec<forge::PullStatus>,
     /// The session's page, if the server has a public address.
     pub link: Option<String>,
@@ -126,7 +131,8 @@ pub async fn show_status(app: &App, thread: i64) -> Result<()> {
     let query = r#"SELECT workspace_id, session_id, place AS "place:json", message_id, shown
                    FROM threads WHERE number = ?1"#;
     let Some::<Thread>(it) = app.first(sql!(query, thread)).await? else { return Ok(()) };
-    let status = app.status(app.session(&it.workspace_id, &it.session_id).await?).await?;
+    let session = app.session(&it.workspace_id, &it.session_id).await?;
+    let status = app.status(session, Role::ANYONE).await?;
     let digest = hash(&list(&status));
     if it.shown.as_ref() != Some(&digest) {
         let id = it.place.show(app, &it.workspace_id, &status, it.message_id.as_deref()).await?;
@@ -175,15 +181,21 @@ impl App {
         Ok(())
     }
 
-    async fn status(&self, session: Session) -> Result<Status> {
+    /// As `audience` may see it. That of a channel or an issue is [`Role::ANYONE`].
+    pub(crate) async fn status(&self, session: Session, audience: Role) -> Result<Status> {
         #[derive(Deserialize)]
         struct Progress {
             proposal: Option<Payload>,
+            report: Option<Payload>,
+            confidential: bool,
+            clearance: Role,
             phase: Option<Phase>,
         }
 
         let progress = sql!(
             r#"SELECT iif(status = 'waiting', proposal, NULL) AS proposal,
+                   iif(status = 'completed', report, NULL) AS report, clearance,
+                   confidential AS "confidential:bool",
                    iif(status = 'running', (
                        SELECT body ->> 'phase' FROM events WHERE session_id = ?1
                        AND body GLOB '{"type":"phase_started"*' ORDER BY seq DESC LIMIT 1
@@ -193,14 +205,17 @@ impl App {
         );
         let [progress, pulls] =
             self.each([progress, forge::PullStatus::query(&session.id)]).await?;
-        let Progress { proposal, phase } = only(progress)?;
+        let Progress { proposal, report, confidential, clearance, phase } = only(progress)?;
+        let withheld = confidential && audience < clearance;
         Ok(Status {
             link: self.session_link(&session.id),
             session_id: session.id,
             state: session.status,
             phase,
-            summary: session.summary,
-            proposal: self.load_optional(proposal.as_ref()).await?,
+            summary: session.summary.filter(|_| !withheld),
+            proposal: self.load_optional(proposal.as_ref().filter(|_| !withheld)).await?,
+            report: self.load_optional(report.as_ref().filter(|_| !withheld)).await?,
+            withheld,
             pulls: decode(pulls)?,
         })
     }

@@ -53,6 +53,21 @@ impl<'a> Bench<'a> {
         host: &dyn Host,
         phase: Phase,
     ) -> Result<Self> {
+        Self::new(starts, harness, true, host, phase)
+    }
+
+    /// The files alone. Nothing of the repositories' is installed or run.
+    pub fn for_reading(starts: &[Start<'a>], host: &dyn Host, phase: Phase) -> Result<Self> {
+        Self::new(starts, None, false, host, phase)
+    }
+
+    fn new(
+        starts: &[Start<'a>],
+        harness: Option<Harness>,
+        is_set_up: bool,
+        host: &dyn Host,
+        phase: Phase,
+    ) -> Result<Self> {
         let is_cancelled = &|| host.is_cancelled();
         let progress = &|message: &str| {
             host.emit(EventBody::PhaseProgress { phase, message: message.to_owned() })
@@ -69,10 +84,11 @@ impl<'a> Bench<'a> {
                 environment = environment.named(start.name);
             }
             let plan = environment.plan(start.tree, Focus::default())?;
-            let mut toolchains = environment
-                .sandbox
-                .halt()
-                .when(is_cancelled, || environment.install(&plan, progress))?;
+            let install = || environment.install(&plan, progress);
+            let mut toolchains = match is_set_up {
+                true => environment.sandbox.halt().when(is_cancelled, install)?,
+                false => plan.toolchains.clone(),
+            };
             if let Some(harness) = harness.filter(|_| parts.is_empty()) {
                 program = Some(implementer::lend(harness, &environment.sandbox, &mut toolchains)?);
             }
@@ -90,7 +106,7 @@ impl<'a> Bench<'a> {
             .reduce(|a, b| a.into_iter().filter(|host| b.contains(host)).collect());
         let session = sandbox.start(files, &Access { only_hosts, ..Access::default() })?;
         let mut services = Vec::new();
-        for (environment, toolchains) in &parts {
+        for (environment, toolchains) in parts.iter().filter(|_| is_set_up) {
             let start =
                 || environment.start_services(&session, toolchains, Focus::default(), progress);
             services.extend(sandbox.halt().when(is_cancelled, start)?);

@@ -17,7 +17,13 @@ const CI_PATHS: [&str; 6] =
 const KIND_BYTES: usize = 3_000;
 const LINE_CHARS: usize = 600;
 
-pub(super) fn of(change: &Change, verdict: &Verdict, review: &Review) -> Vec<String> {
+/// The review's findings are a model's words, so a confidential session leaves them out.
+pub(super) fn of(
+    change: &Change,
+    verdict: &Verdict,
+    review: &Review,
+    is_confidential: bool,
+) -> Vec<String> {
     let left_out = change.left_out.iter().map(|(path, why)| {
         format!("{} was left out of the branch: {why}.", code_span(&path.to_string_lossy()))
     });
@@ -27,7 +33,7 @@ pub(super) fn of(change: &Change, verdict: &Verdict, review: &Review) -> Vec<Str
         gaps(verdict, review),
         rules(verdict),
         left_out.collect(),
-        findings(review),
+        if is_confidential { Vec::new() } else { findings(review) },
     ];
     kinds.into_iter().flat_map(fitted).collect()
 }

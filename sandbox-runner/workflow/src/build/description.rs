@@ -12,6 +12,8 @@ use super::state::State;
 /// Together these keep it under the 65,536 characters that GitHub takes.
 const QUOTED_BYTES: usize = 6_000;
 const LIST_BYTES: usize = 4_000;
+const CONFIDENTIAL: &str = "The agent read sources that are for members only, so its account and \
+                            the review's findings are in the session and not here.";
 
 pub(super) struct Description<'a> {
     pub state: &'a State,
@@ -25,13 +27,22 @@ pub(super) struct Description<'a> {
     pub siblings: Vec<&'a str>,
     pub isolation: &'a str,
     pub spent: Spent,
+    /// The context sources that could not be read.
+    pub gaps: Vec<String>,
+    /// Whether the agent's words are left out.
+    pub is_confidential: bool,
 }
 
 impl Display for Description<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         list(f, "Draft: not ready to merge", self.draft_reasons.iter().map(|why| as_text(why)))?;
         quote(f, "Request", &self.state.requests)?;
-        quote(f, "The agent's account", self.accounts)?;
+        if self.is_confidential {
+            writeln!(f, "{CONFIDENTIAL}\n")?;
+        } else {
+            quote(f, "The agent's account", self.accounts)?;
+            list(f, "Could not be read", self.gaps.iter().map(|gap| as_text(gap)))?;
+        }
         if !self.concerns.is_empty() {
             writeln!(f, "## Needs your judgment\n\n- {}\n", self.concerns.join("\n- "))?;
         }
@@ -39,7 +50,9 @@ impl Display for Description<'_> {
         list(f, "Checks", self.checks.iter().map(check))?;
         list(f, "Changed", self.changes.iter().map(change))?;
         list(f, "The agent read", self.state.read.iter().map(|path| code_span(path)))?;
-        list(f, "The agent ran", self.state.ran.iter().map(|command| code_span(command)))?;
+        if !self.is_confidential {
+            list(f, "The agent ran", self.state.ran.iter().map(|command| code_span(command)))?;
+        }
         writeln!(
             f,
             "Built by Reflex: {}. The checks are the base commit's, and ran in a fresh sandbox ({}).",

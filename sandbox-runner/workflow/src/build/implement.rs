@@ -34,18 +34,24 @@ pub(super) fn run(session: &Session, model: &Model, work: &mut Work) -> Result<(
         Ok(answer) => {
             let answer = session.bench.secrets().redact(&answer);
             session.say(Phase::Implement, &answer);
-            let attempt = Attempt { account: commit_message(&answer), stopped: None };
+            let account =
+                if session.is_confidential() { one_line(&request(session), 72) } else { answer };
+            let attempt = Attempt { account: commit_message(&account), stopped: None };
             Ok((Finding::passed(format!("{changed}; {}", work.spent), Vec::new()), attempt))
         }
         // What it had done by then is still worth a draft.
         Err(stop @ (Error::OverBudget(_) | Error::Model { failure: Failure::Repeating, .. }))
             if files > 0 =>
         {
-            let request = session.state().requests.last().cloned().unwrap_or_default();
+            let request = request(session);
             let account = commit_message(&one_line(&format!("{UNFINISHED}{request}"), 72));
             let finding = Finding::failed(format!("{changed}, and then {stop}"), Vec::new());
             Ok((finding, Attempt { account, stopped: Some(stop.to_string()) }))
         }
         Err(error) => Err(error.into()),
     }
+}
+
+fn request(session: &Session) -> String {
+    session.state().requests.last().cloned().unwrap_or_default()
 }

@@ -64,6 +64,11 @@ pub fn run(host: &dyn Host, request: &Request, checkpoint: Option<Value>) -> Res
          one under [use] in ~/.config/reflex/models.toml",
     )?;
 
+    let context = crate::context::Context::open(
+        host,
+        SessionKind::Build,
+        std::mem::take(&mut state.context),
+    )?;
     let found = OnceCell::new();
     let (lines, bench) = timeline.run(Phase::Branch, || {
         let (finding, lines) = branch::run(request, &mut state, &mut work)?;
@@ -71,7 +76,7 @@ pub fn run(host: &dyn Host, request: &Request, checkpoint: Option<Value>) -> Res
         let starts: Vec<_> = lines.iter().map(branch::Line::start).collect();
         Ok((finding, (lines, Bench::open(&starts, implementer.harness(), host, Phase::Branch)?)))
     })?;
-    let session = Session::new(&timeline, request, lines, &bench, state)?;
+    let session = Session::new(&timeline, request, lines, &bench, &context, state)?;
 
     session.take_up(&mut work);
     let ending = work_through(&session, &implementer, &mut work);

@@ -58,7 +58,7 @@ pub(super) fn run(session: &Session, found: &Found, work: &Work) -> Result<(Find
             session.note_pushed(line, &commit);
         }
 
-        let concerns = concerns::of(change, verdict, found.review);
+        let concerns = concerns::of(change, verdict, found.review, session.is_confidential());
         let others = changed.iter().map(|(other, _)| &*other.repository);
         let state = session.state();
         let mut spent = state.spent_earlier;
@@ -73,6 +73,8 @@ pub(super) fn run(session: &Session, found: &Found, work: &Work) -> Result<(Find
             siblings: others.filter(|name| *name != line.repository).collect(),
             isolation: session.bench.isolation(),
             spent,
+            gaps: session.context.gaps(),
+            is_confidential: session.is_confidential(),
         };
         evidence.push(Evidence::Delivery(Delivery {
             repository: line.repository.clone(),

@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::Result;
 use reflex_agent::{Activity, Message, Spent, Supervisor, ToolOutput, Work, one_line};
 use reflex_sandbox::Secrets;
-use reflex_schema::{EventBody, Image, Phase, Screenshot, Usage};
+use reflex_schema::{EventBody, FetchedItem, Image, Phase, Role, Screenshot, Usage};
 
 use crate::Host;
 
@@ -103,6 +103,11 @@ impl<'a> Reporter<'a> {
 
     pub fn console(&self, call: &OpenCall, text: &str) {
         self.host.emit(EventBody::Console { call: call.id.clone(), text: text.into() });
+    }
+
+    pub fn fetched(&self, call: &OpenCall, source: &str, readers: Role, items: Vec<FetchedItem>) {
+        let (call, source) = (call.id.clone(), source.to_owned());
+        self.host.emit(EventBody::Fetched { call, source, readers, items });
     }
 
     pub fn finish_call(&self, call: OpenCall, failed: bool, summary: &str) {

@@ -19,17 +19,20 @@ use super::tools::{self, Rights};
 use super::{Request, guidance};
 use crate::browser::{self, Visit};
 use crate::changes::{self, Diffs};
+use crate::context::Context;
 use crate::timeline::Timeline;
 
 /// How often an agent's diff is shown and its work saved.
 const SAVE_EVERY: Duration = Duration::from_secs(3);
 const MAX_PATCH_BYTES: u64 = 12 << 20;
 const MAX_TRAIL: usize = 500;
+const ASSESSED: &str = include_str!("prompts/assessed.md");
 
 pub(super) struct Session<'a> {
     pub timeline: &'a Timeline<'a>,
     pub request: &'a Request<'a>,
     pub bench: &'a Bench<'a>,
+    pub context: &'a Context,
     lines: &'a [Line],
     guidance: String,
     /// Absent unless there is an application and a Chromium.
@@ -58,6 +61,7 @@ impl<'a> Session<'a> {
         request: &'a Request,
         lines: &'a [Line],
         bench: &'a Bench,
+        context: &'a Context,
         state: State,
     ) -> Result<Self> {
         let changes = lines.iter().map(|line| Change::of(line, line.tree.clone()));
@@ -73,6 +77,7 @@ impl<'a> Session<'a> {
             timeline,
             request,
             bench,
+            context,
             lines,
             guidance: guidance::of(bench)?,
             visit: Visit::on(bench)?.ok(),
@@ -90,9 +95,18 @@ impl<'a> Session<'a> {
     /// Gives the agent what the person has said since the last turn.
     pub fn take_up(&self, work: &mut Work) {
         if self.state().requests.is_empty() {
-            work.conversation.say(self.hear(self.request.message));
+            self.context.renew();
+            let first = self.hear(Phase::Plan, std::slice::from_ref(self.request.message));
+            first.into_iter().for_each(|message| work.conversation.say(message));
         }
-        let news = self.follow_ups();
+        if let Some(assessment) = self.state().assessment.take() {
+            work.conversation.say(format!("{ASSESSED}\n{assessment}"));
+        }
+        let news = self.timeline.host.messages();
+        if !news.is_empty() {
+            self.context.renew();
+        }
+        let news = self.hear(Phase::Plan, &news);
         let mut state = self.state();
         if !news.is_empty() {
             state.spent_earlier += std::mem::take(&mut work.spent);
@@ -118,8 +132,9 @@ impl<'a> Session<'a> {
         if let Some(visit) = self.visit.as_ref().filter(|_| rights == Rights::Write) {
             tools.extend(browser::tools(visit, &self.bench.session, &reporter));
         }
+        tools.extend(self.context.tools(&reporter));
         let tools: Vec<_> = tools.iter().map(AsRef::as_ref).collect();
-        let instructions = format!("{role}\n{}", self.guidance);
+        let instructions = format!("{role}\n{}{}", self.guidance, self.context.instructions());
         act(
             &Agent { tools: &tools, supervisor: &reporter, ..Agent::new(model, &instructions) },
             &reporter,
@@ -183,23 +198,31 @@ impl<'a> Session<'a> {
             self.timeline.progress(Phase::Implement, &message);
             return Ok(());
         };
-        state.work = saved;
+        (state.work, state.context) = (saved, self.context.ledger());
         let paths = |change: &Change| change.diffs.shown.iter().map(|it| it.path.clone()).collect();
         let names = self.lines.iter().map(|line| line.repository.clone());
         state.shown = names.zip(changes.iter().map(paths)).collect();
         self.timeline.host.checkpoint(state.checkpoint(work)?)
     }
 
-    fn hear(&self, message: &Message) -> Message {
-        let text = self.bench.secrets().redact(&message.text);
-        self.state().requests.push(text.clone());
-        Message { text, images: message.images.clone() }
+    /// Whether the agent's words must stay out of commits and pull requests.
+    pub fn is_confidential(&self) -> bool {
+        self.timeline.host.is_shared() && self.context.is_confidential()
+    }
+
+    fn hear(&self, phase: Phase, messages: &[Message]) -> Vec<Message> {
+        let heard = messages.iter().map(|message| {
+            let text = self.bench.secrets().redact(&message.text);
+            self.state().requests.push(text.clone());
+            Message { text, images: message.images.clone() }
+        });
+        self.context.briefed(self.timeline.host, phase, heard.collect())
     }
 }
 
 impl Keeper for Session<'_> {
     fn follow_ups(&self) -> Vec<Message> {
-        self.timeline.host.messages().iter().map(|message| self.hear(message)).collect()
+        self.hear(Phase::Implement, &self.timeline.host.messages())
     }
 
     fn after_call(&self, tool: &str, subject: &str, failed: bool) {

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::monitor::Merge;
+use crate::context::Ledger;
 
 const CONVERSATION: &str = "agent";
 
@@ -47,6 +48,9 @@ pub(super) struct State {
     /// What earlier requests cost. Each request has a budget of its own.
     pub spent_earlier: Spent,
     pub tries: Tries,
+    pub context: Ledger,
+    /// That of the Triage which this Build carries on from, until the agent has been told.
+    pub assessment: Option<String>,
 }
 
 /// What the current request has used up.
@@ -61,9 +65,11 @@ pub(super) struct Tries {
 impl State {
     pub fn restore(checkpoint: Option<Value>) -> Result<(Self, Work)> {
         let Some(mut checkpoint) = checkpoint else { return Ok(Default::default()) };
-        let conversation = checkpoint.get_mut(CONVERSATION).map(Value::take).unwrap_or_default();
-        let read =
-            || anyhow::Ok((Self::deserialize(checkpoint)?, Work::deserialize(conversation)?));
+        let conversation = checkpoint.get_mut(CONVERSATION).map(Value::take);
+        let read = || {
+            let work = conversation.map(Work::deserialize).transpose()?.unwrap_or_default();
+            anyhow::Ok((Self::deserialize(checkpoint)?, work))
+        };
         read().context("cannot read the session's checkpoint")
     }
 

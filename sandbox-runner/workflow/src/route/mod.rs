@@ -51,7 +51,33 @@ struct Answer {
 #[serde(rename_all = "snake_case")]
 enum Kind {
     Build,
+    Triage,
+    Insights,
     Learn,
+}
+
+impl Kind {
+    fn session(self) -> SessionKind {
+        match self {
+            Self::Build => SessionKind::Build,
+            Self::Triage => SessionKind::Triage,
+            Self::Insights => SessionKind::Insights,
+            Self::Learn => SessionKind::Learn,
+        }
+    }
+}
+
+impl Request<'_> {
+    /// For a kind that needs nothing but the person's words.
+    fn task(&self, kind: SessionKind, message: &Message) -> Option<Task> {
+        match Task::asked(Some(kind), message.clone()) {
+            Task::Route { .. } => None,
+            Task::Build { request, .. } => {
+                Some(Task::Build { request, approve_plan: self.approve_plan })
+            }
+            task => Some(task),
+        }
+    }
 }
 
 pub fn run(host: &dyn Host, request: &Request, checkpoint: Option<Value>) -> Result<Ending> {
@@ -86,9 +112,8 @@ pub fn run(host: &dyn Host, request: &Request, checkpoint: Option<Value>) -> Res
 fn decide(host: &dyn Host, request: &Request, message: &Message) -> Result<Ending> {
     match (request.candidates, request.into) {
         ([], _) => bail!("no repository is registered. An admin can add one in the settings"),
-        ([only], Some(SessionKind::Build)) => {
+        ([only], Some(kind)) if let Some(task) = request.task(kind, message) => {
             let title = one_line(message.text.lines().next().unwrap_or_default(), TITLE_CHARS);
-            let task = Task::Build { request: message.clone(), approve_plan: request.approve_plan };
             return Ok(Ending::Routed { task, repositories: vec![only.id.clone()], title });
         }
         _ => {}
@@ -140,8 +165,8 @@ fn judge(answer: Answer, request: &Request, message: &Message) -> Result<Ending,
     if !(1..=MAX_SESSION_REPOSITORIES).contains(&repositories.len()) {
         return Err(format!("name 1 to {MAX_SESSION_REPOSITORIES} repositories"));
     }
-    let task = match (request.into, answer.kind) {
-        (Some(SessionKind::Learn), _) | (None, Kind::Learn) => {
+    let task = match request.into.unwrap_or(answer.kind.session()) {
+        SessionKind::Learn => {
             let (Some(before), Some(after), [_]) = (answer.before, answer.after, &repositories[..])
             else {
                 return Err("`learn` needs `before`, `after` and one repository".to_owned());
@@ -149,7 +174,10 @@ fn judge(answer: Answer, request: &Request, message: &Message) -> Result<Ending,
             let versions = Versions::Revisions { base: None, before, after };
             Task::Learn { correction: Correction { versions, words: Some(message.text.clone()) } }
         }
-        _ => Task::Build { request: message.clone(), approve_plan: request.approve_plan },
+        kind => request.task(kind, message).unwrap_or_else(|| Task::Build {
+            request: message.clone(),
+            approve_plan: request.approve_plan,
+        }),
     };
     let title = Some(one_line(&answer.title, TITLE_CHARS)).filter(|title| !title.is_empty());
     let title = title.unwrap_or_else(|| one_line(&message.text, TITLE_CHARS));

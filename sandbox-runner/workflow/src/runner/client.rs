@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
-use reflex_schema::{ApiError, Claim, Job};
+use reflex_schema::{ApiError, Claim, Job, TEST_SOURCES_HEADER};
 use reqwest::StatusCode;
 use reqwest::blocking::Response;
 use serde::Serialize;
@@ -49,6 +49,9 @@ impl Client {
     pub fn claim(&self, claim: &Claim) -> Result<Option<Job>, CallError> {
         let wait = Duration::from_secs(claim.wait_seconds.into());
         let response = self.send("claim", claim, TIMEOUT + wait)?;
+        if response.headers().contains_key(TEST_SOURCES_HEADER) {
+            super::sources::test(self);
+        }
         if response.status() == StatusCode::NO_CONTENT {
             return Ok(None);
         }
@@ -62,9 +65,13 @@ impl Client {
         action: &str,
         body: &impl Serialize,
     ) -> Result<Response, CallError> {
+        self.deliver(&format!("jobs/{job}/{action}"), body)
+    }
+
+    pub fn deliver(&self, path: &str, body: &impl Serialize) -> Result<Response, CallError> {
         let mut waits = BACKOFF_MS.into_iter();
         loop {
-            let sent = self.send(&format!("jobs/{job}/{action}"), body, TIMEOUT);
+            let sent = self.send(path, body, TIMEOUT);
             match (sent, waits.next()) {
                 (Err(CallError::Unreachable(_)), Some(wait)) => {
                     thread::sleep(Duration::from_millis(wait));

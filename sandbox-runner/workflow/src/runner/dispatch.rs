@@ -7,9 +7,10 @@ use reflex_schema::{Ending, LESSONS_PREFIX, PullHead, Task};
 use super::host::ServerHost;
 use super::mirror::Mirror;
 use super::{RunnerOptions, demo, lessons};
+use crate::context::Sources;
 use crate::pull_check::Checking;
 use crate::teach::{self, Teaching};
-use crate::{build, fresh, learn, read, route};
+use crate::{build, fresh, insights, investigate, learn, read, route, triage};
 
 pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> {
     let (job, models) = (host.job, &options.models);
@@ -27,24 +28,33 @@ pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> 
             Checking { name: &mirror.name, workspace, base, pull, check, fetch }.run(host)
         }
         Task::Build { request, approve_plan } => {
-            let target = |mirror: &Mirror| {
-                let (trunk, start) = starting_point(mirror, job.pull.as_ref())?;
-                Ok(build::Target {
-                    name: mirror.name.clone(),
-                    workspace: mirror.workspace(&trunk, options.serves_team)?,
-                    trunk,
-                    start,
-                    is_linked: job.linked.contains(&mirror.id),
-                })
-            };
             let request = build::Request {
                 session_id: &job.session_id,
                 message: request,
                 approve_plan: *approve_plan,
-                targets: &host.mirrors.iter().map(target).collect::<Result<Vec<_>>>()?,
+                targets: &targets(host, options)?,
                 models,
             };
             build::run(host, &request, job.checkpoint.clone())
+        }
+        Task::Triage { request } => {
+            let request = investigate::Request {
+                message: request,
+                targets: &targets(host, options)?,
+                models,
+            };
+            let least = Sources::load()?.triage_builds_for;
+            let ids = || job.repositories.iter().map(|it| it.id.clone()).collect();
+            let then_build = least.is_some_and(|least| job.role >= least).then(ids);
+            triage::run(host, &request, job.checkpoint.clone(), then_build)
+        }
+        Task::Insights { request } => {
+            let request = investigate::Request {
+                message: request,
+                targets: &targets(host, options)?,
+                models,
+            };
+            insights::run(host, &request, job.checkpoint.clone())
         }
         Task::Route { request, approve_plan, into } => {
             let request = route::Request {
@@ -87,6 +97,20 @@ fn starting_point(mirror: &Mirror, pull: Option<&PullHead>) -> Result<(Oid, Opti
             (mirror.branch(&pull.branch)?.map_or_else(|| mirror.base_of(pull), Ok)?, None)
         }
     })
+}
+
+fn targets(host: &ServerHost, options: &RunnerOptions) -> Result<Vec<build::Target>> {
+    let target = |mirror: &Mirror| {
+        let (trunk, start) = starting_point(mirror, host.job.pull.as_ref())?;
+        Ok(build::Target {
+            name: mirror.name.clone(),
+            workspace: mirror.workspace(&trunk, options.serves_team)?,
+            trunk,
+            start,
+            is_linked: host.job.linked.contains(&mirror.id),
+        })
+    };
+    host.mirrors.iter().map(target).collect()
 }
 
 fn teach(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> {

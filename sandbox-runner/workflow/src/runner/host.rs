@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use reflex_git::TreeEdit;
 use reflex_rules::memory::Plan;
-use reflex_schema::{Decision, EventBody, Job, Message, Proposal, Published, Task};
+use reflex_schema::{Decision, EventBody, Job, Message, Proposal, Published, Role, Task};
 use serde_json::Value;
 
 use super::lease::Lease;
@@ -62,6 +62,14 @@ impl Host for ServerHost<'_> {
 
     fn messages(&self) -> Vec<Message> {
         self.lease.take_messages()
+    }
+
+    fn role(&self) -> Option<Role> {
+        Some(self.job.role).filter(|&role| role != Role::Visitor)
+    }
+
+    fn is_shared(&self) -> bool {
+        true
     }
 
     fn publish(&self, push: &Push) -> Result<()> {

@@ -9,6 +9,7 @@ mod lessons;
 mod mirror;
 mod models;
 mod source;
+mod sources;
 mod turn;
 
 use std::num::NonZero;
@@ -52,6 +53,8 @@ pub fn run(options: &RunnerOptions, stop: &AtomicBool) -> Result<()> {
     let client = Client::new(&options.server, &options.token)?;
     if options.demo {
         demo::check(options)?;
+    } else if crate::context::Sources::path().is_file() {
+        sources::test(&client);
     }
     if let Some(model) = crate::learn::model::chosen(&options.models)? {
         tracing::info!("{model} will see each correction's diff");

@@ -4,12 +4,14 @@ use reflex_agent::Settings;
 use reflex_schema::{Phase, RunnerModel, SessionKind};
 
 /// The phases that call a model.
-const USES: [(SessionKind, Phase); 6] = [
+const USES: &[(SessionKind, Phase)] = &[
     (SessionKind::Learn, Phase::Generalize),
     (SessionKind::Route, Phase::Route),
     (SessionKind::Build, Phase::Plan),
     (SessionKind::Build, Phase::Implement),
     (SessionKind::Build, Phase::Review),
+    (SessionKind::Triage, Phase::Investigate),
+    (SessionKind::Insights, Phase::Investigate),
     (SessionKind::Fresh, Phase::WithMemory),
 ];
 
@@ -19,5 +21,5 @@ pub(super) fn configured(settings: &Settings) -> Vec<RunnerModel> {
         let name = settings.model(kind, phase).ok()??.name().to_owned();
         Some(RunnerModel { kind, phase, name })
     };
-    USES.into_iter().filter_map(model).collect()
+    USES.iter().copied().filter_map(model).collect()
 }

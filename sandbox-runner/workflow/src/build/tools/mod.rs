@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 pub(super) use self::paths::prefix;
-pub(super) use self::text::as_text;
+pub(crate) use self::text::as_text;
 use super::bench::Bench;
 use super::reporter::Reporter;
 
@@ -47,6 +47,13 @@ pub(crate) fn of<'a>(
         ]);
     }
     tools
+}
+
+/// The name of the repository that holds a file, and the file as an agent is shown it.
+pub(crate) fn read<'a>(bench: &'a Bench<'a>, path: &str) -> Result<(&'a str, String)> {
+    let location = paths::Location::of(bench, path)?;
+    let bytes = bench.session.read(&location.inside())?;
+    Ok((location.place.name, as_text(&bench.secrets().redact_bytes(&bytes))))
 }
 
 /// A tool's input, and what the tool does with it.

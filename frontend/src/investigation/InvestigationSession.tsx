@@ -1,0 +1,32 @@
+import { ConversationTab, FollowUp, SessionTabs } from "../build/BuildSession";
+import { CostTab } from "../build/CostTab";
+import { Report } from "../report/Report";
+import { findEvidence } from "../sessions/log";
+import type { SessionProps } from "../sessions/SessionPage";
+import { fetchedBy, SourcesTab } from "./SourcesTab";
+
+const VIEWS = { "": ReportTab, conversation: ConversationTab, sources: SourcesTab, cost: CostTab };
+
+/** A Triage or an Insights session. */
+export default function InvestigationSession({ session, log }: SessionProps) {
+  const home = `/sessions/${session.id}`;
+  const tabs = [
+    { href: home, name: "Report" },
+    { href: `${home}/conversation`, name: "Conversation" },
+    { href: `${home}/sources`, name: "Sources", count: fetchedBy(log).length },
+    { href: `${home}/cost`, name: "Cost" },
+  ];
+  return <SessionTabs session={session} log={log} tabs={tabs} views={VIEWS} />;
+}
+
+/** Until there is a report, the work towards it stands in its place. */
+function ReportTab({ session, log }: SessionProps) {
+  const report = log.status === "completed" && findEvidence(log, "report");
+  if (!report) return <ConversationTab session={session} log={log} />;
+  return (
+    <>
+      <Report report={report} />
+      <FollowUp session={session} log={log} />
+    </>
+  );
+}

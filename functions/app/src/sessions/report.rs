@@ -1,0 +1,60 @@
+//! A session's report, and who may see a session once it has read from a context source.
+
+use axum::Json;
+use reflex_schema::{EventBody, Evidence, Report, Role};
+use serde::Deserialize;
+
+use crate::access::reach::Audience;
+use crate::access::{Action, Caller, restrict};
+use crate::db::{only, sql};
+use crate::payload::Payload;
+use crate::ports::Statement;
+use crate::web::Path;
+use crate::{App, Error, Result};
+
+pub async fn get(app: App, caller: Caller, Path(id): Path) -> Result<Json<Report>> {
+    #[derive(Deserialize)]
+    struct Stored {
+        report: Option<Payload>,
+    }
+
+    let reader = caller.may(Action::Read)?;
+    let query = sql!("SELECT report FROM sessions WHERE id = ?1", id);
+    let [audience, stored] = app.each([Audience::query(&reader.workspace, &id), query]).await?;
+    reader.check_session(Action::Read, audience)?;
+    let Stored { report } = only(stored)?;
+    Ok(Json(app.load(&report.ok_or(Error::NotFound("report in this session"))?).await?))
+}
+
+/// These join the batch of `events`, so that no event is ever seen by more people than it may be.
+pub async fn record(
+    app: &App,
+    workspace: &str,
+    session: &str,
+    events: &[EventBody],
+) -> Result<Vec<Statement>> {
+    let (mut narrowest, mut latest) = (Role::ANYONE, None);
+    for event in events {
+        match event {
+            EventBody::Fetched { readers, .. } => narrowest = narrowest.max(*readers),
+            EventBody::PhaseFinished(phase) => {
+                for evidence in &phase.evidence {
+                    if let Evidence::Report(report) = evidence {
+                        latest = Some(report);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    let mut statements = Vec::new();
+    if narrowest > Role::ANYONE {
+        statements.push(sql!("UPDATE sessions SET confidential = 1 WHERE id = ?1", session));
+        statements.push(restrict(session, narrowest));
+    }
+    if let Some(report) = latest {
+        let report = app.store(workspace, report).await?;
+        statements.push(sql!("UPDATE sessions SET report = ?2 WHERE id = ?1", session, report));
+    }
+    Ok(statements)
+}

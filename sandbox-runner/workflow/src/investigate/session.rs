@@ -1,0 +1,228 @@
+//! A session that gathers, investigates and reports, and takes follow-ups.
+
+use std::cell::{Cell, RefCell};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Result};
+use reflex_agent::{Message, Model, Settings, Work, one_line};
+use reflex_sandbox::Secrets;
+use reflex_schema::{Ending, Evidence, Phase, Report, ReportFact, SessionKind};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Checker, Investigator};
+use crate::Host;
+use crate::build::Target;
+use crate::build::bench::{Bench, Start};
+use crate::build::reporter::{Keeper, Reporter};
+use crate::context::{Context, Ledger};
+use crate::timeline::{Finding, Timeline, count};
+
+const CITING: &str = include_str!("citing.md");
+const NOT_FOUND: &str = include_str!("not-found.md");
+/// How often citations that do not hold go back to the model.
+const CORRECTIONS: usize = 2;
+const HEADLINE_CHARS: usize = 300;
+const SAVE_EVERY: Duration = Duration::from_secs(3);
+
+pub struct Request<'a> {
+    pub message: &'a Message,
+    pub targets: &'a [Target],
+    pub models: &'a Settings,
+}
+
+/// A kind of investigation, as the answer that its model gives.
+pub(crate) trait Inquiry: JsonSchema + DeserializeOwned {
+    const KIND: SessionKind;
+    const ROLE: &str;
+
+    /// Leaves out whatever `checker` does not pass. Its citations are added afterwards.
+    fn conclude(&self, checker: &mut Checker) -> Conclusion;
+}
+
+pub(crate) struct Conclusion {
+    pub report: Report,
+    /// Whether a Build could start from it.
+    pub is_actionable: bool,
+}
+
+/// The checkpoint. A Build that carries on from it reads `context` and `assessment`.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct State {
+    inquiry: Work,
+    context: Ledger,
+    assessment: Option<String>,
+}
+
+struct Session<'a> {
+    host: &'a dyn Host,
+    context: Context,
+    secrets: Secrets,
+    saved_at: Cell<Instant>,
+    assessment: RefCell<Option<String>>,
+}
+
+/// Takes a turn at the session. Also says whether a Build could start from its checkpoint.
+pub(crate) fn run<I: Inquiry>(
+    host: &dyn Host,
+    request: &Request,
+    checkpoint: Option<Value>,
+) -> Result<(Ending, bool)> {
+    let timeline = Timeline { host, kind: I::KIND };
+    let state = checkpoint.map(State::deserialize).transpose();
+    let State { inquiry: mut work, context, .. } =
+        state.context("cannot read the session's checkpoint")?.unwrap_or_default();
+    let model = request.models.model(I::KIND, Phase::Investigate)?.with_context(|| {
+        format!(
+            "no model is configured for {:?}. Set OPENAI_API_KEY and REFLEX_MODEL=openai, or choose \
+             one under [use] in ~/.config/reflex/models.toml",
+            I::KIND
+        )
+    })?;
+    let session = Session {
+        host,
+        context: Context::open(host, I::KIND, context)?,
+        secrets: Secrets::from_environment(),
+        saved_at: Cell::new(Instant::now()),
+        assessment: RefCell::default(),
+    };
+
+    let targets = request.targets;
+    let trees = targets.iter().map(|it| it.workspace.repo.tree(it.trunk.as_str()));
+    let trees = trees.collect::<Result<Vec<_>, _>>()?;
+    let workspaces: Vec<_> =
+        targets.iter().zip(&trees).map(|(it, tree)| it.workspace.as_of(tree)).collect();
+    let starts = targets.iter().zip(&workspaces).zip(&trees);
+    let starts =
+        starts.map(|((it, workspace), tree)| Start { name: &it.name, workspace, base: tree, tree });
+    let starts: Vec<_> = starts.collect();
+    let commits = targets.iter().map(|it| format!("{} at {}", it.name, it.trunk.short()));
+    let commits = commits.collect::<Vec<_>>().join(", ");
+
+    let bench = timeline.run(Phase::Gather, || {
+        let bench = session.gather(request.message, &starts, &mut work)?;
+        let read = [&*commits].into_iter().chain(session.context.names()).collect::<Vec<_>>();
+        Ok((Finding::passed(format!("Reading {}", read.join(", ")), Vec::new()), bench))
+    })?;
+    let concluded = timeline.run(Phase::Investigate, || {
+        let concluded = session.investigate::<I>(&bench, &model, &mut work)?;
+        Ok((Finding::passed(work.spent.to_string(), Vec::new()), concluded))
+    });
+    // Whatever stopped it, a follow-up can carry on from here.
+    let saved = session.save(&work);
+    let (Conclusion { mut report, is_actionable }, rejected) = concluded?;
+    saved?;
+
+    report.facts.push(ReportFact::new("Code", commits));
+    let summary = report.headline.clone();
+    timeline.run(Phase::Report, || {
+        let mut checked = format!("{} checked", count(report.citations.len(), "citation"));
+        if rejected > 0 {
+            checked += &format!(", {} rejected", count(rejected, "statement"));
+        }
+        Ok((Finding::passed(checked, vec![Evidence::Report(report)]), ()))
+    })?;
+    Ok((Ending::Completed { summary, published: None }, is_actionable))
+}
+
+impl Session<'_> {
+    /// Opens the code while it fetches what the person has named since the last turn.
+    fn gather<'b>(
+        &self,
+        first: &Message,
+        starts: &[Start<'b>],
+        work: &mut Work,
+    ) -> Result<Bench<'b>> {
+        let mut news = self.host.messages();
+        if work.conversation.entries().is_empty() {
+            news.insert(0, first.clone());
+        }
+        if !news.is_empty() {
+            work.spent = Default::default();
+            self.context.renew();
+        }
+        let (host, context, secrets) = (self.host, &self.context, &self.secrets);
+        thread::scope(|scope| {
+            let heard = scope.spawn(move || hear(host, context, secrets, Phase::Gather, news));
+            let bench = Bench::for_reading(starts, host, Phase::Gather);
+            let heard = heard.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            heard.into_iter().for_each(|message| work.conversation.say(message));
+            bench
+        })
+    }
+
+    /// Also gives the number of statements that were rejected.
+    fn investigate<I: Inquiry>(
+        &self,
+        bench: &Bench,
+        model: &Model,
+        work: &mut Work,
+    ) -> Result<(Conclusion, usize)> {
+        let reporter = Reporter::new(self.host, Phase::Investigate, model.name(), work, self);
+        let (context, role) = (&self.context, &format!("{}\n{CITING}", I::ROLE));
+        let investigator =
+            Investigator { bench, context, reporter: &reporter, model, role, more_tools: &[] };
+        let mut corrections = 0;
+        let (mut conclusion, checker) = loop {
+            let mut checker = Checker::new(bench, context);
+            let conclusion = investigator.ask::<I>(work)?.conclude(&mut checker);
+            if checker.faults.is_empty() || corrections == CORRECTIONS {
+                break (conclusion, checker);
+            }
+            let faulty = count(checker.faults.len(), "citation");
+            reporter.progress(&format!("{faulty} did not hold, so the model is asked again"));
+            work.conversation.say(format!("{NOT_FOUND}\n- {}", checker.faults.join("\n- ")));
+            corrections += 1;
+        };
+
+        let report = &mut conclusion.report;
+        report.headline = one_line(&report.headline, HEADLINE_CHARS);
+        report.citations = checker.citations;
+        if checker.rejected > 0 {
+            let left_out = count(checker.rejected, "statement");
+            report.gaps.push(format!("Left out {left_out} whose citations were not found"));
+        }
+        report.gaps.extend(context.gaps());
+        let sections = report.sections.iter_mut().flat_map(|it| [&mut it.title, &mut it.markdown]);
+        for text in sections.chain([&mut report.headline]).chain(&mut report.gaps) {
+            *text = self.secrets.redact(text);
+        }
+        self.assessment.replace(conclusion.is_actionable.then(|| conclusion.report.to_string()));
+        Ok((conclusion, checker.rejected))
+    }
+
+    fn save(&self, work: &Work) -> Result<()> {
+        self.saved_at.set(Instant::now());
+        let (context, assessment) = (self.context.ledger(), self.assessment.borrow().clone());
+        self.host.checkpoint(serde_json::to_value(State {
+            inquiry: work.clone(),
+            context,
+            assessment,
+        })?)
+    }
+}
+
+fn hear(
+    host: &dyn Host,
+    context: &Context,
+    secrets: &Secrets,
+    phase: Phase,
+    news: Vec<Message>,
+) -> Vec<Message> {
+    let redact = |Message { text, images }| Message { text: secrets.redact(&text), images };
+    context.briefed(host, phase, news.into_iter().map(redact).collect())
+}
+
+impl Keeper for Session<'_> {
+    fn follow_ups(&self) -> Vec<Message> {
+        hear(self.host, &self.context, &self.secrets, Phase::Investigate, self.host.messages())
+    }
+
+    fn after_turn(&self, work: &Work) -> Result<()> {
+        if self.saved_at.get().elapsed() < SAVE_EVERY { Ok(()) } else { self.save(work) }
+    }
+}
