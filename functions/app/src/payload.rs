@@ -12,7 +12,7 @@ use crate::{App, DAY_MS, Result};
 const INLINE_BYTES: usize = 32 << 10;
 
 /// Every payload column. Each has a partial index of the rows that name a blob.
-const COLUMNS: [(&str, &str); 7] = [
+const COLUMNS: [(&str, &str); 8] = [
     ("sessions", "task"),
     ("sessions", "checkpoint"),
     ("sessions", "proposal"),
