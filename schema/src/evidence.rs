@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Amendment, Attempt, Breach, CheckResult, Delivery, EvalCase, Examples, RegressionTest, Report,
-    ReviewFinding, TestComparison, Version,
+    ReviewFinding, Sighting, TestComparison, Version,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -56,6 +56,12 @@ pub enum Evidence {
         reason: String,
     },
     Tests(TestComparison),
+    /// What counts towards mistakes prevented, as in a report from CI.
+    Sightings {
+        open: Vec<Sighting>,
+        /// The ids of the rules that have no violation, not even a suppressed one.
+        clean: Vec<String>,
+    },
     Amendments {
         amendments: Vec<Amendment>,
     },

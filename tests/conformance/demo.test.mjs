@@ -168,7 +168,7 @@ for (const kind of HOSTS) {
         assert.deepEqual(Object.fromEntries(left()), {
           installation: 1,
           last_tick: 1,
-          principals: 2,
+          principals: 3,
           workspaces: 1,
         });
         database.close();

@@ -37,6 +37,8 @@ withRunner("the check", (world) => {
     await repo.emit("pull_request", { action: "edited", pull_request: pull });
     assert.equal((await world.verdict(pull, "success")).output.title, "2 rules kept");
     assert.deepEqual([await world.sessions(), repo.comments], [[], []]);
+    const { catches } = await world.admin.get(`catches?repository=${repo.name}`);
+    assert.deepEqual(catches.map((it) => it.rule).sort(), ["no-print", "ticket"]);
     assert.equal((await world.admin.get("metrics")).sessions.completed, 0);
   });
 

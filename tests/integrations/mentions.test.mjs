@@ -31,6 +31,32 @@ withGitHub("mentions", (world) => {
     assert.deepEqual((await world.sessions()).map((it) => it.created_by), ["maintainer (GitHub)"]);
   });
 
+  test("a first word picks the kind, its report is shown, and replies find their session", async () => {
+    const { repo } = world;
+    const issue = await repo.openIssue("Refunds", "@reflex Triage: they fail");
+    const triage = await world.job();
+    assert.equal(triage.task.kind, "triage");
+    const report = { kind: "report", headline: "A rounding fault, @team", facts: [], sections: [], citations: [], gaps: [] };
+    await triage.emit({ type: "phase_finished", phase: "report", outcome: "passed", summary: "", duration_ms: 1, evidence: [report] });
+    await triage.finish(DONE);
+    await world.said(issue, /is done[^]*A rounding fault, \\?@\u2060team/);
+
+    await repo.say(issue, "@reflex build a remedy");
+    const build = await world.job();
+    assert.match(build.task.request.text, /asks:\n\nbuild a remedy/);
+    await build.finish(planned("A plan"));
+    await repo.say(issue, "@reflex ask why");
+    const ask = await world.job();
+    assert.equal(ask.task.kind, "insights");
+    await ask.finish(DONE);
+    for (const [words, { session_id }] of [["approve", build], ["ask why not", ask], ["and a test", build]]) {
+      await repo.say(issue, `@reflex ${words}`);
+      const job = await world.job();
+      assert.equal(job.session_id, session_id, words);
+      await job.finish(DONE);
+    }
+  });
+
   test("the request is what could be seen when it was made", async () => {
     const { repo } = world;
     const issue = await repo.openIssue("Refunds", "They fail.<!-- hidden order -->", STRANGER);

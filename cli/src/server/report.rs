@@ -8,8 +8,8 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use reflex_git::Repo;
 use reflex_rules::{RuleSet, Scan, Violation, catches};
-use reflex_schema::{CatchReport, Check, Repository, Sighting};
-use reflex_workflow::count;
+use reflex_schema::{CatchReport, Check, Repository};
+use reflex_workflow::{count, sighting};
 use sha2::{Digest, Sha256};
 
 use super::account::Account;
@@ -100,12 +100,6 @@ fn report_change(
     account.post("catches", &CatchReport::Ci { repository, change, open, clean })?;
     say(format!("Reported {number} to {}.", account.server));
     Ok(())
-}
-
-/// A laptop and CI give one violation the same hash, so that it counts once.
-fn sighting(rule: &str, path: &str, line_hash: u64) -> Sighting {
-    let hash = Sha256::digest(format!("{path}\0{line_hash}"));
-    Sighting { rule: rule.to_owned(), fingerprint: hex::encode(&hash[..16]) }
 }
 
 /// The server's id for this clone. Nothing about the clone is sent to find it.

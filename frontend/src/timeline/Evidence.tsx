@@ -100,6 +100,8 @@ export function EvidenceItem({ item }: { item: Evidence }): NonNullable<ReactNod
       );
     case "tests":
       return <Tests tests={item} />;
+    case "sightings":
+      return <p>{count(item.clean.length, "rule")} with no violation</p>;
     case "amendments":
       return <Amendments {...item} />;
     case "files":

@@ -18,6 +18,7 @@ mod read;
 mod revise;
 pub mod route;
 pub mod runner;
+mod sighting;
 mod teach;
 mod timeline;
 pub mod triage;
@@ -25,5 +26,6 @@ pub mod turns;
 mod workspace;
 
 pub use host::{Host, Push, Written};
+pub use sighting::sighting;
 pub use timeline::count;
 pub use workspace::{Authority, Workspace};

@@ -74,7 +74,10 @@ impl Checking<'_> {
         }
         let (outcome, summary) = (check.outcome, check.summary.clone());
         let (repository, breaches) = (self.name.to_owned(), ruling.breaches);
-        let evidence = vec![Evidence::Checks { repository, checks: vec![check], breaches }];
+        let mut evidence = vec![Evidence::Checks { repository, checks: vec![check], breaches }];
+        // A stranger could otherwise run up the count.
+        let sightings = Evidence::Sightings { open: ruling.sightings, clean: ruling.clean };
+        evidence.extend(self.check.may_run.then_some(sightings));
         Ok(Finding { outcome, summary, evidence })
     }
 

@@ -174,7 +174,7 @@ export class FakeGitHub {
       CONTENT_TYPE: request.headers["content-type"],
       HTTP_CONTENT_ENCODING: request.headers["content-encoding"],
     };
-    const { stdout } = spawnSync("git", ["http-backend"], { env, input });
+    const { stdout } = spawnSync("git", ["http-backend"], { env, input, maxBuffer: Infinity });
     const end = stdout.indexOf("\r\n\r\n");
     const headers = stdout.subarray(0, end).toString().split("\r\n").map((line) => line.split(": "));
     response.writeHead(200, Object.fromEntries(headers)).end(stdout.subarray(end + 4));

@@ -10,6 +10,7 @@ use super::heads::Head;
 use super::verdict::Verdict;
 use crate::access::hash;
 use crate::db::{list, sql};
+use crate::metrics::catches::Reporter;
 use crate::outbox::{Attempt, Effect};
 use crate::payload::Payload;
 use crate::ports::Statement;
@@ -129,6 +130,13 @@ impl Progress {
         let of = |phase| reports.iter().rfind(|report| report.phase == phase);
         let verdict = Verdict::of(head, &running.pull, &session, of(Phase::Rules), running.may_run);
         let mut statements = vec![verdict.post(workspace, app.now())];
+        for evidence in of(Phase::Rules).into_iter().flat_map(|report| &report.evidence) {
+            if let Evidence::Sightings { open, clean } = evidence {
+                let (by, change) = (&app.itself(workspace), head.conversation().subject());
+                let reporter = Reporter { by, repository: &head.repository.id, now: app.now() };
+                statements.extend(reporter.on_change(&change, open, clean));
+            }
+        }
 
         let Some(search) = of(Phase::FindCorrections).filter(|it| it.outcome == Outcome::Passed)
         else {

@@ -92,6 +92,8 @@ pub enum Hint<'a> {
     Pull(i64),
     Commit(&'a str),
     Base,
+    /// The forge answers, so what was delivered since this time and is not yet open may open now.
+    Unopened(Timestamp),
 }
 
 pub fn look_at_pulls(forge: ForgeKind, path: &str, hint: Hint, now: Timestamp) -> Statement {
@@ -101,6 +103,9 @@ pub fn look_at_pulls(forge: ForgeKind, path: &str, hint: Hint, now: Timestamp) -
         Hint::Commit(commit) => {
             let at_commit = here("is_open AND ?4 IN (wanted ->> 'commit', seen ->> 'head')");
             sql!(at_commit, now, forge, path, commit)
+        }
+        Hint::Unopened(since) => {
+            sql!(here("number IS NULL AND wanted ->> 'at' > ?4"), now, forge, path, since)
         }
         Hint::Base => sql!(here("is_open"), now + AFTER_BASE_MS, forge, path),
     })

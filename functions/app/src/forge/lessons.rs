@@ -59,6 +59,11 @@ pub fn look_if(repository: &str, number: i64, at: Timestamp) -> Statement {
     ))
 }
 
+/// Tries again to open one that was given up.
+pub fn look_if_unopened(repository: &str, at: Timestamp) -> Statement {
+    outbox::coalesced(sql!(look_where("repository_id = ?2 AND number IS NULL"), at, repository))
+}
+
 pub fn look_after_push(forge: ForgeKind, path: &str, at: Timestamp) -> Statement {
     outbox::coalesced(sql!(look_where("forge = ?2 AND path = ?3"), at + AFTER_BASE_MS, forge, path))
 }
@@ -256,11 +261,13 @@ pub async fn dropping(head: &Head<'_>, ids: &[String]) -> Result<Option<Vec<Stat
     Ok(Some(statements))
 }
 
-/// Turns down what a merged pull request has not brought into force, if `session` was to find out.
-pub fn settle_merge(repository: &str, session: &str) -> [Statement; 3] {
-    let merged =
-        "branch IN (SELECT branch FROM lesson_pulls WHERE repository_id = ?1 AND read_by = ?2)";
-    rules::turn_down(repository, merged, session)
+/// Turns down what merged pull requests have not brought into force, once the job under `lease`
+/// has read the rules. It must be no older than the one that was queued for that.
+pub fn settle_merges(repository: &str, lease: &str) -> [Statement; 3] {
+    let merged = "branch IN (SELECT branch FROM lesson_pulls WHERE repository_id = ?1
+        AND (SELECT min(number) FROM jobs WHERE session_id = read_by)
+            <= (SELECT number FROM jobs WHERE lease = ?2))";
+    rules::turn_down(repository, merged, lease)
 }
 
 fn description(offers: &[Offer], handle: &str) -> String {

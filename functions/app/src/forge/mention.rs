@@ -1,12 +1,12 @@
 //! What a mention does: it starts a session, or steers the one that its conversation has.
 
-use reflex_schema::{MAX_REQUEST_CHARS, NewSession, PlanApproval, Repository, Task, Timestamp};
+use reflex_schema::{MAX_REQUEST_CHARS, NewSession, Repository, SessionKind, Task, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::heads::Head;
 use super::markup::{OWN, Visible, is_invisible, quoted};
 use super::orders::Order;
-use super::{Conversation, Remote, delivery};
+use super::{Conversation, Remote, addressee};
 use crate::access::{Account, Action, Caller};
 use crate::outbox::{Attempt, Effect};
 use crate::threads::{Command, Place, Reply, Seen};
@@ -100,11 +100,9 @@ impl Mention {
         words: &str,
     ) -> Result<()> {
         let (app, workspace, place) = (remote.client.app, &attempt.workspace, self.place());
-        let session = match app.session_at(workspace, &place).await? {
-            Some(session) => Some(session),
-            None => delivery::session_of(app, &self.conversation).await?,
-        };
         let command = Command::parse(words);
+        let session =
+            addressee::find(app, workspace, &self.conversation, (command, kind_of(words))).await?;
         let Some(id) = &session else {
             if command.is_some() {
                 return Err(Error::Conflict("There is no session here. Say what to do.".into()));
@@ -140,7 +138,7 @@ impl Mention {
         let head = head.filter(|head| head.pull.is_open());
         let vouch = head.as_ref().map(|head| head.vouch(&member, words)).transpose()?;
         let request = self.request(remote, words, head.is_some()).await?.into();
-        let task = Task::Build { request, approve_plan: PlanApproval::default() };
+        let task = Task::asked(kind_of(words).or(Some(SessionKind::Build)), request);
         let also = |id: &str| {
             let on_pull = vouch.into_iter().flatten().chain(head.iter().map(|it| it.attach(id)));
             [attempt.settle(app.now()), place.join(id, app.now()), on_pull.collect()].concat()
@@ -201,4 +199,9 @@ impl Mention {
         };
         self.code.as_ref().map(about).unwrap_or_default()
     }
+}
+
+/// The word stays in the request, since "build a cache" needs it.
+fn kind_of(words: &str) -> Option<SessionKind> {
+    SessionKind::split_word(words).map(|(kind, _)| kind)
 }

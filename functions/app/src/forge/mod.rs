@@ -4,6 +4,7 @@
 //! [`Remote`] is the one interface to both. `comments`, `pulls` and `checks` hold its calls, and
 //! all that differs between the two.
 
+mod addressee;
 mod app_auth;
 mod checking;
 mod checks;

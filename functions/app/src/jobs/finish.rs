@@ -41,8 +41,8 @@ pub async fn finish(
             lease.repository_id.as_ref().zip(finish.merged_rules.as_ref())
         {
             statements.extend(rules::reconcile(repository, merged, &lease.lease)?);
-            if lease.kind == SessionKind::Revise {
-                statements.extend(lessons::settle_merge(repository, &lease.session_id));
+            if matches!(lease.kind, SessionKind::Revise | SessionKind::Check) {
+                statements.extend(lessons::settle_merges(repository, &lease.lease));
             }
         }
         if lease.write_if(&app, Guard::Steering, statements).await? {
@@ -144,7 +144,8 @@ async fn put_forward(app: &App, lease: &Lease, proposal: &Proposal) -> Result<Ve
         app.store(&lease.workspace_id, &Decision::Approve { lessons: None, plan: None }).await?;
     let mut statements = Vec::from(propose(app, lease, proposal).await?);
     statements.push(sessions::enlist(&lease.session_id));
-    statements.extend(app.enqueue(&lease.session_id, &lease.created_by, Some(all), None)?);
+    let by = app.itself(&lease.workspace_id).id;
+    statements.extend(app.enqueue(&lease.session_id, &by, Some(all), None)?);
     Ok(statements)
 }
 

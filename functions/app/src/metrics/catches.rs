@@ -2,11 +2,11 @@
 
 use axum::Json;
 use http::StatusCode;
-use reflex_schema::{Breach, CatchPage, CatchQuery, CatchReport, CatchSource, Sighting};
+use reflex_schema::{Breach, CatchPage, CatchQuery, CatchReport, CatchSource, Sighting, Timestamp};
 use serde_json::json;
 
 use super::{Account, day_of, repository_called};
-use crate::access::{Action, Caller, hash};
+use crate::access::{Action, Caller, Principal, hash};
 use crate::db::{self, sql};
 use crate::page::Page;
 use crate::ports::Statement;
@@ -83,48 +83,59 @@ pub async fn report(
     | CatchReport::Ci { repository, open: sightings, .. }) = &report;
     check(sightings)?;
     let repository = app.repository_for(&member, Action::ReportCatches, repository).await?.id;
-    let (now, sightings) = (app.now(), db::list(sightings));
-    let count = |source: &str, rows: &str, further: &[&str]| {
-        let insert = format!(
-            "{INSERT} SELECT ?1, ?2, ?3, ?4, ?5, rule, fingerprint, '{source}', NULL, NULL, NULL
-                      FROM {rows}"
-        );
-        let mut statement = sql!(insert, member.workspace, day_of(now), now, member.id, repository);
-        statement.params.extend(further.iter().map(db::param));
-        statement
-    };
+    let reporter = Reporter { by: &member, repository: &repository, now: app.now() };
     let statements = match &report {
-        CatchReport::Laptop { .. } => {
+        CatchReport::Laptop { fixed, .. } => {
             let rows = "(SELECT value ->> 'rule' AS rule, value ->> 'fingerprint' AS fingerprint
                          FROM json_each(?6))";
-            vec![count("laptop", rows, &[&sightings])]
+            vec![reporter.count("laptop", rows, &[&db::list(fixed)])]
         }
-        CatchReport::Ci { change, clean, .. } => {
-            let (change, clean) = (text::line("change", change, 255)?, db::list(clean));
-            let repaired = "sightings WHERE repository_id = ?5 AND change = ?6
-                            AND rule IN (SELECT value FROM json_each(?7))";
-            vec![
-                count("ci", repaired, &[change, &clean]),
-                sql!(
-                    "DELETE FROM sightings WHERE repository_id = ?1 AND change = ?2",
-                    repository,
-                    change,
-                ),
-                sql!(
-                    "INSERT OR IGNORE INTO sightings
-                     SELECT ?1, ?2, value ->> 'rule', value ->> 'fingerprint', ?4, ?5
-                     FROM json_each(?3)",
-                    repository,
-                    change,
-                    sightings,
-                    member.workspace,
-                    now + SIGHTING_MS,
-                ),
-            ]
+        CatchReport::Ci { change, open, clean, .. } => {
+            reporter.on_change(text::line("change", change, 255)?, open, clean)
         }
     };
     app.batch(statements).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+pub struct Reporter<'a> {
+    pub by: &'a Principal,
+    pub repository: &'a str,
+    pub now: Timestamp,
+}
+
+impl Reporter<'_> {
+    /// Counts what was last seen open on `change` of the rules that are now `clean`.
+    pub fn on_change(&self, change: &str, open: &[Sighting], clean: &[String]) -> Vec<Statement> {
+        let repaired = "sightings WHERE repository_id = ?5 AND change = ?6
+                        AND rule IN (SELECT value FROM json_each(?7))";
+        let forget = "DELETE FROM sightings WHERE repository_id = ?1 AND change = ?2";
+        vec![
+            self.count("ci", repaired, &[change, &db::list(&clean)]),
+            sql!(forget, self.repository, change),
+            sql!(
+                "INSERT OR IGNORE INTO sightings
+                 SELECT ?1, ?2, value ->> 'rule', value ->> 'fingerprint', ?4, ?5
+                 FROM json_each(?3)",
+                self.repository,
+                change,
+                db::list(&open),
+                self.by.workspace,
+                self.now + SIGHTING_MS,
+            ),
+        ]
+    }
+
+    fn count(&self, source: &str, rows: &str, further: &[&str]) -> Statement {
+        let Self { by, repository, now } = self;
+        let insert = format!(
+            "{INSERT} SELECT ?1, ?2, ?3, ?4, ?5, rule, fingerprint, '{source}', NULL, NULL, NULL
+                      FROM {rows}"
+        );
+        let mut statement = sql!(insert, by.workspace, day_of(*now), now, by.id, repository);
+        statement.params.extend(further.iter().map(db::param));
+        statement
+    }
 }
 
 fn check(sightings: &[Sighting]) -> Result<()> {

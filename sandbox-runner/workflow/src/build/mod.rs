@@ -55,6 +55,13 @@ pub struct Target {
     pub is_linked: bool,
 }
 
+impl Target {
+    /// The code that a session starts with.
+    pub(crate) fn commit(&self) -> &Oid {
+        self.start.as_ref().unwrap_or(&self.trunk)
+    }
+}
+
 /// Takes a turn at the session: from the start, or from its last checkpoint.
 pub fn run(host: &dyn Host, request: &Request, checkpoint: Option<Value>) -> Result<Ending> {
     let timeline = Timeline { host, kind: SessionKind::Build };

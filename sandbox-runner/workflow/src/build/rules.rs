@@ -6,7 +6,7 @@ use anyhow::Result;
 use reflex_git::Oid;
 use reflex_rules::{Message, RuleSet, Scan, Violation};
 use reflex_sandbox::Task;
-use reflex_schema::{Breach, CheckKind, CheckResult, Level, MessageKind, Outcome};
+use reflex_schema::{Breach, CheckKind, CheckResult, Level, MessageKind, Outcome, Sighting};
 
 use crate::Workspace;
 use crate::timeline::{count, milliseconds};
@@ -20,6 +20,9 @@ pub(crate) struct Ruling {
     pub breaches: Vec<Breach>,
     /// What would be a breach but for a comment that the change adds.
     pub suppressed: Vec<Breach>,
+    pub sightings: Vec<Sighting>,
+    /// The ids of the rules that are known to hold, with no suppression.
+    pub clean: Vec<String>,
 }
 
 /// What `changed` breaks that `base` did not. `message` is its commit message and description.
@@ -115,7 +118,14 @@ pub(crate) fn judge(
         failed_on_base: outcome == Outcome::NotRun && is_base_at_fault,
         duration_ms: milliseconds(started.elapsed()),
     };
+    let is_clean = |id: &String| {
+        gaps.is_empty()
+            && report.violations.iter().chain(&report.suppressed).all(|it| it.rule != *id)
+    };
+    let sighting = |it: &Violation| crate::sighting(&it.rule, &it.path, it.fingerprint);
     Ok(Ruling {
+        sightings: report.violations.iter().take(MAX_BREACHES).map(sighting).collect(),
+        clean: rules.checker.rules().iter().map(|rule| rule.id.clone()).filter(is_clean).collect(),
         check: (!rules.checker.rules().is_empty() || !gaps.is_empty()).then_some(check),
         breaches: breaches(&report.violations),
         suppressed: breaches(&report.suppressed),

@@ -34,7 +34,7 @@ impl Trial<'_> {
             true => end.clone(),
             false => control::carried_over(repo, start, &end, memory)?,
         };
-        let rules::Ruling { check, mut breaches, suppressed } =
+        let rules::Ruling { check, mut breaches, suppressed, .. } =
             rules::check(self.workspace, (memory, &judged), None, &|| self.host.is_cancelled())?;
         if let Some(check) = check.filter(|check| check.outcome == Outcome::NotRun) {
             bail!("the attempt could not be checked against every rule: {}", check.summary);

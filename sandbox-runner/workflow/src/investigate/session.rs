@@ -92,15 +92,16 @@ pub(crate) fn run<I: Inquiry>(
     };
 
     let targets = request.targets;
-    let trees = targets.iter().map(|it| it.workspace.repo.tree(it.trunk.as_str()));
-    let trees = trees.collect::<Result<Vec<_>, _>>()?;
-    let workspaces: Vec<_> =
-        targets.iter().zip(&trees).map(|(it, tree)| it.workspace.as_of(tree)).collect();
-    let starts = targets.iter().zip(&workspaces).zip(&trees);
+    let mut versions = Vec::new();
+    for it in targets {
+        let repo = &it.workspace.repo;
+        let (base, tree) = (repo.tree(it.trunk.as_str())?, repo.tree(it.commit().as_str())?);
+        versions.push((&it.name, it.workspace.as_of(&base), base, tree));
+    }
     let starts =
-        starts.map(|((it, workspace), tree)| Start { name: &it.name, workspace, base: tree, tree });
+        versions.iter().map(|(name, workspace, base, tree)| Start { name, workspace, base, tree });
     let starts: Vec<_> = starts.collect();
-    let commits = targets.iter().map(|it| format!("{} at {}", it.name, it.trunk.short()));
+    let commits = targets.iter().map(|it| format!("{} at {}", it.name, it.commit().short()));
     let commits = commits.collect::<Vec<_>>().join(", ");
 
     let bench = timeline.run(Phase::Gather, || {

@@ -133,7 +133,12 @@ impl<'a> Gathering<'a> {
             Ok((Finding::passed(subject, Vec::new()), commit))
         })?;
         let summary = timeline.run(Phase::Remember, || {
-            let finding = if self.tip.as_ref().is_none_or(|tip| *tip == commit) {
+            // A forge calls a pull request unmergeable while it is still looking.
+            let is_needed = match self.tip.as_ref().filter(|tip| **tip != commit) {
+                Some(tip) => !without.is_empty() || repo.conflicts(tip, head)?.is_some(),
+                None => false,
+            };
+            let finding = if !is_needed {
                 Finding::not_run("There is nothing to push")
             } else {
                 self.push(&commit)?;

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
+use rayon::prelude::*;
 use reflex_git::{Oid, Repo, TreeChange};
 use reflex_rules::memory::is_memory_path;
 use reflex_schema::Amendment;
@@ -11,8 +12,9 @@ use super::log::{self, Commit, FollowedFile, MAX_FILES, MAX_WRITINGS};
 use super::overlap;
 use crate::learn::{Pair, Side};
 
-/// Of one look. The newest are kept.
+/// Of one look. The newest are kept, a person's before an agent's.
 const MAX_AMENDMENTS: usize = 10;
+const MAX_EXAMINED: usize = 50;
 /// Agents that commit in their user's name still name the branch.
 const AGENT_BRANCHES: [&str; 7] =
     ["claude/", "codex/", "copilot/", "cursor/", "devin/", "jules/", "openhands/"];
@@ -38,6 +40,7 @@ impl Pull<'_> {
                 old => found.extend(self.added(old.as_ref(), head)?),
             }
         }
+        found.sort_by_key(|it| !it.by_agent);
         Ok(found.split_off(found.len().saturating_sub(MAX_AMENDMENTS)))
     }
 
@@ -56,19 +59,21 @@ impl Pull<'_> {
         let runs = commits.chunk_by(|one, next| {
             is_new_by_person(one) && is_new_by_person(next) && next.parent.as_ref() == Some(&one.id)
         });
-        let (mut found, mut done) = (Vec::new(), 0);
+        // Most commits touch no file of the agent's, which is seen without asking git.
+        let (mut due, mut done, mut written) = (Vec::new(), 0, HashSet::new());
         for run in runs {
             let (first, last) = (&run[0], &run[run.len() - 1]);
-            if let Some(parent) = first.parent.as_ref().filter(|_| !known.contains(&first.id)) {
-                found.extend(self.amendment(
-                    &commits[..done],
-                    (parent, &last.id),
-                    last.by_agent,
-                )?);
+            let paths = || run.iter().flat_map(|it| &it.changes).map(TreeChange::path);
+            if !known.contains(&first.id) && paths().any(|path| written.contains(path)) {
+                due.extend(first.parent.as_ref().map(|parent| (done, parent, last)));
             }
+            written.extend(paths().filter(|_| last.by_agent));
             done += run.len();
         }
-        Ok(found)
+        let amendment = |&(done, parent, last): &(usize, &Oid, &Commit)| {
+            self.amendment(&commits[..done], (parent, &last.id), last.by_agent).transpose()
+        };
+        due[due.len().saturating_sub(MAX_EXAMINED)..].par_iter().filter_map(amendment).collect()
     }
 
     /// An amended commit keeps its author and its credits, so the committer tells who pushed.
