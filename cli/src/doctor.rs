@@ -29,12 +29,15 @@ impl Doctor {
     /// Succeeds if the tier in use works, and the server's repositories are protected on their forge.
     pub fn run(self) -> Result<ExitCode> {
         let sandbox = self.try_tiers()?;
-        let forges_are_sound = crate::server::check_forges().unwrap_or_else(|error| {
-            say(format!("\n{} Forges were not checked: {error:#}", style("–").dim()));
+        let services_are_sound = crate::server::check_services().unwrap_or_else(|error| {
+            say(format!(
+                "\n{} The server's connections were not checked: {error:#}",
+                style("–").dim()
+            ));
             true
         });
         let sources_work = crate::sources::check();
-        Ok(if forges_are_sound && sources_work { sandbox } else { ExitCode::FAILURE })
+        Ok(if services_are_sound && sources_work { sandbox } else { ExitCode::FAILURE })
     }
 
     fn try_tiers(self) -> Result<ExitCode> {

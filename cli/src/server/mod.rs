@@ -18,7 +18,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 pub use account::Account;
 pub use report::in_background as report_in_background;
-pub use setup::check_forges;
+pub use setup::check_services;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -32,7 +32,7 @@ pub enum Command {
     Logout,
     /// Tell the server what rules have caught here, without code or paths
     Report(report::Args),
-    /// Connect the server that you are logged in to with GitHub or Gitea (admin)
+    /// Connect the server that you are logged in to with GitHub, Gitea or Slack (admin)
     #[command(subcommand)]
     Setup(setup::Command),
     /// What the demo's runner starts inside the sandbox

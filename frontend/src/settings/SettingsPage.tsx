@@ -13,11 +13,15 @@ import { Models } from "./Models";
 import { Repositories } from "./Repositories";
 import { Runners } from "./Runners";
 import { Sources } from "./Sources";
+import { Slack } from "./Slack";
 import { Tokens } from "./Tokens";
+import { Webhooks } from "./Webhooks";
 
 const VIEWS: Record<string, ComponentType> = {
   repositories: Repositories,
   forges: Forges,
+  slack: Slack,
+  webhooks: Webhooks,
   runners: Runners,
   models: Models,
   sources: Sources,
@@ -27,7 +31,7 @@ const VIEWS: Record<string, ComponentType> = {
   tokens: Tokens,
   audit: Audit,
 };
-const FOR_ADMINS = new Set(["audit", "sources"]);
+const FOR_ADMINS = new Set(["webhooks", "audit", "sources"]);
 
 export default function SettingsPage() {
   const { tab = "" } = useParams();

@@ -21,6 +21,7 @@ pub struct Config {
     /// Encrypts stored credentials.
     pub(crate) secret_key: Option<[u8; 32]>,
     pub(crate) github_webhook_secret: Option<String>,
+    pub(crate) slack_signing_secret: Option<String>,
     pub(crate) lease_seconds: u32,
     pub(crate) requests_per_minute: u32,
 }
@@ -29,7 +30,7 @@ impl Config {
     /// Setting it makes the server a public demo.
     pub const DEMO_RUNNER_TOKEN: &str = "REFLEX_DEMO_RUNNER_TOKEN";
 
-    pub const VARIABLES: [&str; 7] = [
+    pub const VARIABLES: [&str; 8] = [
         "REFLEX_ADMIN_TOKEN",
         Self::DEMO_RUNNER_TOKEN,
         "REFLEX_PUBLIC_URL",
@@ -37,11 +38,12 @@ impl Config {
         "REFLEX_REQUESTS_PER_MINUTE",
         "REFLEX_SECRET_KEY",
         "REFLEX_GITHUB_WEBHOOK_SECRET",
+        "REFLEX_SLACK_SIGNING_SECRET",
     ];
 
     /// An empty variable counts as unset.
     pub fn read(variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
-        let [admin_token, demo_token, public_url, lease_seconds, rate, secret_key, github] =
+        let [admin_token, demo_token, public_url, lease_seconds, rate, secret_key, github, slack] =
             Self::VARIABLES.map(|name| {
                 let value = variable(name).map(|value| value.trim().to_owned());
                 value.filter(|value| !value.is_empty())
@@ -69,6 +71,7 @@ impl Config {
             public_origin: public_origin.transpose()?,
             secret_key: secret_key.map(|key| Sha256::digest(key).into()),
             github_webhook_secret: github,
+            slack_signing_secret: slack,
             lease_seconds: number("REFLEX_LEASE_SECONDS", lease_seconds, 3600)?
                 .unwrap_or(DEFAULT_LEASE_SECONDS),
             requests_per_minute: number("REFLEX_REQUESTS_PER_MINUTE", rate, 100_000_000)?

@@ -13,7 +13,9 @@ use tower::ServiceExt;
 use crate::access::{accounts, audit, github, invitations, members, runners, sign_in, tokens};
 use crate::metrics::{branches, budgets, catches, counts, spending, trends};
 use crate::web::{self, Site, Unread};
-use crate::{App, Error, Result, demo, forge, jobs, outbox, repositories, rules, sessions};
+use crate::{
+    App, Error, Result, demo, forge, hooks, jobs, outbox, repositories, rules, sessions, slack,
+};
 
 /// Built once, since a Wasm host makes an [`App`] for each request.
 static ROUTER: LazyLock<Router> = LazyLock::new(|| {
@@ -70,6 +72,18 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
         .route("/forges/{kind}", put(forge::settings::connect).delete(forge::settings::disconnect))
         .route("/forges/github/app", post(forge::settings::adopt_app))
         .route("/repositories/{id}/forge", get(forge::settings::inspect))
+        .route(
+            "/slack",
+            get(slack::settings::get)
+                .put(slack::settings::connect)
+                .delete(slack::settings::disconnect),
+        )
+        .route("/slack/manifest", get(slack::settings::manifest))
+        .route("/slack/check", get(slack::settings::check))
+        .route("/slack/link-code", post(slack::linking::create_code))
+        .route("/webhooks", get(hooks::settings::list).post(hooks::settings::create))
+        .route("/webhooks/{id}", put(hooks::settings::update).delete(hooks::settings::remove))
+        .route("/webhooks/{id}/secret", post(hooks::settings::rotate))
         .route("/outbox", get(outbox::admin::list))
         .route("/outbox/{id}/retry", post(outbox::admin::retry))
         .route("/runner/jobs/{id}/git-access", post(jobs::git_access))
@@ -82,6 +96,8 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
         .route("/healthz", get(health))
         .route("/webhooks/github", post(forge::webhook::github))
         .route("/webhooks/gitea", post(forge::webhook::gitea))
+        .route("/webhooks/slack", post(slack::webhook::receive))
+        .route("/webhooks/custom/{id}", post(hooks::receive))
         .nest("/api/v1", api)
         .route("/api/{*unknown}", any(async || Error::NotFound("API path")))
         .method_not_allowed_fallback(async || Error::MethodNotAllowed)

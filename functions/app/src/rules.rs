@@ -7,7 +7,7 @@ use reflex_schema::{
 };
 use serde::Deserialize;
 
-use crate::access::{Action, Caller};
+use crate::access::{Action, Caller, Principal};
 use crate::db::{decode, only, sql};
 use crate::page::Page;
 use crate::payload::Payload;
@@ -36,15 +36,18 @@ pub async fn list(
     caller: Caller,
     Query(query): Query<RuleQuery>,
 ) -> Result<Json<RulePage>> {
-    let reader = caller.may(Action::Read)?;
-    let repository = app.repository_filter(&reader, query.repository).await?;
+    find(&app, &caller.may(Action::Read)?, query).await.map(Json)
+}
+
+pub async fn find(app: &App, reader: &Principal, query: RuleQuery) -> Result<RulePage> {
+    let repository = app.repository_filter(reader, query.repository).await?;
     let (rules, next) = Page::of(SELECT, &reader.workspace)
-        .in_repositories(&reader, "item.repository_id")
+        .in_repositories(reader, "item.repository_id")
         .filter("item.repository_id = ?", repository)
         .filter("item.status = ?", query.status)
-        .read(&app, query.cursor, query.limit)
+        .read(app, query.cursor, query.limit)
         .await?;
-    Ok(Json(RulePage { rules, next }))
+    Ok(RulePage { rules, next })
 }
 
 pub async fn get(

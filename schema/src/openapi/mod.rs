@@ -2,6 +2,7 @@
 
 mod access;
 mod builder;
+mod triggers;
 
 use serde_json::Value;
 
@@ -20,6 +21,8 @@ pub fn generate() -> Value {
     sessions(&mut api);
     metrics(&mut api);
     forges(&mut api);
+    triggers::slack(&mut api);
+    triggers::webhooks(&mut api);
     runner_protocol(&mut api);
     api.finish()
 }

@@ -134,11 +134,7 @@ fn conclude(forge: &Forge) {
 }
 
 /// Reports on each repository that is on a forge, and says whether all are in order.
-pub fn check() -> Result<bool> {
-    if variable("REFLEX_SERVER").is_none() && Account::saved()?.is_none() {
-        return Ok(true);
-    }
-    let account = Account::load()?;
+pub fn check(account: &Account) -> Result<bool> {
     let (forges, repositories): (Vec<Forge>, Vec<Repository>) =
         (account.get("forges")?, account.get("repositories")?);
     let mut is_sound = true;

@@ -9,6 +9,7 @@ use crate::ports::Statement;
 use crate::{App, DAY_MS, Result};
 
 pub const LINK_LIFETIME_MS: i64 = DAY_MS;
+pub const ACCOUNT_CODE_LIFETIME_MS: i64 = 10 * 60 * 1000;
 pub const COOKIE_LIFETIME_MS: i64 = 30 * DAY_MS;
 
 /// A secret works only as the kind that it was issued as.
@@ -18,6 +19,8 @@ pub enum Kind {
     Token,
     Cookie,
     Link,
+    /// Given on another service, it links the account there that gave it.
+    AccountCode,
 }
 
 /// A secret is 256 random bits, so a slow, salted hash would add nothing.
@@ -47,6 +50,7 @@ impl App {
             Kind::Token => ("reflex_", None),
             Kind::Cookie => ("", Some(COOKIE_LIFETIME_MS)),
             Kind::Link => ("", Some(LINK_LIFETIME_MS)),
+            Kind::AccountCode => ("", Some(ACCOUNT_CODE_LIFETIME_MS)),
         };
         let secret = format!("{prefix}{}", hex::encode(self.ports.system.random()));
         let statement = sql!(

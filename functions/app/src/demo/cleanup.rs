@@ -7,7 +7,11 @@ use crate::ports::Statement;
 use crate::{App, Result, payload};
 
 /// In both lists, a table comes before those that it refers to.
-const WORK: [&str; 17] = [
+const WORK: [&str; 21] = [
+    "hook_requests",
+    "hooks",
+    "slack_messages",
+    "slack_apps",
     "messages",
     "events",
     "jobs",

@@ -37,6 +37,7 @@ pub use conversation::Conversation;
 pub use corrections::Amended;
 pub use delivery::{PullStatus, look_at_pulls_of, tend_pull};
 pub use heads::{look_at_head_of, tend_head};
+pub use markup::{is_invisible, quoted};
 pub use mention::Mention;
 pub use redelivery::redeliver;
 pub use sweep::{Unheard, sweep, sweep_all};

@@ -17,6 +17,11 @@ pub fn verify(secret: &[u8], parts: &[&[u8]], signature: &[u8]) -> Result<()> {
     })
 }
 
+/// A header's time in seconds. One that is none counts as long ago.
+pub fn seconds(header: &str) -> Timestamp {
+    header.parse::<Timestamp>().unwrap_or_default().saturating_mul(1000)
+}
+
 impl App {
     /// The outbox forgets a key after a week, so a signed request must not stay good for as long.
     pub(crate) fn check_fresh(&self, signed_at: Timestamp, tolerance_ms: i64) -> Result<()> {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::db::{list, sql};
 use crate::ports::Statement;
-use crate::{App, Result, forge, threads};
+use crate::{App, Result, forge, slack, threads};
 pub use drain::Attempt;
 
 /// These are stored, so a variant keeps its name and its fields.
@@ -32,6 +32,9 @@ pub enum Effect {
         session: String,
         repository: String,
     },
+    /// Something that a person did in Slack.
+    Slack(Box<slack::Incoming>),
+    SlackNotice(slack::Notice),
     /// Has GitHub send the webhooks again that did not arrive.
     Redeliver,
     /// Looks for what webhooks have missed: in one repository, or else in each.
@@ -61,6 +64,8 @@ impl Effect {
             Self::Pull { session, repository } => {
                 forge::tend_pull(app, attempt, &session, &repository).await
             }
+            Self::Slack(incoming) => incoming.answer(app, attempt).await.map(|()| None),
+            Self::SlackNotice(notice) => notice.send(app, &attempt.workspace).await.map(|()| None),
             Self::Redeliver => forge::redeliver(app, &attempt.workspace).await.map(|()| None),
             Self::Sweep { repository: None } => forge::sweep_all(app, &attempt.workspace).await,
             Self::Sweep { repository: Some(id) } => {
@@ -77,15 +82,27 @@ impl Effect {
     /// Asks for the effect, unless `key` has been asked for in the last week. Effects that share a
     /// `lane` run one at a time, in order.
     pub fn once(&self, workspace: &str, key: &str, lane: Option<&str>, at: Timestamp) -> Statement {
-        sql!(
-            "INSERT INTO outbox (workspace_id, key, lane, effect, due_at) VALUES (?1, ?2, ?3, ?4, ?5)
-             ON CONFLICT DO NOTHING",
-            workspace,
-            key,
-            lane,
-            list(self),
-            at,
-        )
+        self.once_if(sql!("true"), workspace, key, lane, at)
+    }
+
+    /// As [`Self::once`], if the expression `condition` is true.
+    pub fn once_if(
+        &self,
+        mut condition: Statement,
+        workspace: &str,
+        key: &str,
+        lane: Option<&str>,
+        at: Timestamp,
+    ) -> Statement {
+        // Each `?` takes the number after the highest so far, so the condition comes first.
+        condition.sql = format!(
+            "WITH test (holds) AS (SELECT {})
+             INSERT INTO outbox (workspace_id, key, lane, effect, due_at)
+             SELECT ?, ?, ?, ?, ? FROM test WHERE holds ON CONFLICT DO NOTHING",
+            condition.sql,
+        );
+        condition.params.extend(sql!("", workspace, key, lane, list(self), at).params);
+        condition
     }
 
     /// As [`coalesced`], for one effect.

@@ -6,7 +6,7 @@ use reflex_schema::{
 };
 
 use super::{read, task};
-use crate::access::{Action, Caller};
+use crate::access::{Action, Caller, Principal};
 use crate::db::{self, sql};
 use crate::page::Page;
 use crate::ports::Statement;
@@ -23,8 +23,11 @@ pub async fn list(
     caller: Caller,
     Query(query): Query<SessionQuery>,
 ) -> Result<Json<SessionPage>> {
-    let member = caller.may(Action::Read)?;
-    let repository = app.repository_filter(&member, query.repository).await?;
+    find(&app, &caller.may(Action::Read)?, query).await.map(Json)
+}
+
+pub async fn find(app: &App, member: &Principal, query: SessionQuery) -> Result<SessionPage> {
+    let repository = app.repository_filter(member, query.repository).await?;
     let text = searchable(query.text.as_deref().unwrap_or_default());
     let words: Vec<_> = text.split_whitespace().collect();
     if words.len() > MAX_WORDS {
@@ -53,7 +56,7 @@ pub async fn list(
     let select = read::select(&format!("{first}{}", joins.collect::<String>()));
 
     let mut page =
-        Page::of(&select, &member.workspace).ordered_by(order).in_sessions(&member, "item");
+        Page::of(&select, &member.workspace).ordered_by(order).in_sessions(member, "item");
     for word in words {
         page = page.filter("instr(said, ?) OR instr(texts.summary, ?)", Some(word));
     }
@@ -89,9 +92,9 @@ pub async fn list(
             "EXISTS (SELECT 1 FROM spending WHERE session_id = item.id AND model = ?)",
             query.model,
         )
-        .read(&app, query.cursor, query.limit)
+        .read(app, query.cursor, query.limit)
         .await?;
-    Ok(Json(SessionPage { sessions, next }))
+    Ok(SessionPage { sessions, next })
 }
 
 /// Names a session that nobody asked for, and leaves it out of lists and counts.

@@ -69,7 +69,7 @@ pub fn tidy_message(message: &mut Message) -> Result<()> {
 }
 
 /// An image that a provider refuses would fail every later turn of its session.
-fn tidy_image(image: &mut Image) -> Result<()> {
+pub fn tidy_image(image: &mut Image) -> Result<()> {
     // `base64` wraps its lines.
     image.base64.retain(|character| !character.is_ascii_whitespace());
     if image.base64.len() > MAX_IMAGE_BYTES {

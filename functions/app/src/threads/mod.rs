@@ -11,7 +11,7 @@ use crate::db::{decode, list, only, sql};
 use crate::outbox::{self, Attempt};
 use crate::payload::Payload;
 use crate::ports::Statement;
-use crate::{App, Error, Result, forge};
+use crate::{App, Error, Result, forge, slack};
 pub use reply::{Command, Reply, Seen};
 
 /// Ends a loop between two programs, whatever else fails to.
@@ -24,19 +24,25 @@ pub const PROGRESS_DELAY_MS: i64 = 3000;
 #[serde(tag = "service", rename_all = "snake_case")]
 pub enum Place {
     Forge(forge::Conversation),
+    Slack(slack::Conversation),
 }
 
 /// What a status message says, in no service's markup. People and models wrote its texts.
 #[derive(Serialize)]
 pub struct Status {
     pub session_id: String,
+    pub title: String,
+    pub started_by: String,
     pub state: SessionStatus,
+    /// Since when it has been waiting, or over.
+    pub rested_at: Option<Timestamp>,
     /// The phase that is running.
     pub phase: Option<Phase>,
     /// How the session ended.
     pub summary: Option<String>,
     /// What it waits for an answer to.
     pub proposal: Option<Proposal>,
+    pub proposal_seq: Option<u32>,
     /// What a completed session found.
     pub report: Option<Report>,
     /// Whether the summary, the proposal and the report are left out, since the session has read a
@@ -71,6 +77,7 @@ impl Place {
     pub fn address(&self) -> String {
         match self {
             Self::Forge(conversation) => conversation.address(),
+            Self::Slack(conversation) => conversation.address(),
         }
     }
 
@@ -90,6 +97,7 @@ impl Place {
     pub async fn reply(&self, app: &App, attempt: &Attempt, text: &str) -> Result<()> {
         match self {
             Self::Forge(conversation) => conversation.reply(app, attempt, text).await,
+            Self::Slack(conversation) => conversation.reply(app, attempt, text).await,
         }
     }
 
@@ -104,6 +112,7 @@ impl Place {
     ) -> Result<Option<String>> {
         match self {
             Self::Forge(conversation) => conversation.show(app, workspace, status, message).await,
+            Self::Slack(conversation) => conversation.show(app, workspace, status).await,
         }
     }
 }
@@ -207,10 +216,15 @@ impl App {
             self.each([progress, forge::PullStatus::query(&session.id)]).await?;
         let Progress { proposal, report, confidential, clearance, phase } = only(progress)?;
         let withheld = confidential && audience < clearance;
+        let is_at_rest = !matches!(session.status, SessionStatus::Queued | SessionStatus::Running);
         Ok(Status {
             link: self.session_link(&session.id),
             session_id: session.id,
+            title: session.title,
+            started_by: session.created_by,
             state: session.status,
+            rested_at: is_at_rest.then_some(session.updated_at),
+            proposal_seq: session.proposal_seq,
             phase,
             summary: session.summary.filter(|_| !withheld),
             proposal: self.load_optional(proposal.as_ref().filter(|_| !withheld)).await?,
