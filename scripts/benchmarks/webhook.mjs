@@ -1,12 +1,14 @@
 // Webhooks a second on workerd, against a bare Worker that does one HMAC and one D1 insert.
 
 import { createHmac, randomBytes } from "node:crypto";
-import { writeFileSync } from "node:fs";
+import { globSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { parseArgs } from "node:util";
+import { runnerClient } from "../../tests/conformance/fixtures.mjs";
 import { EXAMPLES } from "../../tests/integrations/github/repository.mjs";
 import { environment, ROOT, startHost } from "../../tests/support/hosts.mjs";
-import { launch } from "../../tests/support/process.mjs";
+import { launch, until } from "../../tests/support/process.mjs";
 
 const CONNECTIONS = 16;
 const SECRET = randomBytes(32).toString("hex");
@@ -94,22 +96,36 @@ async function startBare(folder) {
   return { ...worker, url };
 }
 
+/** Gives the share of the webhooks that were still to be worked on, and waits until none is. */
+async function backlog({ data }, runner) {
+  const [file] = globSync(join(data, "**/d1/*/*.sqlite")).filter((it) => !it.endsWith("metadata.sqlite"));
+  const database = new DatabaseSync(file, { readOnly: true, timeout: 10_000 });
+  const due = () => database.prepare("SELECT count(*) AS due FROM outbox WHERE due_at IS NOT NULL").get().due;
+  const share = due() / Number(options.requests);
+  // A runner's poll gives the server its ticks. Work that went on would slow the bare Worker.
+  await until(async () => due() === 0 || void (await runner.claim(1)), "the outbox to clear", 600);
+  database.close();
+  return share;
+}
+
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 const reflex = await startHost("cloudflare", { env: { REFLEX_GITHUB_WEBHOOK_SECRET: SECRET } });
 const bare = await startBare(reflex.scratch);
 try {
-  console.log("| Webhook | Reflex | Bare Worker | Ratio |\n|---|--:|--:|--:|");
+  const runner = runnerClient(reflex.client((await reflex.admin.post("runners", { name: "Ticks" })).token));
+  console.log("| Webhook | Reflex | Bare Worker | Ratio | Left to work on |\n|---|--:|--:|--:|--:|");
   for (const [name, make] of Object.entries(KINDS)) {
     const rounds = [];
     for (let round = 0; round <= Number(options.rounds); round++) {
-      rounds.push([await rate(reflex.url, make), await rate(bare.url, make)]);
+      const [ours, left] = [await rate(reflex.url, make), await backlog(reflex, runner)];
+      rounds.push([ours, await rate(bare.url, make), left]);
     }
     // The first round warms both up.
-    const [ours, floor, ratio] = [([a]) => a, ([, b]) => b, ([a, b]) => a / b].map((pick) =>
+    const [ours, floor, ratio, left] = [([a]) => a, ([, b]) => b, ([a, b]) => a / b, ([, , c]) => c].map((pick) =>
       median(rounds.slice(1).map(pick)),
     );
-    console.log(`| ${name} | ${ours.toFixed()}/s | ${floor.toFixed()}/s | ${ratio.toFixed(2)} |`);
+    console.log(`| ${name} | ${ours.toFixed()}/s | ${floor.toFixed()}/s | ${ratio.toFixed(2)} | ${(left * 100).toFixed()}% |`);
   }
 } finally {
   await bare.stop("SIGKILL");

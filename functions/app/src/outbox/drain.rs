@@ -13,6 +13,10 @@ const MAX_ATTEMPTS: u32 = 14;
 const FIRST_BACKOFF_MS: i64 = 1000;
 /// Services limit concurrent requests, and a burst of webhooks must not become a burst of calls.
 const MAX_IN_FLIGHT: u32 = 8;
+/// A webhook starts no further drain while this many effects are less than a second old. In a burst,
+/// more would take the database from the acknowledgements, which senders do not wait long for.
+const MAX_FRESH_IN_BURST: u32 = 2;
+const FRESH_MS: i64 = 1000;
 /// These two keep one drain within what a Worker may do after it has answered.
 const MAX_PER_DRAIN: u32 = 30;
 const DRAIN_MS: i64 = 15_000;
@@ -95,7 +99,7 @@ impl App {
 
     /// Stores effects and starts on what is due. One query does both, since webhooks come in bursts.
     pub(super) async fn store_and_wake(&self, effects: Vec<Statement>) -> Result<()> {
-        if let Some(attempt) = self.lease_after(effects).await? {
+        if let Some(attempt) = self.lease_after(effects, MAX_FRESH_IN_BURST).await? {
             self.drain_in_background(Some(attempt));
         }
         Ok(())
@@ -117,7 +121,7 @@ impl App {
     async fn drain(&self, mut leased: Option<Attempt>) -> Result<()> {
         let (deadline, mut count) = (self.now() + DRAIN_MS, 0);
         if leased.is_none() {
-            leased = self.lease_after(Vec::new()).await?;
+            leased = self.lease_after(Vec::new(), MAX_IN_FLIGHT).await?;
         }
         while let Some(attempt) = leased {
             let ending = match self.attempt(&attempt).await {
@@ -128,13 +132,17 @@ impl App {
             if count == MAX_PER_DRAIN || self.now() > deadline {
                 return self.batch(vec![ending]).await.map(drop);
             }
-            leased = self.lease_after(vec![ending]).await?;
+            leased = self.lease_after(vec![ending], MAX_IN_FLIGHT).await?;
         }
         Ok(())
     }
 
-    async fn lease_after(&self, mut statements: Vec<Statement>) -> Result<Option<Attempt>> {
-        statements.push(self.lease_next());
+    async fn lease_after(
+        &self,
+        mut statements: Vec<Statement>,
+        max_fresh: u32,
+    ) -> Result<Option<Attempt>> {
+        statements.push(self.lease_next(max_fresh));
         Ok(decode(self.batch(statements).await?)?.pop())
     }
 
@@ -151,10 +159,11 @@ impl App {
         i64::from(self.config.lease_seconds) * 2000
     }
 
-    fn lease_next(&self) -> Statement {
+    fn lease_next(&self, max_fresh: u32) -> Statement {
         sql!(
             "UPDATE outbox SET lease = ?1, due_at = ?2 + ?3, again_at = NULL, attempts = attempts + 1
-             WHERE (SELECT count(*) FROM outbox WHERE lease IS NOT NULL AND due_at > ?2) < ?4
+             WHERE (SELECT count(*) < ?4 AND total(due_at > ?2 + ?3 - ?5) < ?6
+                    FROM outbox WHERE lease IS NOT NULL AND due_at > ?2)
                AND number = (
                  SELECT number FROM outbox AS next WHERE due_at <= ?2 AND NOT EXISTS (
                      SELECT 1 FROM outbox
@@ -165,6 +174,8 @@ impl App {
             self.now(),
             self.effect_lease_ms(),
             MAX_IN_FLIGHT,
+            FRESH_MS,
+            max_fresh,
         )
     }
 }
