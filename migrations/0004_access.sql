@@ -14,6 +14,7 @@ ALTER TABLE credentials ADD COLUMN scopes TEXT;
 ALTER TABLE credentials ADD COLUMN repositories TEXT;
 
 ALTER TABLE sessions ADD COLUMN clearance TEXT NOT NULL DEFAULT 'viewer'; -- the least role that sees it
+ALTER TABLE sessions ADD COLUMN ceiling TEXT; -- the lowest role of the others who have directed it
 ALTER TABLE sessions ADD COLUMN candidates TEXT; -- JSON: where it may be routed; anywhere if null
 ALTER TABLE sessions ADD COLUMN vouched_in TEXT; -- the repository whose forge vouched for its starter
 UPDATE sessions SET vouched_in = repository_id

@@ -35,7 +35,8 @@ pub struct Job<State = Value> {
     pub lease_seconds: u32,
     pub session_id: String,
     pub title: String,
-    /// The role that whoever started the session now has in all of its repositories.
+    /// The role that whoever started the session now has in all of its repositories, or that of
+    /// anyone lower who has written to it.
     #[serde(default)]
     pub role: Role,
     /// The session's repositories, in order. For a `route` that names none, all in which its
@@ -87,6 +88,9 @@ pub struct Steering {
     /// If so, the runner stops and finishes with `cancelled`.
     pub cancelled: bool,
     pub messages: Vec<FollowUp>,
+    /// From these messages on, the job's `role` is no higher than this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ceiling: Option<Role>,
 }
 
 /// `POST jobs/{id}/events`.

@@ -63,7 +63,7 @@ onEachHost("grants", (world) => {
       await assertRefused(reader.request("GET", `${path}?repository=vault`), 404, "not_found");
     }
     assert.partialDeepStrictEqual(await reader.get("metrics"), {
-      sessions: { completed: 1, queued: 0 },
+      sessions: { completed: 2, running: 0, queued: 0 },
       rules: { approved: 0 },
       eval_cases: 0,
       repositories: 1,
@@ -124,6 +124,23 @@ onEachHost("grants", (world) => {
     const job = await world.runner.claim();
     assert.equal(job.role, "guest");
     await job.finish(DONE);
+  });
+
+  test("a session works with no higher role than that of anyone who has written to it", async () => {
+    const job = await world.started(build("Mine"), world.admin);
+    const heard = async (member, after) => {
+      await world.say(job.session_id, "And this", member);
+      return job.post("heartbeat", { after });
+    };
+    const own = await heard(world.admin, 0);
+    assert.deepEqual([job.role, own.ceiling], ["admin", undefined]);
+    const lower = await heard(await guest({ shop: "contributor" }), own.messages[0].seq);
+    const higher = await heard(world.member, lower.messages[0].seq);
+    assert.deepEqual([lower.ceiling, higher.ceiling], ["contributor", "contributor"]);
+    await job.finish(DONE);
+    const next = await world.runner.claim();
+    assert.equal(next.role, "contributor");
+    await next.finish(DONE);
   });
 
   test("a contributor decides on their own plan, and not on another's", async () => {

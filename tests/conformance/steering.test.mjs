@@ -120,7 +120,7 @@ onEachHost("steering", (world) => {
 
   test("only a Build takes messages, and only so many that it has not read", async () => {
     const learning = await world.running();
-    await assertRefused(act(learning, "messages", { text: "Hello" }), 409, "conflict", /Build/);
+    await assertRefused(act(learning, "messages", { text: "Hello" }), 409, "conflict", /takes no messages/);
     await learning.finish(FAILED);
 
     const { id } = await world.member.post("sessions", build("Add refunds"));

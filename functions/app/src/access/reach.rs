@@ -8,24 +8,29 @@ use serde::Deserialize;
 
 use super::principal::Nature;
 use super::{Action, Caller, Principal};
-use crate::db::{decode, list, sql};
+use crate::db::{decode, list, only, sql};
 use crate::page::Page;
 use crate::ports::{Row, Statement};
 use crate::repositories::UNKNOWN_REPOSITORY;
 use crate::{App, Error, Result, sessions};
 
-/// What decides who sees a session.
+/// What decides who sees a session, and with what role it works.
 #[derive(Deserialize)]
 pub struct Audience {
     /// Until it is routed, those that it may go to. None means all.
     repositories: Option<Vec<String>>,
     clearance: Role,
+    /// See [`Principal::direct`].
+    pub ceiling: Option<Role>,
 }
 
 impl Audience {
     /// Its columns, where the sessions are called `item`.
     pub fn columns() -> String {
-        format!(r#"item.clearance, {} AS "repositories:json""#, repositories_of("item"))
+        format!(
+            r#"item.clearance, item.ceiling, {} AS "repositories:json""#,
+            repositories_of("item")
+        )
     }
 
     pub fn query(workspace: &str, session: &str) -> Statement {
@@ -88,6 +93,20 @@ impl Principal {
         self.may_in_session(action, &audience).map(|()| audience)
     }
 
+    /// Goes in the batch of their instructions to a session. From then on it works with no higher
+    /// role than theirs, so nobody reads a source by writing to a session of someone who may.
+    pub fn direct(&self, session: &str, audience: &Audience) -> Statement {
+        let role = self.role_in_session(audience);
+        sql!(
+            "UPDATE sessions SET ceiling = ?3
+             WHERE id = ?1 AND created_by != ?2 AND (ceiling IS NULL OR NOT instr(?4, ceiling))",
+            session,
+            self.id,
+            role,
+            included_in(role),
+        )
+    }
+
     /// The lowest that they have in any of its repositories.
     fn role_in_session(&self, audience: &Audience) -> Role {
         let roles = audience.repositories.iter().flatten().map(|id| self.access.role_in(id));
@@ -101,7 +120,7 @@ impl Principal {
     }
 
     /// The parameter of [`sees_session`]: by repository id, and under `all`, the roles they have.
-    pub fn reach(&self) -> String {
+    fn reach(&self) -> String {
         let granted = self.access.grants.keys().map(|id| (&**id, self.access.role_in(id)));
         let roles = granted.chain([("all", self.access.role)]);
         list(&BTreeMap::from_iter(roles.map(|(id, role)| (id, included_in(role)))))
@@ -109,10 +128,9 @@ impl Principal {
 }
 
 /// SQL for [`Principal::may_in_session`] with [`Action::Read`]. `session` is the table's name in the
-/// query, and `reach` the parameter that holds [`Principal::reach`].
-pub fn sees_session(session: &str, reach: &str) -> String {
-    let cleared =
-        |repository: &str| format!("instr({reach} ->> {repository}, {session}.clearance)");
+/// query, and each `?` is [`Principal::reach`].
+fn sees_session(session: &str) -> String {
+    let cleared = |repository: &str| format!("instr(? ->> {repository}, {session}.clearance)");
     // The test of the first repository only saves time.
     format!(
         "({} OR ({session}.repository_id IS NULL OR {})
@@ -134,17 +152,17 @@ impl Page {
     /// Keeps to the rows whose session the reader sees. `session` is that table's name in the
     /// query. A row that has no session stays.
     pub fn in_sessions(self, reader: &Principal, session: &str) -> Self {
-        let condition = format!("{session}.number IS NULL OR {}", sees_session(session, "?"));
+        let condition = format!("{session}.number IS NULL OR {}", sees_session(session));
         self.filter(&condition, (reader.access.role < Role::Admin).then(|| reader.reach()))
     }
 }
 
 impl Caller {
-    /// What a runner is told of a session's starter.
+    /// The role with which a session that they started works.
     pub fn role_in(&self, audience: &Audience) -> Role {
         match self.0.nature {
             Nature::Visitor => Role::Visitor,
-            _ => self.0.role_in_session(audience),
+            _ => self.0.role_in_session(audience).min(audience.ceiling.unwrap_or(Role::Admin)),
         }
     }
 }
@@ -182,11 +200,20 @@ impl App {
         action: Action<'_>,
         id: &str,
     ) -> Result<Session> {
+        Ok(self.session_and_audience(member, action, id).await?.0)
+    }
+
+    pub(crate) async fn session_and_audience(
+        &self,
+        member: &Principal,
+        action: Action<'_>,
+        id: &str,
+    ) -> Result<(Session, Audience)> {
         let workspace = &member.workspace;
         let [audience, session] =
             self.each([Audience::query(workspace, id), sessions::query(workspace, id)]).await?;
-        member.check_session(action, audience)?;
-        decode(session)?.pop().ok_or(Error::NotFound("session"))
+        let audience = member.check_session(action, audience)?;
+        Ok((only(session)?, audience))
     }
 
     /// Whoever started a session, with the access that they have now. If a forge vouched for them,

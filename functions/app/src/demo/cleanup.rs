@@ -7,7 +7,7 @@ use crate::ports::Statement;
 use crate::{App, Result, payload};
 
 /// In both lists, a table comes before those that it refers to.
-const WORK: [&str; 21] = [
+const WORK: &[&str] = &[
     "hook_requests",
     "hooks",
     "slack_messages",
@@ -27,6 +27,7 @@ const WORK: [&str; 21] = [
     "session_texts",
     "session_repositories",
     "session_counts",
+    "repository_counts",
     "sessions",
     "repositories",
 ];
@@ -42,7 +43,7 @@ fn delete(tables: &[&str], workspace: &str) -> Vec<Statement> {
 
 /// A runner that is at work on it loses its lease.
 pub fn delete_work(workspace: &str) -> Vec<Statement> {
-    [delete(&WORK, workspace), vec![payload::check_soon(workspace)]].concat()
+    [delete(WORK, workspace), vec![payload::check_soon(workspace)]].concat()
 }
 
 impl App {

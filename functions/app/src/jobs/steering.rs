@@ -7,7 +7,9 @@ use reflex_schema::{Heartbeat, Steering};
 
 use super::MAX_WAIT_SECONDS;
 use super::lease::Lease;
+use crate::access::reach::Audience;
 use crate::access::{Action, Caller};
+use crate::db::decode;
 use crate::sessions::messages;
 use crate::web::{Input, Path};
 use crate::{App, Result};
@@ -34,13 +36,17 @@ pub async fn heartbeat(
     let (topic, mut mark) = (steering_topic(&lease.session_id), None);
     loop {
         let mut steering =
-            Steering { cancelled: lease.cancelled_after.is_some(), messages: Vec::new() };
+            Steering { cancelled: lease.cancelled_after.is_some(), ..Steering::default() };
         if lease.is_finished() {
             return Ok(Json(steering));
         }
         if lease.last_message > heartbeat.after {
-            let rows = app.batch(vec![messages::after(&lease.session_id, heartbeat.after)]).await?;
+            let unheard = messages::after(&lease.session_id, heartbeat.after);
+            let audience = Audience::query(&lease.workspace_id, &lease.session_id);
+            let [rows, audience] = app.each([unheard, audience]).await?;
             steering.messages = messages::load(&app, rows).await?;
+            let ceiling = decode::<Audience>(audience)?.pop().and_then(|it| it.ceiling);
+            steering.ceiling = ceiling.filter(|_| !steering.messages.is_empty());
         }
         let left = u64::try_from(deadline - app.now()).unwrap_or(0);
         if left == 0 || steering != Steering::default() {

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::access::{Action, Caller, reach};
+use crate::access::{Action, Caller};
 use crate::db::{decode, sql};
 use crate::ports::Row;
 use crate::{App, Result};
@@ -23,13 +23,10 @@ pub async fn get(app: App, caller: Caller) -> Result<Json<Metrics>> {
     let sessions = match granted {
         None => sql!("SELECT * FROM session_counts WHERE workspace_id = ?1", workspace),
         Some(_) => sql!(
-            format!(
-                "SELECT status, count(*) AS count FROM sessions
-                 WHERE workspace_id = ?1 AND kind != 'read' AND listed AND {} GROUP BY status",
-                reach::sees_session("sessions", "?2"),
-            ),
+            "SELECT status, sum(count) AS count FROM repository_counts WHERE workspace_id = ?1
+             AND repository_id IN (SELECT value FROM json_each(?2)) GROUP BY status",
             workspace,
-            reader.reach(),
+            granted,
         ),
     };
     let seen = |column: &str| {

@@ -82,6 +82,8 @@ pub async fn answer(
     let mut statements = vec![log::append(id, &app.store(&member.workspace, &decided).await?, now)];
     let (action, detail) = for_audit(&decision, &proposed, asked.title);
     statements.push(app.audit(member, action, id, &detail));
+    let is_rewritten = matches!(decision, Decision::Approve { plan: Some(_), .. });
+    statements.extend(is_rewritten.then(|| member.direct(id, &audience)));
     match &decision {
         Decision::Approve { .. } => {
             let decision = app.store(&member.workspace, &decision).await?;

@@ -37,7 +37,7 @@ pub async fn say(
     mut message: Message,
     also: &[Statement],
 ) -> Result<Session> {
-    let mut session = app.session_for(member, Action::Steer, id).await?;
+    let (mut session, audience) = app.session_and_audience(member, Action::Steer, id).await?;
     check_kind(&session)?;
     task::tidy_message(&mut message)?;
     app.admit_more(member, &session).await?;
@@ -59,6 +59,7 @@ pub async fn say(
             ),
             sql!("UPDATE sessions SET updated_at = ?2 WHERE id = ?1", id, app.now()),
             index.clone(),
+            member.direct(id, &audience),
         ];
         if !matches!(session.status, SessionStatus::Queued | SessionStatus::Running) {
             statements.extend(app.enqueue(id, &member.id, None, None)?);

@@ -89,6 +89,11 @@ impl<'a> Reporter<'a> {
         Ok(ran?.0)
     }
 
+    /// It can fall within a turn.
+    pub fn role(&self) -> Option<Role> {
+        self.host.role()
+    }
+
     pub fn start_call(&self, tool: &str, subject: &str) -> OpenCall {
         let (id, tool) = (format!("{:016x}", fastrand::u64(..)), tool.to_owned());
         let subject = one_line(subject, SUBJECT_CHARS);

@@ -49,9 +49,13 @@ impl Context {
         let answer = self.lock().room(self.budget()).map(|_| {
             let (sender, answer) = mpsc::channel();
             let (source, operation) = (source.clone(), operation.to_owned());
+            let is_allowed = Some(source.readers) <= reporter.role();
             // Not scoped: a cancel does not wait for a slow service.
             thread::spawn(move || {
-                _ = sender.send(source.source().and_then(|it| it.fetch(&operation, input)));
+                _ = sender.send(match is_allowed {
+                    true => source.source().and_then(|it| it.fetch(&operation, input)),
+                    false => Err(anyhow!("someone who may not read it has written to the session")),
+                });
             });
             answer
         });

@@ -65,7 +65,7 @@ impl Host for ServerHost<'_> {
     }
 
     fn role(&self) -> Option<Role> {
-        Some(self.job.role).filter(|&role| role != Role::Visitor)
+        Some(self.lease.role()).filter(|&role| role != Role::Visitor)
     }
 
     fn is_shared(&self) -> bool {

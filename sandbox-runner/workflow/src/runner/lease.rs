@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use reflex_schema::{
     Checkpoint, EventBatch, EventBody, FollowUp, GitAccess, GitAccessRequest, Heartbeat, Job,
-    Message, Steering,
+    Message, Role, Steering,
 };
 use serde_json::Value;
 
@@ -34,6 +34,7 @@ struct Inbox {
     messages: Mutex<Vec<FollowUp>>,
     /// The `seq` of the last message that the workflow has taken.
     heard: AtomicU32,
+    ceiling: Mutex<Option<Role>>,
     is_cancelled: AtomicBool,
     is_closed: AtomicBool,
     failure: OnceLock<CallError>,
@@ -90,6 +91,11 @@ impl Lease<'_> {
         Ok(response.json::<GitAccess>().map_err(super::client::unreachable)?.token)
     }
 
+    /// The job's, until someone with a lower one writes to the session.
+    pub fn role(&self) -> Role {
+        self.inbox.ceiling().map_or(self.job.role, |ceiling| ceiling.min(self.job.role))
+    }
+
     pub fn take_messages(&self) -> Vec<Message> {
         let taken = std::mem::take(&mut *self.inbox.messages());
         self.inbox.heard.fetch_max(taken.last().map_or(0, |last| last.seq), Ordering::Relaxed);
@@ -117,6 +123,10 @@ impl Inbox {
         self.messages.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn ceiling(&self) -> MutexGuard<'_, Option<Role>> {
+        self.ceiling.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn fail_on(&self, outcome: Result<(), CallError>) {
         if let Err(error) = outcome {
             self.failure.get_or_init(|| error);
@@ -130,7 +140,10 @@ fn heartbeat(client: &Client, job: &str, poll: &Heartbeat) -> Result<Steering, C
 
 fn listen(client: &Client, job: &str, mut poll: Heartbeat, inbox: &Inbox) -> Result<(), CallError> {
     while !inbox.is_closed.load(Ordering::Relaxed) {
-        let Steering { cancelled, messages } = heartbeat(client, job, &poll)?;
+        let Steering { cancelled, messages, ceiling } = heartbeat(client, job, &poll)?;
+        if ceiling.is_some() {
+            *inbox.ceiling() = ceiling;
+        }
         poll.after = messages.last().map_or(poll.after, |last| last.seq);
         inbox.messages().extend(messages);
         if cancelled {
