@@ -8,6 +8,7 @@ mod fresh;
 mod learning;
 mod progress;
 mod report;
+mod reviewing;
 mod sandbox;
 mod server;
 mod sources;
@@ -36,6 +37,8 @@ enum Command {
     Agents(agents::Command),
     #[command(flatten)]
     Building(building::Command),
+    /// Review this branch, and report only what a second agent cannot refute
+    Review(reviewing::Args),
     /// Give two new agents one task, with the repository's memory and without, and compare
     Fresh(fresh::Args),
     #[command(flatten)]
@@ -59,6 +62,7 @@ fn main() -> ExitCode {
         Command::Checking(command) => command.run(),
         Command::Agents(command) => command.run(),
         Command::Building(command) => command.run(),
+        Command::Review(args) => reviewing::run(args),
         Command::Fresh(args) => fresh::run(args),
         Command::Sandbox(command) => command.run(),
         Command::Server(command) => command.run(),

@@ -124,8 +124,11 @@ fn details(report: &PhaseReport) -> Vec<String> {
             }
             Evidence::Refusal { lesson, reason } => lines.push(format!("{lesson}: {reason}")),
             Evidence::Checks { checks, .. } => lines.extend(checks.iter().map(check_details)),
-            Evidence::Findings { findings } => {
-                lines.extend(findings.iter().map(|it| format!("{}: {}", it.path, it.problem)));
+            // `reflex review` shows its own in full.
+            Evidence::Review(review) if report.phase == Phase::Review => {
+                let standing = review.findings.iter().filter(|it| it.stands());
+                lines.extend(standing.map(|it| format!("{}: {}", it.place(), it.problem)));
+                lines.extend(review.gaps.iter().cloned());
             }
             Evidence::Tests(tests) if report.phase != Phase::Verify => return test_details(tests),
             Evidence::Memory { paths, .. } => return paths.clone(),

@@ -9,6 +9,7 @@ impl SessionKind {
         ("triage", Self::Triage),
         ("ask", Self::Insights),
         ("insights", Self::Insights),
+        ("review", Self::Review),
         ("learn", Self::Learn),
     ];
 
@@ -33,6 +34,7 @@ impl Task {
             Some(SessionKind::Build) => Self::Build { request, approve_plan },
             Some(SessionKind::Triage) => Self::Triage { request },
             Some(SessionKind::Insights) => Self::Insights { request },
+            Some(SessionKind::Review) => Self::Review { request, revision: None, base: None },
             into => Self::Route { request, approve_plan, into },
         }
     }
@@ -43,6 +45,9 @@ impl Task {
         match self {
             Self::Build { request, approve_plan } => Self::Route { request, approve_plan, into },
             Self::Triage { request } | Self::Insights { request } => {
+                Self::Route { request, approve_plan: PlanApproval::default(), into }
+            }
+            Self::Review { request, revision: None, base: None } => {
                 Self::Route { request, approve_plan: PlanApproval::default(), into }
             }
             other => other,

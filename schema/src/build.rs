@@ -44,24 +44,6 @@ pub struct Breach {
     pub fingerprint: String,
 }
 
-/// Something that a reviewer objects to.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct ReviewFinding {
-    pub severity: Severity,
-    pub path: String,
-    pub line: Option<u32>,
-    /// What is wrong, and what follows from it.
-    pub problem: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Severity {
-    Critical,
-    Major,
-    Minor,
-}
-
 /// A branch that is ready for a human, with its description.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Delivery {

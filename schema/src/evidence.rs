@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Amendment, Attempt, Breach, CheckResult, Delivery, EvalCase, Examples, RegressionTest, Report,
-    ReviewFinding, Sighting, TestComparison, Version,
+    Review, ReviewFinding, Sighting, TestComparison, Version,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -81,9 +81,11 @@ pub enum Evidence {
         checks: Vec<CheckResult>,
         breaches: Vec<Breach>,
     },
+    /// As sessions had them before each was verified.
     Findings {
         findings: Vec<ReviewFinding>,
     },
+    Review(Review),
     Delivery(Delivery),
     Attempt(Attempt),
     /// It becomes the session's report, in place of any earlier one.

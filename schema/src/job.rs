@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    Decision, EventBody, LessonBranch, Message, Proposal, PullHead, Repository, Role, RunnerModel,
-    Task,
+    Decision, EarlierFinding, EventBody, LessonBranch, Message, Proposal, PullHead, Repository,
+    Role, RunnerModel, Task,
 };
 
 /// `POST claim`. The answer is a [`Job`], or 204 when it is time to ask again: a job has arrived,
@@ -52,6 +52,9 @@ pub struct Job<State = Value> {
     /// Where a change of the memory goes, if the repository is on a connected forge.
     #[serde(default)]
     pub lessons: Option<LessonBranch>,
+    /// For a review, what earlier rounds on the same subject have found.
+    #[serde(default)]
+    pub findings: Vec<EarlierFinding>,
     /// The session's last checkpoint.
     pub checkpoint: Option<State>,
     /// The answer to the proposal that the session was waiting on.

@@ -18,6 +18,8 @@ pub enum SessionKind {
     Triage,
     /// Answers a question about code, documents and tickets.
     Insights,
+    /// Judges a change. Only findings that survive refutation count.
+    Review,
     /// A new agent with the repository's memory, beside a control without it.
     Fresh,
     /// A request whose kind or repositories are not known yet. It becomes another kind.
@@ -53,6 +55,7 @@ impl SessionKind {
                 Phase::Monitor,
             ],
             Self::Triage | Self::Insights => &[Phase::Gather, Phase::Investigate, Phase::Report],
+            Self::Review => &[Phase::Gather, Phase::Rules, Phase::Review, Phase::Refute],
             Self::Fresh => &[Phase::ChooseTask, Phase::Control, Phase::WithMemory, Phase::Compare],
             Self::Route => &[Phase::Route],
             Self::Revise => &[Phase::Revise, Phase::Remember],
@@ -84,6 +87,17 @@ pub enum Task {
     },
     Insights {
         request: Message,
+    },
+    Review {
+        /// What the change is for. Without `revision`, its first word is that.
+        #[serde(default)]
+        request: Message,
+        /// A pull request, as `#12` or its address; or a branch, a tag or a commit.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        revision: Option<String>,
+        /// What a branch is meant for. The default branch, if absent.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        base: Option<String>,
     },
     Fresh {
         /// The revision that holds the memory, such as a lesson's branch. The default branch, if absent.
@@ -142,6 +156,7 @@ impl Task {
             Self::Build { .. } => SessionKind::Build,
             Self::Triage { .. } => SessionKind::Triage,
             Self::Insights { .. } => SessionKind::Insights,
+            Self::Review { .. } => SessionKind::Review,
             Self::Fresh { .. } => SessionKind::Fresh,
             Self::Route { .. } => SessionKind::Route,
             Self::Revise { .. } | Self::TendLessons { .. } => SessionKind::Revise,

@@ -75,6 +75,13 @@ export const PERMISSIONS = {
   cancelSession: work(":session"),
   retrySession: work(":session"),
 
+  getRounds: read(":session"),
+  fixFinding: work(":session"),
+  dismissFinding: work(":session"),
+  reopenFinding: work(":session"),
+  getReviewing: read(":repository"),
+  setReviewing: admin,
+
   getMetrics: list,
   getTrends: list,
   listCatches: list,

@@ -3,7 +3,7 @@
 mod answers;
 mod checkout;
 mod host;
-mod interrupt;
+pub mod interrupt;
 mod investigate;
 mod run;
 mod store;

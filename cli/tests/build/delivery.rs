@@ -81,8 +81,9 @@ fn failed_checks_go_back_to_the_agent() {
 #[test]
 fn serious_findings_go_back_once_and_then_to_the_human() {
     let project = shop();
-    let finding = json!({ "severity": "critical", "path": "discount.py", "line": 2, "problem": "It <b>loses</b> a cent." });
+    let finding = json!({ "severity": "critical", "path": "discount.py", "quote": "price * 9 // 10", "problem": "It <b>loses</b> a cent." });
     let objects = json!({ "say": { "findings": [finding] } });
+    let confirms = json!({ "say": { "verdict": "confirmed", "reason": "15 gives 13." } });
     let [write, answer, _] = adds_discount();
     let fails = json!({ "error": "billing" });
     let script = Scripted::new([
@@ -90,8 +91,10 @@ fn serious_findings_go_back_once_and_then_to_the_human() {
         write,
         answer.clone(),
         objects.clone(),
+        confirms.clone(),
         answer,
         objects,
+        confirms,
         fails,
     ]);
     run(&project, &script, &["Add a discount"]).exits(1);
@@ -99,11 +102,23 @@ fn serious_findings_go_back_once_and_then_to_the_human() {
     // Only a review that is finished can clear a finding.
     run(&project, &script, &["--continue"]).exits(1).says("has no credit");
 
-    has(&sent(&script, 4), &["discount.py:2: It <b>loses</b> a cent."]);
+    has(&sent(&script, 5), &["discount.py:2: It <b>loses</b> a cent. 15 gives 13."]);
     has(
         &description(&project),
         &["## Draft", "Critical finding at `discount.py:2`: It \\<b>loses"],
     );
+}
+
+#[test]
+fn a_refuted_finding_does_not_go_back() {
+    let (project, [write, answer, _]) = (shop(), adds_discount());
+    let finding = json!({ "severity": "critical", "path": "discount.py", "quote": "// 10", "problem": "It gives a float." });
+    let objects = json!({ "say": { "findings": [finding] } });
+    let refutes = json!({ "say": { "verdict": "refuted", "reason": "It is an int." } });
+    let script = Scripted::new([small_plan(), write, answer, objects, runs("touch mine"), refutes]);
+    run(&project, &script, &["Add a discount"]).exits(0).says("No serious findings, 1 refuted");
+    assert_eq!(changed_files(&project), "A\tdiscount.py");
+    assert!(!description(&project).contains("a float"));
 }
 
 #[test]

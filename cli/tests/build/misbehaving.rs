@@ -163,8 +163,7 @@ fn many_findings_hide_no_removed_test() {
     project
         .write("test_more.py", "def test_more():\n    assert len('a') == 1\n")
         .commit("More tests");
-    let finding =
-        json!({ "severity": "minor", "path": "a", "line": 1, "problem": "Hm. ".repeat(300) });
+    let finding = json!({ "severity": "minor", "path": "price.py", "quote": "sum", "problem": "Hm. ".repeat(300) });
     let review = json!({ "say": { "findings": vec![finding; 20] } });
     let script = Scripted::new([small_plan(), runs("rm test_more.py"), says(BOAST), review]);
     run(&project, &script, &["Tidy"]).says("test_more` was removed");

@@ -69,7 +69,15 @@ export function Breaches({ breaches }: { breaches: Breach[] }) {
   );
 }
 
-const SEVERITY_TONES: Record<Severity, Tone> = { critical: "bad", major: "warn", minor: "neutral" };
+export const SEVERITY_TONES: Record<Severity, Tone> = {
+  critical: "bad",
+  major: "warn",
+  minor: "neutral",
+};
+
+export function stands({ verdict }: ReviewFinding): boolean {
+  return verdict !== "refuted" && verdict !== "unfounded" && verdict !== "repeated";
+}
 
 export function Findings({ findings }: { findings: ReviewFinding[] }) {
   if (findings.length === 0) return null;

@@ -1,4 +1,5 @@
 import { History, ListChecks } from "lucide-react";
+import { ReviewFindings } from "../review/ReviewFindings";
 import { allEvidence } from "../sessions/log";
 import type { SessionProps } from "../sessions/SessionPage";
 import { Tests } from "../timeline/Tests";
@@ -54,6 +55,9 @@ export function ChecksTab({ log }: SessionProps) {
             <Prose text={review.summary} />
           </p>
           <Findings findings={allEvidence(log, "findings").flatMap(({ findings }) => findings)} />
+          {allEvidence(log, "review").map((found, index) => (
+            <ReviewFindings key={index} review={found} />
+          ))}
         </Section>
       )}
     </div>

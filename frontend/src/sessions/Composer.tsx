@@ -12,13 +12,14 @@ import { NoModelNotice, NoRunnerNotice } from "./SessionNotice";
 import { startSession } from "./start";
 import { KIND_LOOKS } from "./status";
 
-type Kind = "route" | "build" | "triage" | "insights" | "learn" | "fresh";
+type Kind = "route" | "build" | "triage" | "insights" | "review" | "learn" | "fresh";
 
 const KINDS: Choice<Kind>[] = [
   { value: "route", name: "Auto", hint: "Reflex picks the kind from your words." },
   { value: "build", name: "Build", hint: "From a request to a verified branch." },
   { value: "triage", name: "Triage", hint: "Find a bug's cause in logs, tickets and code." },
   { value: "insights", name: "Insights", hint: "Answer a question, with checked citations." },
+  { value: "review", name: "Review", hint: "Findings that survive an attempt to refute them." },
   { value: "learn", name: "Learn", hint: "Turn a correction into a rule." },
   { value: "fresh", name: "Fresh", hint: "With the memory, beside a control." },
 ];
@@ -28,6 +29,7 @@ const PLACEHOLDERS: Record<Kind, string> = {
   build: "What should change?",
   triage: "What is going wrong? Add ticket keys and links.",
   insights: "Ask about the code, its documents or its tickets…",
+  review: "A pull request such as #12, or a branch. Then what it is for, if you like.",
   learn: "What did you tell the agent? You add the two versions next.",
   fresh: "A task for both agents. Leave it empty, and Reflex picks one.",
 };
@@ -63,13 +65,15 @@ export default function Composer({ focused }: { focused: boolean }) {
     hint: description,
   }));
   const picked = wanted.filter((name) => registered.some((repository) => repository.name === name));
-  const takesOne = kind === "learn" || kind === "fresh";
+  const teaches = kind === "learn" || kind === "fresh";
+  const takesOne = teaches || kind === "review";
   const one = picked[0] ?? registered[0]?.name;
 
   async function send(request: Message) {
     const words = request.text || undefined;
     if (kind === "learn") return navigate("/teach", { state: { repository: one, words } });
     if (kind === "fresh") return startSession({ repository: one, task: { kind, request: words } });
+    if (kind === "review") return startSession({ repository: one, task: { kind, request } });
     // With one repository there is nothing to choose between.
     const [repository, ...other_repositories] = registered.length === 1 ? [one!] : picked;
     const task =
@@ -85,7 +89,7 @@ export default function Composer({ focused }: { focused: boolean }) {
         placeholder={PLACEHOLDERS[kind]}
         verb={kind === "learn" ? "Continue" : "Start"}
         draft="composer/text"
-        optional={takesOne}
+        optional={teaches}
         textOnly={takesOne}
         send={send}
       >
@@ -126,7 +130,7 @@ export default function Composer({ focused }: { focused: boolean }) {
         )}
       </MessageBox>
       <NoRunnerNotice />
-      {!takesOne && <NoModelNotice />}
+      {!teaches && <NoModelNotice />}
     </>
   );
 }

@@ -31,6 +31,7 @@ const VIEWS: Record<SessionKind, () => Promise<{ default: ComponentType<SessionP
   route: build,
   triage: investigation,
   insights: investigation,
+  review: () => import("../review/ReviewSession"),
   fresh,
   learn,
   revise: learn,

@@ -4,6 +4,7 @@ import { useState } from "react";
 import { useMember } from "../access/member";
 import { repositoriesQuery } from "../api/queries";
 import type { Repository } from "../api/schema";
+import { AutomaticReview } from "../review/AutomaticReview";
 import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 import { Loaded } from "../ui/Loaded";
@@ -71,6 +72,7 @@ function Row({ repository, editable }: { repository: Repository; editable: boole
           />
         )}
       </div>
+      {editing && <AutomaticReview repository={repository} />}
       {editing && <RepositoryForm repository={repository} onSaved={() => setEditing(false)} />}
     </li>
   );

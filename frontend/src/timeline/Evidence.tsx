@@ -1,7 +1,7 @@
 import { ShieldX } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Evidence, PhaseReport } from "../api/schema";
-import { Checks, Findings } from "../build/Checks";
+import { Checks, Findings, stands } from "../build/Checks";
 import { Delivery } from "../build/Delivery";
 import { Code } from "../code/Code";
 import { Attempt } from "../fresh/Attempt";
@@ -116,6 +116,8 @@ export function EvidenceItem({ item }: { item: Evidence }): NonNullable<ReactNod
       return <Checks {...item} />;
     case "findings":
       return <Findings {...item} />;
+    case "review":
+      return <Findings findings={item.findings.filter(stands)} />;
     case "delivery":
       return <Delivery delivery={item} />;
     case "report":

@@ -26,6 +26,7 @@ const PURPOSES: Record<Phase, string> = {
   implement: "Make the change in a sandbox",
   verify: "Lint, types, tests and learned rules",
   review: "Read the diff as a reviewer would",
+  refute: "Try to prove each serious finding wrong",
   prepare: "Push the branch with its evidence",
   monitor: "Follow the branch's checks",
   gather: "Opens the code, and fetches the tickets and links in the request.",

@@ -19,6 +19,7 @@ mod page;
 mod payload;
 pub mod ports;
 mod repositories;
+mod reviews;
 mod routes;
 mod rules;
 mod secrets;

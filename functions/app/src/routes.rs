@@ -12,6 +12,7 @@ use tower::ServiceExt;
 
 use crate::access::{accounts, audit, github, invitations, members, runners, sign_in, tokens};
 use crate::metrics::{branches, budgets, catches, counts, spending, trends};
+use crate::reviews::{findings, rounds, setting};
 use crate::web::{self, Site, Unread};
 use crate::{
     App, Error, Result, demo, forge, hooks, jobs, outbox, repositories, rules, sessions, slack,
@@ -61,6 +62,11 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
         .route("/sources", get(crate::sources::list))
         .route("/sources/test", post(crate::sources::test))
         .route("/runner/sources", post(crate::sources::report))
+        .route("/sessions/{id}/rounds", get(rounds::get))
+        .route("/sessions/{id}/findings/{finding}/fix", post(findings::fix))
+        .route("/sessions/{id}/findings/{finding}/dismiss", post(findings::dismiss))
+        .route("/sessions/{id}/findings/{finding}/reopen", post(findings::reopen))
+        .route("/repositories/{id}/reviewing", get(setting::get).put(setting::set))
         .route("/rules", get(rules::list))
         .route("/metrics", get(counts::get))
         .route("/metrics/trends", get(trends::get))

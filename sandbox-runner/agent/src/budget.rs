@@ -77,6 +77,27 @@ impl Spent {
         }
     }
 
+    /// What has been added since `earlier`.
+    pub fn since(&self, earlier: &Self) -> Self {
+        Self {
+            turns: self.turns - earlier.turns,
+            usage: Usage {
+                input: self.usage.input - earlier.usage.input,
+                cache_read: self.usage.cache_read - earlier.usage.cache_read,
+                cache_write: self.usage.cache_write - earlier.usage.cache_write,
+                output: self.usage.output - earlier.usage.output,
+            },
+            estimated: self.estimated,
+            time: self.time - earlier.time,
+            priced_usd: self.priced_usd - earlier.priced_usd,
+            unpriced_turns: self.unpriced_turns - earlier.unpriced_turns,
+        }
+    }
+
+    fn budgeted_tokens(&self) -> u64 {
+        self.usage.total() - self.usage.cache_read + self.usage.cache_read / 10
+    }
+
     /// The whole cost, if every price is known.
     pub fn usd(&self) -> Option<f64> {
         (self.unpriced_turns == 0).then_some(self.priced_usd)
@@ -139,11 +160,15 @@ impl Default for Budget {
 }
 
 impl Budget {
+    /// Of the tokens or of the cost, whichever is more. 1 is all of it.
+    pub fn share_used_by(&self, spent: &Spent) -> f64 {
+        (spent.budgeted_tokens() as f64 / self.tokens as f64).max(spent.priced_usd / self.usd)
+    }
+
     pub(crate) fn reached_by(&self, spent: &Spent) -> Option<Limit> {
-        let tokens = spent.usage.total() - spent.usage.cache_read + spent.usage.cache_read / 10;
         let limits = [
             (spent.turns >= self.turns, Limit::Turns(self.turns)),
-            (tokens >= self.tokens, Limit::Tokens(self.tokens)),
+            (spent.budgeted_tokens() >= self.tokens, Limit::Tokens(self.tokens)),
             (spent.priced_usd >= self.usd, Limit::Usd(self.usd)),
         ];
         limits.into_iter().find_map(|(reached, limit)| reached.then_some(limit))

@@ -6,7 +6,7 @@ use std::time::Duration;
 use std::{env, fs, io};
 
 use etcetera::base_strategy::{BaseStrategy, Xdg};
-use reflex_schema::{Phase, SessionKind};
+use reflex_schema::{Phase, Reviewer, SessionKind};
 use reqwest::Url;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IntoDeserializer};
@@ -102,8 +102,24 @@ impl Settings {
 
     /// The model for a phase. There is none unless one was chosen: a key alone chooses nothing.
     pub fn model(&self, kind: SessionKind, phase: Phase) -> Result<Option<Model>> {
+        self.chosen(kind, self.file.choice(kind, phase))
+    }
+
+    /// The model for a role in a review, which is a session of `kind` or a phase of one.
+    pub fn reviewer(&self, kind: SessionKind, role: Reviewer) -> Result<Option<Model>> {
+        let is_phase_lead = kind != SessionKind::Review && role == Reviewer::Lead;
+        let own = self.file.choice_for(role).filter(|_| !is_phase_lead);
+        let phase = if (kind, role) == (SessionKind::Review, Reviewer::Verifier) {
+            Phase::Refute
+        } else {
+            Phase::Review
+        };
+        self.chosen(kind, own.or(self.file.choice(kind, phase)))
+    }
+
+    fn chosen(&self, kind: SessionKind, choice: Option<&str>) -> Result<Option<Model>> {
         let overriding = self.variable("REFLEX_MODEL");
-        let name = match overriding.as_deref().or(self.file.choice(kind, phase)) {
+        let name = match overriding.as_deref().or(choice) {
             None | Some(NONE) => return Ok(None),
             Some("openai") if kind == SessionKind::Route => OPENAI_CHEAP,
             Some(name) => name,
@@ -196,6 +212,10 @@ impl File {
                 Choice::ByPhase(phases) => {
                     let kind: SessionKind = from_key(kind)?;
                     for key in phases.keys().filter(|&key| key != DEFAULT) {
+                        if kind == SessionKind::Review && from_key::<Phase>(key).is_err() {
+                            from_key::<Reviewer>(key)?;
+                            continue;
+                        }
                         if !kind.phases().contains(&from_key(key)?) {
                             return Err(format!("under [use], a {kind:?} session has no `{key}`"));
                         }
@@ -248,6 +268,11 @@ impl File {
             }
         });
         name.map(String::as_str)
+    }
+
+    fn choice_for(&self, role: Reviewer) -> Option<&str> {
+        let Choice::ByPhase(roles) = self.choices.get("review")? else { return None };
+        roles.iter().find(|(key, _)| from_key(key) == Ok(role)).map(|(_, name)| name.as_str())
     }
 
     /// A provider of the user's own keeps its name.

@@ -15,6 +15,7 @@ pub mod investigate;
 pub mod learn;
 mod pull_check;
 mod read;
+pub mod review;
 mod revise;
 pub mod route;
 pub mod runner;

@@ -2,6 +2,7 @@
 
 mod access;
 mod builder;
+mod review;
 mod triggers;
 
 use serde_json::Value;
@@ -19,6 +20,7 @@ pub fn generate() -> Value {
     access::describe(&mut api);
     work(&mut api);
     sessions(&mut api);
+    review::describe(&mut api);
     metrics(&mut api);
     forges(&mut api);
     triggers::slack(&mut api);

@@ -62,6 +62,10 @@ export const ROUTES = {
     repo.issues
       .filter((it) => !(Date.parse(it.updated_at) < Date.parse(query.get("since"))))
       .map((it) => ({ ...it, ...(it.branch && { pull_request: {} }) })),
+  [`GET ${REPO}/issues/{issue_number}`]: ({ repo, issue_number }) => {
+    const issue = found(repo.issues[issue_number - 1]);
+    return { ...issue, ...(issue.branch && { pull_request: {} }) };
+  },
   [`GET ${REPO}/issues/{issue_number}/comments`]: ({ repo, issue_number }) =>
     repo.comments.filter((it) => it.number === Number(issue_number) && !it.path),
   [`POST ${REPO}/issues/{issue_number}/comments`]: ({ repo, issue_number, body, user }) =>

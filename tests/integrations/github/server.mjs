@@ -12,9 +12,10 @@ import { buffer } from "node:stream/consumers";
 import { operation } from "./contract.mjs";
 import { OAuth } from "./oauth.mjs";
 import { Repository } from "./repository.mjs";
+import { answerOnThreads, REVIEW_ROUTES } from "./reviews.mjs";
 import { APP_ROUTES, Refusal, ROUTES } from "./routes.mjs";
 
-const OPERATIONS = Object.entries({ ...APP_ROUTES, ...ROUTES }).map(([route, handle]) => ({
+const OPERATIONS = Object.entries({ ...APP_ROUTES, ...ROUTES, ...REVIEW_ROUTES }).map(([route, handle]) => ({
   ...operation(route),
   route,
   handle,
@@ -111,7 +112,7 @@ export class FakeGitHub {
     called.checkRequest(url.searchParams, body);
     this.calls.push({ route: called.route, at: Date.now() });
     const parameters = called.pattern.exec(path).groups ?? {};
-    const user = called.route in ROUTES ? this.#user(request, parameters.repo) : undefined;
+    const user = called.route in APP_ROUTES ? undefined : this.#user(request, parameters.repo);
     if (!user && !parameters.code) this.#checkJwt(request);
     const repo = this.repositories.get(parameters.repo);
     if (parameters.repo && !repo) throw new Refusal(404, "Not Found");
@@ -129,8 +130,9 @@ export class FakeGitHub {
   }
 
   #graphql(request, { query, variables }) {
-    const [name, number] = variables.id.split("/");
+    const [name, number] = variables.id?.split("/") ?? [variables.name];
     this.#user(request, name);
+    if (/reviewThread/i.test(query)) return { body: { data: answerOnThreads(this.repositories.get(name), query, variables) } };
     const [, verb] = /^mutation\(\$id: ID!\) \{ (\w+)\(input: \{ pullRequestId: \$id \}\)/.exec(query);
     const draft = { convertPullRequestToDraft: true, markPullRequestReadyForReview: false }[verb];
     assert.notEqual(draft, undefined, `the fake has no ${verb}`);

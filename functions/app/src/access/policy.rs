@@ -20,6 +20,8 @@ pub enum Action<'a> {
     Decide,
     DecideOnOthersPlan,
     DecideOnLessons,
+    /// Have the code of a fork run.
+    Vouch,
     ReportCatches,
     /// One's own tokens and linked accounts.
     ManageOwnTokens,
@@ -50,6 +52,7 @@ impl Principal {
             (_, StartSession | Steer) => (Role::Contributor, &[Work]),
             (_, Decide) => (Role::Contributor, &[Work, Approve]),
             (_, DecideOnOthersPlan) => (Role::Maintainer, &[Work, Approve]),
+            (_, Vouch) => (Role::Maintainer, &[Work]),
             (_, DecideOnLessons) => (Role::Maintainer, &[Approve]),
             (Nature::Visitor, _) => {
                 return refuse("The public demo leaves this out. Run Reflex yourself to try it.");

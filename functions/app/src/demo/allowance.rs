@@ -27,7 +27,7 @@ impl App {
         if !self.config.is_demo() {
             return Ok(());
         }
-        if task.kind().takes_messages() {
+        if task.kind().takes_messages() || matches!(task, Task::Review { .. }) {
             return Err(Error::Forbidden(
                 "The public demo has no model, so it cannot build. Run Reflex with a key of your own.",
             ));

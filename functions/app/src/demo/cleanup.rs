@@ -15,6 +15,8 @@ const WORK: &[&str] = &[
     "messages",
     "events",
     "jobs",
+    "findings",
+    "review_rounds",
     "heads",
     "offers",
     "lesson_pulls",

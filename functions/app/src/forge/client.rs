@@ -126,7 +126,7 @@ impl Client<'_> {
         Error::RateLimited { message, retry_seconds }
     }
 
-    fn read<T: DeserializeOwned>(&self, path: &str, response: &Response<Vec<u8>>) -> Result<T> {
+    pub fn read<T: DeserializeOwned>(&self, path: &str, response: &Response<Vec<u8>>) -> Result<T> {
         let (forge, status) = (self.forge.kind.title(), response.status());
         let path = path.split('?').next().unwrap_or_default();
         let fault = if status.is_success() {

@@ -89,6 +89,7 @@ impl Remote<'_> {
                 in_reply_to_id: None,
                 path: None,
                 diff_hunk: None,
+                html_url: None,
             })
         };
         Ok(self.submitted_reviews(number).await?.into_iter().filter_map(summary).collect())

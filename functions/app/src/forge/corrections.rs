@@ -40,7 +40,7 @@ impl Amended {
         let task = Task::Learn { correction: Correction { versions, words: Some(words) } };
         let new =
             NewSession { parent: Some(self.found_by), ..NewSession::on(&repository.id, task) };
-        match teach(app, &attempt.workspace, new, &self.pull, attempt.settle(app.now())).await {
+        match teach(app, &attempt.workspace, new, &self.pull, |_| attempt.settle(app.now())).await {
             Err(spent @ (Error::OverBudget(_) | Error::QueueFull(_))) => {
                 Err(Error::RateLimited { message: spent.to_string(), retry_seconds: 3600 })
             }
@@ -82,11 +82,11 @@ pub async fn teach(
     workspace: &str,
     new: NewSession,
     pull: &PullHead,
-    also: Vec<Statement>,
+    also: impl FnOnce(&str) -> Vec<Statement>,
 ) -> Result<()> {
     let title = format!("Correction in #{}: {}", pull.number, pull.title);
     let also =
-        |id: &str| [also, vec![heads::attach(id, pull), sessions::unlist(id, &title)]].concat();
+        |id: &str| [also(id), vec![heads::attach(id, pull), sessions::unlist(id, &title)]].concat();
     sessions::start(app, &app.itself(workspace), new, also).await.map(drop)
 }
 

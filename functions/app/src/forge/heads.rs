@@ -160,5 +160,6 @@ pub async fn tend_head(app: &App, attempt: &Attempt, at: &Conversation) -> Resul
     let remote = link.open(app).await?;
     let head = Head::read(&remote, &repository, at.number).await?;
     app.batch(vec![head.record(), lessons::look_if(&repository.id, at.number, app.now())]).await?;
-    checking::advance(&head, attempt).await
+    checking::advance(&head, attempt).await?;
+    super::review::look(&head, attempt).await
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::heads::Head;
 use super::markup::{OWN, Visible, is_invisible, quoted};
 use super::orders::Order;
-use super::{Conversation, Remote, addressee};
+use super::{Conversation, Remote, addressee, review};
 use crate::access::{Account, Action, Caller};
 use crate::outbox::{Attempt, Effect};
 use crate::threads::{Command, Place, Reply, Seen};
@@ -85,6 +85,9 @@ impl Mention {
         repository: &Repository,
         words: &str,
     ) -> Result<bool> {
+        if review::answer(self, remote, attempt, (caller, repository), words).await? {
+            return Ok(true);
+        }
         let Some(order) = Order::parse(words).filter(|_| self.is_pull) else { return Ok(false) };
         let head = Head::read(remote, repository, self.conversation.number).await?;
         let member = caller.clone().may(Action::StartSession)?;

@@ -55,6 +55,7 @@ pub struct Comment {
     pub in_reply_to_id: Option<i64>,
     pub path: Option<String>,
     pub diff_hunk: Option<String>,
+    pub html_url: Option<String>,
 }
 
 impl Comment {

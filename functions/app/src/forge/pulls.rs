@@ -32,6 +32,7 @@ pub struct Pull {
     pub merged_by: Option<Account>,
     /// Gitea's. Its `base` is at the branch's tip, even after a merge.
     pub merge_base: Option<String>,
+    pub updated_at: Option<String>,
     state: String,
     closed_at: Option<String>,
     node_id: Option<String>,

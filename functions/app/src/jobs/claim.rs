@@ -146,7 +146,9 @@ async fn lease(
         Some(repository) => Some(app.lesson_branch(&repository.id, work.pull.is_some()).await?),
         None => None,
     };
+    let task = app.load(&work.task).await?;
     Ok(Some(Job {
+        findings: app.earlier_findings(&session_id, &task).await?,
         lessons,
         pull: work.pull,
         linked: repositories.iter().filter(is_linked).map(|it| it.id.clone()).collect(),
@@ -157,7 +159,7 @@ async fn lease(
         title: work.title,
         role: starter.map(|starter| starter.role_in(&audience)).unwrap_or_default(),
         repositories,
-        task: app.load(&work.task).await?,
+        task,
         checkpoint: app.load_optional(work.checkpoint.as_ref()).await?,
         decision: app.load_optional(work.decision.as_ref()).await?,
         proposal: app.load_optional(work.plan.as_ref()).await?,

@@ -13,6 +13,7 @@ use crate::db::{only, sql};
 use crate::forge::{lessons, offers};
 use crate::metrics::branches;
 use crate::ports::Statement;
+use crate::reviews::rounds;
 use crate::rules::{self, Approval};
 use crate::sessions::{self, log, search, task};
 use crate::web::{Input, Path};
@@ -119,7 +120,13 @@ pub(super) fn conclude(
         Some(speaker) if lease.last_message > lease.cancelled_after.unwrap_or(heard) => {
             app.enqueue(&lease.session_id, speaker, None, summary.as_deref())
         }
-        _ => log::change_status(&lease.session_id, status, summary.as_deref(), app.now()),
+        _ => {
+            let (session, now) = (&lease.session_id, app.now());
+            let mut statements = log::change_status(session, status, summary.as_deref(), now)?;
+            statements
+                .extend((lease.kind == SessionKind::Review).then(|| rounds::tend(session, now)));
+            Ok(statements)
+        }
     }
 }
 
@@ -193,7 +200,13 @@ async fn route(
         permitted.then_some(()).ok_or_else(|| Error::Invalid(refusal.into()))
     };
     let repositories = app.repositories_for(workspace, kind, repositories, permit).await?;
-    let title = match title.trim().lines().next() {
+    let round = match starter.filter(|_| kind == SessionKind::Review) {
+        Some(it) => {
+            app.open_round(&it.may(Action::StartSession)?, &repositories, &mut task).await?
+        }
+        None => None,
+    };
+    let title = match title.trim().lines().next().filter(|_| round.is_none()) {
         Some(line) => text::shorten(line, task::MAX_TITLE),
         None => task::title(&task),
     };
@@ -216,6 +229,7 @@ async fn route(
         log::append(session, &routed, app.now()),
     ];
     statements.extend(sessions::assign(session, &repositories));
+    statements.extend(round.into_iter().flat_map(|round| round.statements(session, app.now())));
     statements.extend(app.enqueue(session, &lease.created_by, None, None)?);
     Ok(statements)
 }

@@ -9,6 +9,7 @@ use crate::access::{Action, Caller};
 use crate::db::sql;
 use crate::metrics::{Account, branches, catches, spending};
 use crate::ports::Statement;
+use crate::reviews::rounds;
 use crate::sessions::{log, report};
 use crate::web::{Input, Path};
 use crate::{App, Error, Result, threads};
@@ -43,6 +44,7 @@ pub async fn add_events(
         let mut statements = log::append_all(&lease.session_id, &bodies, app.now());
         statements.extend(count(&lease.account(app.now()), new));
         statements.extend(report::record(&app, &lease.workspace_id, &lease.session_id, new).await?);
+        statements.extend(rounds::record(&lease.session_id, new, app.now()));
         let pulls = app.ask_for_pulls(&lease.workspace_id, &lease.session_id, new).await?;
         let has_delivered = !pulls.is_empty();
         statements.extend(pulls);

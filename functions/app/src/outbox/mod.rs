@@ -46,6 +46,11 @@ pub enum Effect {
     Head(forge::Conversation),
     Verdict(Box<forge::Verdict>),
     Amended(Box<forge::Amended>),
+    /// Posts a pull request's reviews, and keeps their comments current.
+    Review {
+        repository: String,
+        pull: i64,
+    },
     /// Keeps a repository's pull request of lessons.
     Lessons {
         repository: String,
@@ -75,6 +80,9 @@ impl Effect {
             Self::Head(pull) => forge::tend_head(app, attempt, &pull).await.map(|()| None),
             Self::Verdict(verdict) => verdict.send(app, &attempt.workspace).await.map(|()| None),
             Self::Amended(amended) => amended.learn(app, attempt).await.map(|()| None),
+            Self::Review { repository, pull } => {
+                forge::review::tend(app, attempt, &repository, pull).await
+            }
             Self::Lessons { repository } => forge::lessons::tend(app, attempt, &repository).await,
         }
     }

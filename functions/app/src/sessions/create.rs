@@ -60,6 +60,7 @@ pub async fn start(
         member.check_session(Action::Read, audience).map_err(unknown)?;
     }
     app.admit(member, task.kind(), &repositories).await?;
+    let round = app.open_round(member, &repositories, &mut task).await?;
 
     let (id, title) = (app.new_id("session"), task::title(&task));
     let stored = app.store(&member.workspace, &task).await?;
@@ -93,12 +94,17 @@ pub async fn start(
     ];
     statements.extend(assign(&id, &repositories));
     statements.extend(app.enqueue(&id, &member.id, None, None)?);
+    let is_round = round.is_some();
+    statements.extend(round.into_iter().flat_map(|round| round.statements(&id, app.now())));
     statements.extend(also(&id));
     if !app.batch_if(has_room, statements).await? {
         app.discard(&stored).await;
         return Err(no_room);
     }
     app.wake_runners(&member.workspace).await;
+    if is_round {
+        app.wake_outbox();
+    }
     app.session(&member.workspace, &id).await
 }
 

@@ -8,6 +8,7 @@ use reflex_schema::{
     MAX_STATEMENT_CHARS, Message, RuleChange, SessionKind, Task, Versions,
 };
 
+use crate::reviews::rounds::pull_number;
 use crate::{Error, Result, text};
 
 const MAX_FILES: usize = 1000;
@@ -36,6 +37,7 @@ pub fn tidy(task: &mut Task) -> Result<()> {
         } => invalid("`into` must be a kind that people ask for, such as `build`, or absent."),
         Task::Build { request, .. } | Task::Route { request, .. } => tidy_message(request),
         Task::Triage { request } | Task::Insights { request } => tidy_message(request),
+        Task::Review { request, revision, base } => tidy_review(request, revision, base),
         Task::Fresh { memory, request } => {
             tidy_revisions("memory", memory)?;
             text::optional_prose("request", request, MAX_REQUEST_CHARS)
@@ -89,6 +91,37 @@ pub fn tidy_image(image: &mut Image) -> Result<()> {
     };
     image.media_type = media_type.into();
     Ok(())
+}
+
+fn tidy_review(
+    request: &mut Message,
+    revision: &mut Option<String>,
+    base: &mut Option<String>,
+) -> Result<()> {
+    let mut words = text::prose("text", &request.text, MAX_REQUEST_CHARS)?;
+    if revision.is_none() {
+        let (first, rest) = words.split_once(char::is_whitespace).unwrap_or((&words, ""));
+        *revision =
+            Some(first.trim_end_matches([',', ':', '.']).trim_matches(['`', '<', '>']).into());
+        words = rest.trim_start().to_owned();
+    }
+    request.text = words;
+    let revision = revision.get_or_insert_default();
+    if revision.trim().is_empty() {
+        return invalid("Say what to review: a pull request such as #12, a branch or a commit.");
+    } else if !request.images.is_empty() {
+        return invalid("A review takes no images. Say in words what the change is for.");
+    }
+    *revision = text::line("revision", revision, 500)?.to_owned();
+    match pull_number(revision) {
+        Some(_) if base.is_some() => invalid("A pull request has its own base. Leave `base` out."),
+        Some(_) => Ok(()),
+        // A fork's code is reviewed only as a pull request, where its author's rights are known.
+        None if revision.contains("pull/") && revision.starts_with("refs/") => {
+            invalid("Name a pull request by its number, such as #12.")
+        }
+        None => tidy_revisions("revision", [revision]).and(tidy_revisions("base", base)),
+    }
 }
 
 fn tidy_correction(correction: &mut Correction) -> Result<()> {
@@ -199,6 +232,7 @@ pub fn words(task: &Task) -> Option<&str> {
         Task::Learn { correction } => correction.words.as_deref(),
         Task::Build { request, .. } | Task::Route { request, .. } => Some(&request.text),
         Task::Triage { request } | Task::Insights { request } => Some(&request.text),
+        Task::Review { request, .. } => Some(&request.text),
         Task::Fresh { request, .. } => request.as_deref(),
         Task::FalseAlarm { alarm, .. } => alarm.words.as_deref(),
         Task::Revise { .. } | Task::Read { .. } => None,
@@ -218,6 +252,9 @@ pub fn title(task: &Task) -> String {
         (Task::FalseAlarm { rule, alarm, .. }, _) => {
             format!("False alarm of {rule} in {}", alarm.path)
         }
+        (Task::Review { revision: Some(revision), .. }, _) if pull_number(revision).is_none() => {
+            format!("Review {revision}")
+        }
         (_, Some(first_line)) => first_line.to_owned(),
         (Task::Learn { correction }, None) => match &correction.versions {
             Versions::Revisions { before, after, .. } => {
@@ -230,6 +267,7 @@ pub fn title(task: &Task) -> String {
         },
         (Task::Build { .. } | Task::Route { .. }, None) => "A request in images".into(),
         (Task::Triage { .. } | Task::Insights { .. }, None) => "A question in images".into(),
+        (Task::Review { .. }, None) => "A review".into(),
         (Task::Fresh { .. }, None) => "A fresh agent, with and without the memory".into(),
         (Task::Revise { rule, change: RuleChange::Edit { .. }, .. }, None) => {
             format!("Edit {rule}")

@@ -14,6 +14,7 @@ use crate::environment::{Environment, Focus};
 use crate::{Host, Workspace};
 
 /// One repository, as an agent is to find it.
+#[derive(Clone, Copy)]
 pub(crate) struct Start<'a> {
     pub name: &'a str,
     /// Its authority is `base`.

@@ -3,9 +3,9 @@
 use reflex_agent::one_line;
 use reflex_rules::markdown::{as_text, code_span};
 use reflex_rules::memory::is_memory_path;
-use reflex_schema::{Breach, CheckKind, Outcome, TestChange, TestComparison};
+use reflex_schema::{Breach, CheckKind, Outcome, ReviewFinding, TestChange, TestComparison};
 
-use super::review::{self, Review};
+use super::review::Review;
 use super::session::Change;
 use super::verify::Verdict;
 use crate::timeline::count;
@@ -94,7 +94,7 @@ fn gate(change: &Change, verdict: &Verdict) -> Vec<String> {
 fn gaps(verdict: &Verdict, review: &Review) -> Vec<String> {
     let is_tested = verdict.checks.iter().any(|check| check.kind == CheckKind::Tests);
     let untested = (!is_tested).then(|| "No tests cover the changed files.".to_owned());
-    let unread = review.gap.iter().map(|gap| format!("The review is incomplete. {gap}."));
+    let unread = review.gaps.iter().map(|gap| format!("The review is incomplete. {gap}."));
     let not_run =
         verdict.with(Outcome::NotRun).map(|it| format!("{} did not run: {}", it.name, it.summary));
     unread
@@ -114,10 +114,17 @@ fn rules(verdict: &Verdict) -> Vec<String> {
 }
 
 fn findings(review: &Review) -> Vec<String> {
-    let line = |finding| {
-        let place = code_span(&one_line(&review::place(finding), LINE_CHARS));
+    let unmet = review.unmet.iter().map(|it| {
+        format!(
+            "Not met: {}",
+            as_text(&one_line(&format!("{} ({})", it.text, it.reason), LINE_CHARS))
+        )
+    });
+    let line = |finding: &ReviewFinding| {
+        let place = code_span(&one_line(&finding.place(), LINE_CHARS));
         let problem = as_text(&one_line(&finding.problem, LINE_CHARS));
         format!("{:?} finding at {place}: {problem}", finding.severity)
     };
-    review.findings.iter().map(line).collect()
+    let (serious, minor): (Vec<_>, Vec<_>) = review.findings.iter().partition(|it| it.is_serious());
+    serious.into_iter().map(line).chain(unmet).chain(minor.into_iter().map(line)).collect()
 }

@@ -8,7 +8,7 @@ use super::branch::Line;
 use super::concerns;
 use super::description::Description;
 use super::implement::{Attempt, UNFINISHED};
-use super::review::{self, Review};
+use super::review::Review;
 use super::session::Session;
 use super::verify::Verdict;
 use crate::Push;
@@ -120,7 +120,7 @@ fn draft_reasons(Found { attempt, verdicts, review }: &Found) -> Vec<String> {
     });
     let critical = review.findings.iter().filter(|it| it.severity == Severity::Critical);
     let critical =
-        critical.map(|it| format!("The review has a critical finding at {}", review::place(it)));
+        critical.map(|it| format!("The review has a critical finding at {}", it.place()));
     unfinished.chain(red).chain(critical).map(|reason| one_line(&reason, REASON_CHARS)).collect()
 }
 

@@ -126,17 +126,17 @@ impl<'a> Reporter<'a> {
     }
 
     fn report_cost(&self, now: Spent) {
-        let before = self.reported.replace(now);
+        let new = now.since(&self.reported.replace(now));
         let usage = Usage {
-            turns: now.turns - before.turns,
-            input_tokens: now.usage.input - before.usage.input,
-            cache_read_tokens: now.usage.cache_read - before.usage.cache_read,
-            cache_write_tokens: now.usage.cache_write - before.usage.cache_write,
-            output_tokens: now.usage.output - before.usage.output,
-            estimated: now.estimated,
-            duration_ms: (now.time.as_millis() - before.time.as_millis()) as u64,
-            usd: now.priced_usd - before.priced_usd,
-            unpriced_turns: now.unpriced_turns - before.unpriced_turns,
+            turns: new.turns,
+            input_tokens: new.usage.input,
+            cache_read_tokens: new.usage.cache_read,
+            cache_write_tokens: new.usage.cache_write,
+            output_tokens: new.usage.output,
+            estimated: new.estimated,
+            duration_ms: new.time.as_millis() as u64,
+            usd: new.priced_usd,
+            unpriced_turns: new.unpriced_turns,
         };
         self.host.emit(EventBody::Spent { phase: self.phase, model: self.model.clone(), usage });
     }

@@ -1,34 +1,29 @@
-//! Review: a second model reads the change, and none of the author's reasoning.
-
-use std::fmt::Write;
+//! Review: other models read the change, and none of the author's reasoning.
 
 use anyhow::Result;
-use reflex_agent::{Error, Work};
-use reflex_schema::{Evidence, Outcome, Phase, ReviewFinding, Severity};
-use schemars::JsonSchema;
-use serde::Deserialize;
+use reflex_agent::Work;
+use reflex_schema::{Criterion, Evidence, Outcome, Phase, ReviewFinding, SessionKind};
 
+use super::bench::Start;
 use super::implement::Attempt;
 use super::session::Session;
 use super::verify::Verdict;
-use crate::timeline::{Finding, count};
+use crate::context;
+use crate::review::change::{Change, Subject};
+use crate::review::outcome;
+use crate::review::panel::{Brief, Panel};
+use crate::timeline::Finding;
 
-const ROLE: (Phase, &str) = (Phase::Review, include_str!("prompts/review.md"));
 const REVISE: &str = include_str!("prompts/revise.md");
-const LISTED_FILES: usize = 200;
 
 pub(super) struct Review {
+    /// Those that nothing has spoken against.
     pub findings: Vec<ReviewFinding>,
+    pub unmet: Vec<Criterion>,
     /// Why it is not a review of the whole change.
-    pub gap: Option<String>,
+    pub gaps: Vec<String>,
     /// Whether the findings are about the change as it is now.
     is_new: bool,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Answer {
-    #[schemars(length(max = 20))]
-    findings: Vec<ReviewFinding>,
 }
 
 pub(super) fn run(
@@ -38,86 +33,77 @@ pub(super) fn run(
     author: &mut Work,
 ) -> Result<(Finding, Review)> {
     let not_run = |reason: &str| {
-        let findings = session.state().findings.clone();
-        Ok((
-            Finding::not_run(reason),
-            Review { findings, gap: Some(reason.to_owned()), is_new: false },
-        ))
+        let (findings, gaps) = (session.state().findings.clone(), vec![reason.to_owned()]);
+        Ok((Finding::not_run(reason), Review { findings, unmet: Vec::new(), gaps, is_new: false }))
     };
     let is_red = |verdict: &Verdict| verdict.with(Outcome::Failed).any(|it| !it.failed_on_base);
     if attempt.stopped.is_some() || verdicts.iter().any(is_red) {
         return not_run("The work is a draft");
     }
-    let Some(model) = session.request.model(Phase::Review)? else {
+    if session.request.model(Phase::Review)?.is_none() {
         return not_run("No model is chosen for review");
-    };
-
-    let (briefing, unshown) = briefing(session, verdicts)?;
-    // One budget covers both of them.
-    let mut work = Work { spent: author.spent, ..Work::on(briefing) };
-    let answer = session.with_agent(ROLE, &model, &mut work, |agent, _, work| agent.ask(work));
-    author.spent = work.spent;
-    let mut findings = match answer {
-        Ok(Answer { findings }) => findings,
-        Err(error @ (Error::Cancelled | Error::Host(_))) => return Err(error.into()),
-        // Verified work is not thrown away for want of a review.
-        Err(error) => return not_run(&error.to_string()),
-    };
-    for finding in &mut findings {
-        finding.problem = session.bench.secrets().redact(&finding.problem);
     }
-    findings.sort_by_key(|finding| finding.severity as u8);
+
+    let changes = session.changes();
+    let subjects = changes.iter().map(|(line, change)| Subject {
+        start: Start { tree: &change.tree, ..line.start() },
+        before: &line.base_tree,
+    });
+    let subjects: Vec<_> = subjects.collect();
+    let intent = {
+        let state = session.state();
+        let asked = state.requests.iter().map(String::as_str).chain(context::briefings(author));
+        format!("{}\n\n## The plan\n\n{}", asked.collect::<Vec<_>>().join("\n\n"), state.plan)
+    };
+    let checks = verdicts.iter().flat_map(|verdict| {
+        let place = &verdict.repository;
+        verdict.checks.iter().map(move |it| format!("- {} ({place}): {}\n", it.name, it.summary))
+    });
+    let (change, checks) = (Change::read(&subjects)?, checks.collect::<String>());
+    let brief = Brief {
+        kind: SessionKind::Build,
+        models: session.request.models,
+        change: &change,
+        commit: "",
+        intent: &intent,
+        confidential: "",
+        checks: &checks,
+        earlier: &[],
+        bench: session.bench,
+        spent: author.spent,
+    };
+    let mut panel = Panel::new(session.timeline.host, brief)?;
+    let judged = panel.examine().and_then(|()| panel.refute(Phase::Review));
+    let has_lost_a_reviewer = panel.has_lost_a_reviewer;
+    let (review, spent) = panel.finish();
+    author.spent = spent;
+    judged?;
+    // Verified work is not thrown away for want of a review.
+    if review.files_read == 0 && !review.gaps.is_empty() && review.findings.is_empty() {
+        return not_run(&review.gaps.join(". "));
+    }
+
+    let mut findings: Vec<_> = review.findings.iter().filter(|it| it.stands()).cloned().collect();
+    if has_lost_a_reviewer {
+        let mut earlier = session.state().findings.clone();
+        earlier.retain(|old| findings.iter().all(|new| new.place() != old.place()));
+        findings.extend(earlier);
+    }
     session.state().findings.clone_from(&findings);
-
-    let gap =
-        (unshown > 0).then(|| format!("The diff of {} was not shown", count(unshown, "file")));
-    let serious = findings.iter().filter(|finding| finding.severity != Severity::Minor).count();
-    let found = match findings.len() {
-        0 => "No findings".to_owned(),
-        all => format!("{}, {serious} serious", count(all, "finding")),
-    };
-    let (outcome, summary) = match &gap {
-        _ if serious > 0 => (Outcome::Failed, found),
-        Some(gap) => (Outcome::NotRun, format!("{gap}. {found} in the rest")),
-        None => (Outcome::Passed, found),
-    };
-    let evidence = vec![Evidence::Findings { findings: findings.clone() }];
-    Ok((Finding { outcome, summary, evidence }, Review { findings, gap, is_new: true }))
-}
-
-/// What the reviewer is told, and the number of changed files whose diff is not in it.
-fn briefing(session: &Session, verdicts: &[Verdict]) -> Result<(String, usize)> {
-    let state = session.state();
-    let mut text =
-        format!("# Request\n\n{}\n\n# Plan\n\n{}\n", state.requests.join("\n\n"), state.plan);
-    let mut unshown = 0;
-    for ((line, change), verdict) in session.changed().iter().zip(verdicts) {
-        writeln!(text, "\n# The change in {}\n", line.repository)?;
-        for check in &verdict.checks {
-            writeln!(text, "- {}: {}", check.name, check.summary)?;
-        }
-        text.extend(change.diffs.shown.iter().flat_map(|file| ["\n", &file.patch]));
-        let is_shown = |path: &&str| change.diffs.shown.iter().any(|file| file.path == *path);
-        let paths = change.diffs.changes.iter().map(|change| change.path());
-        let others: Vec<_> = paths.filter(|path| !is_shown(path)).collect();
-        for path in others.iter().take(LISTED_FILES) {
-            writeln!(text, "Also changed, and not shown: {path}")?;
-        }
-        unshown += others.len();
-    }
-    Ok((session.bench.secrets().redact(&text), unshown))
+    let (unmet, gaps) = (review.unmet().cloned().collect(), review.gaps.clone());
+    let (outcome, summary) = (outcome(&review), review.headline());
+    let finding = Finding { outcome, summary, evidence: vec![Evidence::Review(review)] };
+    Ok((finding, Review { findings, unmet, gaps, is_new: true }))
 }
 
 /// What to tell the author, who gets one chance to answer serious findings.
 pub(super) fn to_revise(session: &Session, review: &Review) -> Option<String> {
-    let serious = review.findings.iter().filter(|finding| finding.severity != Severity::Minor);
-    let points: String = serious.map(|it| format!("\n- {}: {}", place(it), it.problem)).collect();
+    let serious = review.findings.iter().filter(|finding| finding.is_serious());
+    let serious = serious.map(|it| format!("\n- {}: {} {}", it.place(), it.problem, it.reason));
+    let unmet = review.unmet.iter().map(|it| format!("\n- Not met: {} {}", it.text, it.reason));
+    let points: String = serious.chain(unmet).collect();
     let may = review.is_new
         && !points.is_empty()
         && !std::mem::replace(&mut session.state().tries.revised, true);
     may.then(|| format!("{REVISE}{points}"))
-}
-
-pub(super) fn place(finding: &ReviewFinding) -> String {
-    finding.line.map_or_else(|| finding.path.clone(), |line| format!("{}:{line}", finding.path))
 }

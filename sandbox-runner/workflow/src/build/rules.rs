@@ -11,7 +11,7 @@ use reflex_schema::{Breach, CheckKind, CheckResult, Level, MessageKind, Outcome,
 use crate::Workspace;
 use crate::timeline::{count, milliseconds};
 
-const MAX_BREACHES: usize = 200;
+pub(crate) const MAX_BREACHES: usize = 200;
 const TOLD_BREACHES: usize = 30;
 
 pub(crate) struct Ruling {
@@ -23,6 +23,8 @@ pub(crate) struct Ruling {
     pub sightings: Vec<Sighting>,
     /// The ids of the rules that are known to hold, with no suppression.
     pub clean: Vec<String>,
+    /// What could not be checked.
+    pub gaps: Vec<String>,
 }
 
 /// What `changed` breaks that `base` did not. `message` is its commit message and description.
@@ -129,6 +131,7 @@ pub(crate) fn judge(
         check: (!rules.checker.rules().is_empty() || !gaps.is_empty()).then_some(check),
         breaches: breaches(&report.violations),
         suppressed: breaches(&report.suppressed),
+        gaps,
     })
 }
 

@@ -123,10 +123,8 @@ impl<'a> Session<'a> {
         work: &mut Work,
         act: impl FnOnce(&Agent, &Reporter, &mut Work) -> T,
     ) -> T {
-        // The reviewer's conversation is not the session's, so it is neither saved nor steered.
-        let keeper: &dyn Keeper = if phase == Phase::Review { &() } else { self };
         let rights = if phase == Phase::Implement { Rights::Write } else { Rights::Read };
-        let reporter = Reporter::new(self.timeline.host, phase, model.name(), work, keeper);
+        let reporter = Reporter::new(self.timeline.host, phase, model.name(), work, self);
         let mut tools = tools::of(self.bench, &reporter, rights);
         // An application may write files as it runs.
         if let Some(visit) = self.visit.as_ref().filter(|_| rights == Rights::Write) {
@@ -146,10 +144,13 @@ impl<'a> Session<'a> {
         super::reporter::say(self.timeline.host, phase, text);
     }
 
+    pub fn changes(&self) -> Vec<(&'a Line, Change)> {
+        self.lines.iter().zip(self.changes.borrow().clone()).collect()
+    }
+
     /// The repositories whose files differ from their base, or from their branch.
     pub fn changed(&self) -> Vec<(&'a Line, Change)> {
-        let changes = self.lines.iter().zip(self.changes.borrow().clone());
-        changes
+        (self.changes().into_iter())
             .filter(|(line, change)| {
                 let has_own_commits = line.tip.is_some() && change.tree != line.base_tree;
                 has_own_commits || change.tree != line.parent_tree

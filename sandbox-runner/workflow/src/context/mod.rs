@@ -46,6 +46,16 @@ struct Granted {
     operations: OnceLock<Result<Vec<Operation>, String>>,
 }
 
+/// The tickets and links that an agent was given up front.
+pub(crate) fn briefings(work: &Work) -> impl Iterator<Item = &str> {
+    work.conversation.entries().iter().filter_map(|entry| match entry {
+        reflex_agent::Entry::User(Message { text, .. }) if text.starts_with(BRIEFING) => {
+            Some(&**text)
+        }
+        _ => None,
+    })
+}
+
 impl Granted {
     fn operations(&self) -> &Result<Vec<Operation>, String> {
         self.operations.get_or_init(|| {
@@ -170,6 +180,11 @@ impl Context {
         let denied =
             self.denied.iter().map(|name| format!("{name} was not read: it takes a higher role"));
         self.lock().gaps.iter().cloned().chain(denied).collect()
+    }
+
+    /// The gaps that are about something that was asked for.
+    pub fn failures(&self) -> Vec<String> {
+        self.lock().gaps.iter().cloned().collect()
     }
 
     pub fn names(&self) -> Vec<&str> {

@@ -53,6 +53,7 @@ enum Kind {
     Build,
     Triage,
     Insights,
+    Review,
     Learn,
 }
 
@@ -62,6 +63,7 @@ impl Kind {
             Self::Build => SessionKind::Build,
             Self::Triage => SessionKind::Triage,
             Self::Insights => SessionKind::Insights,
+            Self::Review => SessionKind::Review,
             Self::Learn => SessionKind::Learn,
         }
     }
@@ -173,6 +175,12 @@ fn judge(answer: Answer, request: &Request, message: &Message) -> Result<Ending,
             };
             let versions = Versions::Revisions { base: None, before, after };
             Task::Learn { correction: Correction { versions, words: Some(message.text.clone()) } }
+        }
+        SessionKind::Review => {
+            let (Some(revision), [_]) = (answer.after, &repositories[..]) else {
+                return Err("`review` needs `after` and one repository".to_owned());
+            };
+            Task::Review { request: message.clone(), revision: Some(revision), base: None }
         }
         kind => request.task(kind, message).unwrap_or_else(|| Task::Build {
             request: message.clone(),

@@ -10,7 +10,7 @@ use super::{RunnerOptions, demo, lessons};
 use crate::context::Sources;
 use crate::pull_check::Checking;
 use crate::teach::{self, Teaching};
-use crate::{build, fresh, insights, investigate, learn, read, route, triage};
+use crate::{build, fresh, insights, investigate, learn, read, review, route, triage};
 
 pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> {
     let (job, models) = (host.job, &options.models);
@@ -55,6 +55,37 @@ pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> 
                 models,
             };
             insights::run(host, &request, job.checkpoint.clone())
+        }
+        Task::Review { request, revision, base } => {
+            let mirror = &host.mirrors[0];
+            let find = |revision: &str| {
+                mirror.fetch_revision(revision)?;
+                mirror.repo.find(revision, "commit")?.with_context(|| {
+                    format!(
+                        "{} has no `{revision}`. Start the request with a pull request, such as \
+                         #12, or with a branch or a commit that has been pushed",
+                        mirror.name
+                    )
+                })
+            };
+            let (commit, trunk) = match &job.pull {
+                Some(pull) => (Oid::parse(&pull.commit)?, mirror.base_of(pull)?),
+                None => (
+                    find(revision.as_deref().unwrap_or_default())?,
+                    base.as_deref().map_or_else(|| Ok(mirror.head.clone()), find)?,
+                ),
+            };
+            let request = review::Request {
+                name: &mirror.name,
+                workspace: &mirror.workspace(&trunk, options.serves_team)?,
+                trunk: &trunk,
+                commit: &commit,
+                uncommitted: None,
+                words: &request.text,
+                earlier: &job.findings,
+                models,
+            };
+            Ok(review::run(host, &request)?.1)
         }
         Task::Route { request, approve_plan, into } => {
             let request = route::Request {

@@ -1,7 +1,7 @@
 //! Which models a runner has, so that pages can say when there is none.
 
 use reflex_agent::Settings;
-use reflex_schema::{Phase, RunnerModel, SessionKind};
+use reflex_schema::{Phase, Reviewer, RunnerModel, SessionKind};
 
 /// The phases that call a model.
 const USES: &[(SessionKind, Phase)] = &[
@@ -12,13 +12,18 @@ const USES: &[(SessionKind, Phase)] = &[
     (SessionKind::Build, Phase::Review),
     (SessionKind::Triage, Phase::Investigate),
     (SessionKind::Insights, Phase::Investigate),
+    (SessionKind::Review, Phase::Review),
     (SessionKind::Fresh, Phase::WithMemory),
 ];
 
 /// A model that cannot be used, such as one without its key, is left out.
 pub(super) fn configured(settings: &Settings) -> Vec<RunnerModel> {
     let model = |(kind, phase)| {
-        let name = settings.model(kind, phase).ok()??.name().to_owned();
+        let model = match phase {
+            Phase::Review => settings.reviewer(kind, Reviewer::Lead),
+            _ => settings.model(kind, phase),
+        };
+        let name = model.ok()??.name().to_owned();
         Some(RunnerModel { kind, phase, name })
     };
     USES.iter().copied().filter_map(model).collect()
