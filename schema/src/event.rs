@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Breach, Decision, Evidence, FetchedItem, FileDiff, Message, Proposal, Role, Screenshot,
-    SessionKind, SessionStatus, Timestamp, Usage,
+    Breach, Decision, Evidence, FetchedItem, FileDiff, Message, OfferedSkill, Proposal, Role,
+    Screenshot, SessionKind, SessionStatus, SkillText, Timestamp, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -121,6 +121,18 @@ pub enum EventBody {
         #[serde(default)]
         scripted: bool,
     },
+    /// The skills that a Build's repository has.
+    SkillsOffered {
+        repository: String,
+        skills: Vec<OfferedSkill>,
+        /// Whether chance decided which of them the agent is given.
+        by_chance: bool,
+    },
+    /// It waits in the library for a maintainer's decision.
+    SkillProposed {
+        repository: String,
+        skill: SkillText,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -171,6 +183,10 @@ pub enum Phase {
     Route,
     Rules,
     FindCorrections,
+    FirstAttempt,
+    SecondAttempt,
+    Survey,
+    Contradictions,
     Revise,
     Read,
 }
@@ -204,6 +220,10 @@ impl Phase {
             Self::Route => "Route",
             Self::Rules => "Learned rules",
             Self::FindCorrections => "Find corrections",
+            Self::FirstAttempt => "First attempt",
+            Self::SecondAttempt => "Second attempt",
+            Self::Survey => "Survey",
+            Self::Contradictions => "Compare wording",
             Self::Revise => "Revise",
             Self::Read => "Read files",
         }

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Amendment, Attempt, Breach, CheckResult, Delivery, EvalCase, Examples, RegressionTest, Report,
-    Review, ReviewFinding, Sighting, TestComparison, Version,
+    Amendment, Attempt, Breach, CheckResult, Delivery, EvalCase, Examples, Observation,
+    RegressionTest, Replayed, Report, Review, ReviewFinding, Sighting, TestComparison, Version,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -88,6 +88,10 @@ pub enum Evidence {
     Review(Review),
     Delivery(Delivery),
     Attempt(Attempt),
+    Replayed(Replayed),
+    Observations {
+        observations: Vec<Observation>,
+    },
     /// It becomes the session's report, in place of any earlier one.
     Report(Report),
     /// The text files that a revision changed, whole.

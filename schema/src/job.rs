@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    Decision, EarlierFinding, EventBody, LessonBranch, Message, Proposal, PullHead, Repository,
-    Role, RunnerModel, Task,
+    Decision, EarlierFinding, EventBody, FoundSkill, LessonBranch, Message, Proposal, PullHead,
+    Repository, Role, RunnerModel, Task,
 };
 
 /// `POST claim`. The answer is a [`Job`], or 204 when it is time to ask again: a job has arrived,
@@ -45,6 +45,9 @@ pub struct Job<State = Value> {
     /// The ids of those that are on a connected forge, where a delivery becomes a pull request.
     #[serde(default)]
     pub linked: Vec<String>,
+    /// The ids of those in which a Build's skills are held out at random.
+    #[serde(default)]
+    pub hold_out: Vec<String>,
     pub task: Task,
     /// The pull request that the session works on.
     #[serde(default)]
@@ -143,6 +146,9 @@ pub struct Finish {
     /// The rules in force on the first repository's default branch, if the runner got to read them:
     /// each id, with a digest that tells one version of the rule from another.
     pub merged_rules: Option<RuleVersions>,
+    /// The skills on that branch, likewise.
+    #[serde(default)]
+    pub merged_skills: Option<Vec<FoundSkill>>,
 }
 
 pub type RuleVersions = BTreeMap<String, String>;

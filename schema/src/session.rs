@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Correction, FalseAlarm, FileDiff, Lesson, Message, Phase, PlanApproval, PullCheck,
-    RepositoryName, RuleChange, Timestamp, Usage,
+    RepositoryName, RuleChange, SkillChange, SkillReplay, Timestamp, Usage,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -30,6 +30,12 @@ pub enum SessionKind {
     Read,
     /// Holds a pull request to its base's rules, and looks for corrections. Lists leave it out.
     Check,
+    /// Writes an approved skill, or its retirement, to a branch.
+    Skill,
+    /// Two attempts at a past Build's request, with a skill and without it.
+    Replay,
+    /// Looks for rules and skills that should be revised or retired.
+    Survey,
 }
 
 impl SessionKind {
@@ -60,6 +66,9 @@ impl SessionKind {
             Self::Route => &[Phase::Route],
             Self::Revise => &[Phase::Revise, Phase::Remember],
             Self::Read => &[Phase::Read],
+            Self::Skill => &[Phase::Remember, Phase::Monitor],
+            Self::Replay => &[Phase::FirstAttempt, Phase::SecondAttempt],
+            Self::Survey => &[Phase::Survey, Phase::Contradictions],
             Self::Check => &[Phase::Rules, Phase::FindCorrections],
         }
     }
@@ -147,6 +156,15 @@ pub enum Task {
         /// The ids of the rules to take out of it.
         without: Vec<String>,
     },
+    /// Only the server starts this, once a maintainer has decided.
+    PublishSkill {
+        change: SkillChange,
+    },
+    /// Only the server starts this. See `POST skills/{id}/replays`.
+    ReplaySkill {
+        replay: SkillReplay,
+    },
+    Survey {},
 }
 
 impl Task {
@@ -162,7 +180,21 @@ impl Task {
             Self::Revise { .. } | Self::TendLessons { .. } => SessionKind::Revise,
             Self::Check { .. } => SessionKind::Check,
             Self::Read { .. } => SessionKind::Read,
+            Self::PublishSkill { .. } => SessionKind::Skill,
+            Self::ReplaySkill { .. } => SessionKind::Replay,
+            Self::Survey {} => SessionKind::Survey,
         }
+    }
+
+    /// Whether it carries something that the server vouches for, so that nobody else may write it.
+    pub fn is_servers_own(&self) -> bool {
+        matches!(
+            self,
+            Self::Check { .. }
+                | Self::TendLessons { .. }
+                | Self::PublishSkill { .. }
+                | Self::ReplaySkill { .. }
+        )
     }
 }
 

@@ -16,6 +16,7 @@ const own = { role: "guest", scopes: [], unlimited: true };
 const list = { role: "guest", scopes: READING };
 const read = (id) => ({ role: "viewer", scopes: READING, path: { id } });
 const work = (id) => ({ role: "contributor", scopes: ["work"], path: { id } });
+const curate = (id) => ({ role: "maintainer", scopes: ["approve"], path: { id } });
 const admin = { role: "admin", scopes: ["admin"] };
 const runner = { role: "runner" };
 
@@ -81,6 +82,16 @@ export const PERMISSIONS = {
   reopenFinding: work(":session"),
   getReviewing: read(":repository"),
   setReviewing: admin,
+
+  listSkills: list,
+  proposeSkill: { ...work(), body: { repository: ":repository", name: "", description: "", body: "" } },
+  getSkill: list,
+  editSkill: work(),
+  decideOnSkill: curate(),
+  replaySkill: { ...work(), body: { repository: ":repository", pairs: 1 } },
+  setHoldOut: curate(":repository"),
+  getCuration: read(":repository"),
+  dismissSuggestion: curate(":repository"),
 
   getMetrics: list,
   getTrends: list,

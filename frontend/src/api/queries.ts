@@ -17,7 +17,7 @@ export type Filters<Name extends keyof operations> = NonNullable<
 /** Lists have no event stream, so they are read again this often while the tab is in view. */
 const refetchInterval = 5000;
 
-const paged = {
+export const paged = {
   initialPageParam: undefined as number | undefined,
   getNextPageParam: (page: { next?: number | null }) => page.next ?? undefined,
   refetchInterval,

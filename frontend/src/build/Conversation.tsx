@@ -1,5 +1,6 @@
-import { Check, MessageCircleQuestion, ShieldCheck, Signpost, X } from "lucide-react";
+import { BookOpen, Check, MessageCircleQuestion, ShieldCheck, Signpost, X } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
+import { Link } from "wouter";
 import type { Message, PhaseReport, Proposal } from "../api/schema";
 import { Picture } from "../message/Picture";
 import type { Entry } from "../sessions/log";
@@ -82,6 +83,20 @@ function Told({ entry, session, log }: SessionProps & { entry: Entry }): NonNull
       const text = `The learned rules prevented ${count(body.breaches.length, "mistake")} in ${body.repository}`;
       return (
         <Happened look={{ label: "Prevented", tone: "accent", icon: ShieldCheck }} text={text} />
+      );
+    }
+    case "skill_proposed": {
+      const waiting = new URLSearchParams({ repository: body.repository });
+      const library = (
+        <Link className="button" href={`/memory/skills?${waiting}`}>
+          See the skills
+        </Link>
+      );
+      return (
+        <Notice tone="accent" icon={BookOpen} action={library}>
+          The agent proposes the skill <code>{body.skill.name}</code>. No agent sees it unless a
+          maintainer approves it.
+        </Notice>
       );
     }
     case "status_changed": {

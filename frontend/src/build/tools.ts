@@ -24,6 +24,7 @@ interface Tool {
 const TOOLS = new Map<string, Tool>([
   ["read_file", { verb: "Read", icon: FileText, use: "reads" }],
   ["read_skill", { verb: "Read skill", icon: BookOpen, use: "reads" }],
+  ["propose_skill", { verb: "Propose skill", icon: BookOpen }],
   ["list_files", { verb: "List", icon: FolderTree, use: "searches" }],
   ["search", { verb: "Search", icon: Search, use: "searches" }],
   ["write_file", { verb: "Write", icon: FilePlus, use: "writes" }],

@@ -11,6 +11,7 @@ import { count } from "../ui/format";
 import { Facts, ListRow, PagedList } from "../ui/List";
 import { Page } from "../ui/Page";
 import { Prose } from "../ui/Prose";
+import { MemoryTabs } from "./MemoryTabs";
 import { actOf, RULE_LOOKS } from "./status";
 
 export default function RulesPage() {
@@ -41,6 +42,7 @@ export default function RulesPage() {
       lead="What your repositories have learned. A rule is in force once its branch is merged."
       action={action}
     >
+      <MemoryTabs />
       <div className="stack">
         <PagedList query={rules} empty={empty}>
           {(rule) => (

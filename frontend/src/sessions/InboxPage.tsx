@@ -1,6 +1,7 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { Inbox } from "lucide-react";
 import { inboxQuery, sessionsQuery } from "../api/queries";
+import { WaitingSkills } from "../skills/SkillRow";
 import { EmptyState } from "../ui/EmptyState";
 import { PagedList } from "../ui/List";
 import { Page, Section } from "../ui/Page";
@@ -22,6 +23,7 @@ export function InboxPage() {
       <PagedList query={mine} empty={empty}>
         {(session) => <SessionRow key={session.id} session={session} />}
       </PagedList>
+      <WaitingSkills />
       {!!others?.length && (
         <Section title="Waiting for the team">
           <ul className="card divided">

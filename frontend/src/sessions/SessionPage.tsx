@@ -24,6 +24,7 @@ export interface SessionProps {
 const build = () => import("../build/BuildSession");
 const fresh = () => import("../fresh/FreshSession");
 const investigation = () => import("../investigation/InvestigationSession");
+const skill = () => import("../skills/SkillSession");
 const learn = () => import("../learn/LearnSession");
 
 const VIEWS: Record<SessionKind, () => Promise<{ default: ComponentType<SessionProps> }>> = {
@@ -36,6 +37,9 @@ const VIEWS: Record<SessionKind, () => Promise<{ default: ComponentType<SessionP
   learn,
   revise: learn,
   read: learn,
+  skill,
+  replay: skill,
+  survey: skill,
   check: () => import("../learn/CheckSession"),
 };
 

@@ -29,7 +29,8 @@ export interface Call extends Omit<BodyOf<"tool_started">, "type"> {
   result?: BodyOf<"tool_finished">;
 }
 
-type Told = "person_said" | "agent_said" | "approval_requested" | "decided" | "routed";
+type Told =
+  "person_said" | "agent_said" | "approval_requested" | "decided" | "routed" | "skill_proposed";
 
 /** What the conversation shows. */
 export interface Entry {
@@ -102,6 +103,7 @@ function apply(log: Log, { seq, at, body }: Event): unknown {
     case "person_said":
     case "agent_said":
     case "routed":
+    case "skill_proposed":
       return tell(body);
     case "tool_started":
       log.calls.set(body.call, log.entries.length);
@@ -114,6 +116,8 @@ function apply(log: Log, { seq, at, body }: Event): unknown {
       return amend(log, body.call, () => ({ result: body }));
     case "diff_changed":
       return changeDiff(log, body);
+    case "skills_offered":
+      return undefined;
     case "spent":
       return log.spent.push(body);
     case "prevented":

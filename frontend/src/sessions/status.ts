@@ -1,5 +1,6 @@
 import {
   Ban,
+  BookOpen,
   CircleCheck,
   CircleDot,
   CircleSlash,
@@ -14,11 +15,13 @@ import {
   type LucideIcon,
   MessageCircleQuestion,
   Pencil,
-  ShieldCheck,
+  Repeat,
   ScanSearch,
+  ShieldCheck,
   ShieldX,
   Signpost,
   Stethoscope,
+  Telescope,
   TriangleAlert,
 } from "lucide-react";
 import type { ProposalKind, SessionKind, SessionStatus } from "../api/schema";
@@ -45,6 +48,9 @@ export const KIND_LOOKS: Record<SessionKind, { label: string; icon: LucideIcon }
   revise: { label: "Revise", icon: Pencil },
   route: { label: "Routing", icon: Signpost },
   check: { label: "Check", icon: ShieldCheck },
+  skill: { label: "Skill", icon: BookOpen },
+  replay: { label: "Replay", icon: Repeat },
+  survey: { label: "Survey", icon: Telescope },
   read: { label: "Read", icon: FileText },
 };
 

@@ -20,6 +20,9 @@ const GithubReturn = lazy(() => import("../access/GithubReturn"));
 const TeachPage = lazy(() => import("../learn/TeachPage"));
 const RulesPage = lazy(() => import("../rules/RulesPage"));
 const RulePage = lazy(() => import("../rules/RulePage"));
+const SkillsPage = lazy(() => import("../skills/SkillsPage"));
+const SkillPage = lazy(() => import("../skills/SkillPage"));
+const CurationPage = lazy(() => import("../curation/CurationPage"));
 const MetricsPage = lazy(() => import("../metrics/MetricsPage"));
 const RecordsPage = lazy(() => import("../metrics/RecordsPage"));
 const SettingsPage = lazy(() => import("../settings/SettingsPage"));
@@ -79,6 +82,9 @@ function Workspace({ member }: { member: Member }) {
           <Route path="/sessions/:id/:tab?">{({ id }) => <SessionPage id={id} />}</Route>
           <Route path="/teach" component={TeachPage} />
           <Route path="/memory" component={RulesPage} />
+          <Route path="/memory/skills" component={SkillsPage} />
+          <Route path="/memory/skills/:id">{({ id }) => <SkillPage id={id} />}</Route>
+          <Route path="/memory/curation" component={CurationPage} />
           <Route path="/memory/:repository/:id">{(params) => <RulePage {...params} />}</Route>
           <Route path="/metrics" component={MetricsPage} />
           <Route path="/metrics/:records">

@@ -4,6 +4,8 @@ import type { Evidence, PhaseReport } from "../api/schema";
 import { Checks, Findings, stands } from "../build/Checks";
 import { Delivery } from "../build/Delivery";
 import { Code } from "../code/Code";
+import { Diff } from "../code/Diff";
+import { Observations } from "../curation/Observations";
 import { Attempt } from "../fresh/Attempt";
 import { Report } from "../report/Report";
 import { Cases } from "../rules/Cases";
@@ -124,6 +126,14 @@ export function EvidenceItem({ item }: { item: Evidence }): NonNullable<ReactNod
       return <Report report={item} />;
     case "attempt":
       return <Attempt attempt={item} />;
+    case "replayed":
+      return item.files.length > 0 ? (
+        <Diff files={item.files} openLines={200} />
+      ) : (
+        <p>No change.</p>
+      );
+    case "observations":
+      return <Observations {...item} />;
     case "memory":
       return <Paths paths={item.paths} />;
   }

@@ -5,6 +5,7 @@
 
 mod access;
 mod config;
+mod curation;
 mod db;
 mod demo;
 mod error;
@@ -24,6 +25,7 @@ mod routes;
 mod rules;
 mod secrets;
 mod sessions;
+mod skills;
 mod slack;
 mod sources;
 mod text;

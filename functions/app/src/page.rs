@@ -7,6 +7,14 @@ use crate::db::{param, sql};
 use crate::ports::Statement;
 use crate::{App, Error, Result};
 
+/// How many items a page holds.
+pub fn limit(asked: Option<u32>) -> Result<usize> {
+    match asked.unwrap_or(50) {
+        limit @ 1..=200 => Ok(limit as usize),
+        _ => Err(Error::Invalid("`limit` must be from 1 to 200.".into())),
+    }
+}
+
 pub struct Page {
     query: Statement,
     order: String,
@@ -60,10 +68,7 @@ impl Page {
             item: T,
         }
 
-        let limit = limit.unwrap_or(50) as usize;
-        if !(1..=200).contains(&limit) {
-            return Err(Error::Invalid("`limit` must be from 1 to 200.".into()));
-        }
+        let limit = self::limit(limit)?;
         let ending = format!(" ORDER BY {} LIMIT {}", self.order, limit + 1);
         let after_cursor = self.after_cursor.clone();
         let mut query = self.filter(&after_cursor, cursor).query;

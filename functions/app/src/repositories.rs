@@ -7,7 +7,7 @@ use reflex_schema::{NewRepository, Repository};
 use crate::access::{Action, Caller, Principal};
 use crate::db::sql;
 use crate::web::{Input, Path};
-use crate::{App, Error, Result, text};
+use crate::{App, Error, Result, skills, text};
 
 /// Also for one that the caller may not see.
 pub const UNKNOWN_REPOSITORY: Error =
@@ -63,7 +63,9 @@ async fn save(
         app.now(),
         description(new)?,
     );
-    if !app.batch_if(name_is_free, vec![write, app.audit(admin, action, name, source)]).await? {
+    let share = skills::publishing::catch_up(&admin.workspace, app.now());
+    let statements = vec![write, share, app.audit(admin, action, name, source)];
+    if !app.batch_if(name_is_free, statements).await? {
         return Err(name_taken(new));
     }
     app.repository(&admin.workspace, id).await

@@ -13,9 +13,11 @@ use tower::ServiceExt;
 use crate::access::{accounts, audit, github, invitations, members, runners, sign_in, tokens};
 use crate::metrics::{branches, budgets, catches, counts, spending, trends};
 use crate::reviews::{findings, rounds, setting};
+use crate::skills::{decision, library, proposals, replays, trials};
 use crate::web::{self, Site, Unread};
 use crate::{
-    App, Error, Result, demo, forge, hooks, jobs, outbox, repositories, rules, sessions, slack,
+    App, Error, Result, curation, demo, forge, hooks, jobs, outbox, repositories, rules, sessions,
+    slack,
 };
 
 /// Built once, since a Wasm host makes an [`App`] for each request.
@@ -68,6 +70,14 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
         .route("/sessions/{id}/findings/{finding}/reopen", post(findings::reopen))
         .route("/repositories/{id}/reviewing", get(setting::get).put(setting::set))
         .route("/rules", get(rules::list))
+        .route("/skills", get(library::list).post(proposals::create))
+        .route("/skills/{id}", get(library::get))
+        .route("/skills/{id}/versions", post(proposals::edit))
+        .route("/skills/{id}/decision", post(decision::decide))
+        .route("/skills/{id}/replays", post(replays::start))
+        .route("/repositories/{id}/hold-out", put(trials::set_hold_out))
+        .route("/repositories/{id}/curation", get(curation::get))
+        .route("/repositories/{id}/dismissals", post(curation::dismiss))
         .route("/metrics", get(counts::get))
         .route("/metrics/trends", get(trends::get))
         .route("/catches", get(catches::list).post(catches::report))

@@ -39,6 +39,16 @@ pub trait Host: Sync {
         false
     }
 
+    /// Whether there is a skill library, which takes proposals and counts what Builds are given.
+    fn keeps_skills(&self) -> bool {
+        false
+    }
+
+    /// Whether the team has asked for skills to be kept from some Builds in this repository.
+    fn holds_out_skills(&self, _repository: &str) -> bool {
+        false
+    }
+
     /// Moves one of Reflex's branches, and no other.
     fn publish(&self, push: &Push) -> Result<()> {
         bail!("{} cannot be written from here", push.branch)

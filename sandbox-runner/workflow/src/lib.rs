@@ -20,6 +20,7 @@ mod revise;
 pub mod route;
 pub mod runner;
 mod sighting;
+mod skills;
 mod teach;
 mod timeline;
 pub mod triage;

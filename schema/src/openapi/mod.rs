@@ -3,6 +3,7 @@
 mod access;
 mod builder;
 mod review;
+mod skills;
 mod triggers;
 
 use serde_json::Value;
@@ -22,6 +23,7 @@ pub fn generate() -> Value {
     sessions(&mut api);
     review::describe(&mut api);
     metrics(&mut api);
+    skills::describe(&mut api);
     forges(&mut api);
     triggers::slack(&mut api);
     triggers::webhooks(&mut api);

@@ -22,6 +22,9 @@ pub enum Action<'a> {
     DecideOnLessons,
     /// Have the code of a fork run.
     Vouch,
+    ProposeSkill,
+    /// Also on the hold-out, and on what curation suggests.
+    DecideOnSkills,
     ReportCatches,
     /// One's own tokens and linked accounts.
     ManageOwnTokens,
@@ -60,6 +63,8 @@ impl Principal {
             (_, ResetVisit) => {
                 return refuse("Only a visitor of the public demo has a visit to reset.");
             }
+            (_, ProposeSkill) => (Role::Contributor, &[Work]),
+            (_, DecideOnSkills) => (Role::Maintainer, &[Approve]),
             (_, ReportCatches) => (Role::Contributor, &[Report]),
             (_, Administer) => (Role::Admin, &[Admin]),
             (_, ManageOwnTokens | SignInAs(_)) if self.is_limited => {

@@ -79,6 +79,11 @@ impl Principal {
         self.permit(action, self.access.role_in(repository))
     }
 
+    /// For what bears on every repository, present and future.
+    pub fn may_everywhere(&self, action: Action) -> Result<()> {
+        self.permit(action, self.access.role)
+    }
+
     pub fn may_in_session(&self, action: Action, audience: &Audience) -> Result<()> {
         let role = self.role_in_session(audience);
         if role < audience.clearance {
@@ -120,7 +125,7 @@ impl Principal {
     }
 
     /// The parameter of [`sees_session`]: by repository id, and under `all`, the roles they have.
-    fn reach(&self) -> String {
+    pub fn reach(&self) -> String {
         let granted = self.access.grants.keys().map(|id| (&**id, self.access.role_in(id)));
         let roles = granted.chain([("all", self.access.role)]);
         list(&BTreeMap::from_iter(roles.map(|(id, role)| (id, included_in(role)))))
@@ -128,9 +133,10 @@ impl Principal {
 }
 
 /// SQL for [`Principal::may_in_session`] with [`Action::Read`]. `session` is the table's name in the
-/// query, and each `?` is [`Principal::reach`].
-fn sees_session(session: &str) -> String {
-    let cleared = |repository: &str| format!("instr(? ->> {repository}, {session}.clearance)");
+/// query, and `reach` the parameter that holds [`Principal::reach`].
+pub fn sees_session(session: &str, reach: &str) -> String {
+    let cleared =
+        |repository: &str| format!("instr({reach} ->> {repository}, {session}.clearance)");
     // The test of the first repository only saves time.
     format!(
         "({} OR ({session}.repository_id IS NULL OR {})
@@ -152,7 +158,7 @@ impl Page {
     /// Keeps to the rows whose session the reader sees. `session` is that table's name in the
     /// query. A row that has no session stays.
     pub fn in_sessions(self, reader: &Principal, session: &str) -> Self {
-        let condition = format!("{session}.number IS NULL OR {}", sees_session(session));
+        let condition = format!("{session}.number IS NULL OR {}", sees_session(session, "?"));
         self.filter(&condition, (reader.access.role < Role::Admin).then(|| reader.reach()))
     }
 }

@@ -2,7 +2,7 @@
 //! look reads the forge's present state, so a lost, repeated or late one does no harm.
 
 use reflex_schema::{
-    EventBody, Evidence, ForgeKind, Outcome, PullHead, Repository, Session, Timestamp,
+    EventBody, Evidence, ForgeKind, Outcome, PullHead, Repository, Session, SessionKind, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +13,7 @@ use crate::access::hash;
 use crate::db::{decode, list, sql};
 use crate::outbox::{self, Again, Attempt};
 use crate::ports::Statement;
-use crate::{App, Result, text, threads};
+use crate::{App, Result, skills, text, threads};
 
 /// GitHub takes 65,536, and people add to it.
 const MAX_DESCRIPTION_CHARS: usize = 30_000;
@@ -224,6 +224,9 @@ pub async fn tend_pull(
         tended.show(&remote, &session, &mut pull).await?;
     }
     let seen = &mut tended.seen;
+    if session.kind == SessionKind::Skill && pull.merged && seen.closed_at.is_none() {
+        skills::publishing::notice_merge(app, &attempt.workspace, &repository.id).await?;
+    }
     seen.closed_at = pull.closed_at(seen.closed_at.unwrap_or(app.now()));
     (seen.number, seen.url, seen.head) =
         (Some(pull.number), pull.html_url.clone(), pull.head.sha.clone());

@@ -91,6 +91,7 @@ async fn lease(
         title: String,
         kind: SessionKind,
         pull: Option<PullHead>,
+        hold_out: Vec<String>,
         task: Payload,
         checkpoint: Option<Payload>,
         decision: Option<Payload>,
@@ -116,6 +117,9 @@ async fn lease(
     let queries = [
         sql!(
             "SELECT title, kind, pull AS \"pull:json\", task, checkpoint, decision,
+                    (SELECT json_group_array(place.id) FROM session_repositories AS used
+                     JOIN repositories AS place ON place.id = used.repository_id
+                     WHERE session_number = sessions.number AND holds_out_skills) AS \"hold_out:json\",
                     iif(decision IS NOT NULL AND proposal_kind = ?2, proposal, NULL) AS plan
              FROM jobs JOIN sessions ON sessions.id = session_id WHERE jobs.id = ?1",
             id,
@@ -151,6 +155,7 @@ async fn lease(
         findings: app.earlier_findings(&session_id, &task).await?,
         lessons,
         pull: work.pull,
+        hold_out: work.hold_out,
         linked: repositories.iter().filter(is_linked).map(|it| it.id.clone()).collect(),
         id,
         lease,

@@ -16,6 +16,7 @@ use crate::ports::Statement;
 use crate::reviews::rounds;
 use crate::rules::{self, Approval};
 use crate::sessions::{self, log, search, task};
+use crate::skills::inventory;
 use crate::web::{Input, Path};
 use crate::{App, Error, Result, text};
 
@@ -42,6 +43,9 @@ pub async fn finish(
             lease.repository_id.as_ref().zip(finish.merged_rules.as_ref())
         {
             statements.extend(rules::reconcile(repository, merged, &lease.lease)?);
+            if let Some(found) = &finish.merged_skills {
+                statements.extend(inventory::reconcile(&app, repository, found, &lease.lease));
+            }
             if matches!(lease.kind, SessionKind::Revise | SessionKind::Check) {
                 statements.extend(lessons::settle_merges(repository, &lease.lease));
             }

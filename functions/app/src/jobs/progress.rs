@@ -12,7 +12,7 @@ use crate::ports::Statement;
 use crate::reviews::rounds;
 use crate::sessions::{log, report};
 use crate::web::{Input, Path};
-use crate::{App, Error, Result, threads};
+use crate::{App, Error, Result, curation, skills, threads};
 
 const MAX_BATCH_BYTES: usize = 8 << 20;
 const MAX_BATCH_EVENTS: usize = 500;
@@ -45,6 +45,8 @@ pub async fn add_events(
         statements.extend(count(&lease.account(app.now()), new));
         statements.extend(report::record(&app, &lease.workspace_id, &lease.session_id, new).await?);
         statements.extend(rounds::record(&lease.session_id, new, app.now()));
+        statements.extend(skills::record(&app, &lease.account(app.now()), new).await?);
+        statements.extend(curation::record(&lease.session_id, new));
         let pulls = app.ask_for_pulls(&lease.workspace_id, &lease.session_id, new).await?;
         let has_delivered = !pulls.is_empty();
         statements.extend(pulls);
@@ -107,6 +109,8 @@ fn is_from_runner(event: &EventBody) -> bool {
         | EventBody::Screenshot(_)
         | EventBody::DiffChanged { .. }
         | EventBody::Spent { .. }
+        | EventBody::SkillsOffered { .. }
+        | EventBody::SkillProposed { .. }
         | EventBody::Prevented { .. } => true,
         EventBody::StatusChanged { .. }
         | EventBody::ApprovalRequested { .. }

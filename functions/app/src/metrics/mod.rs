@@ -28,7 +28,7 @@ fn day_of(time: Timestamp) -> Timestamp {
 
 /// SQL for the id of the session's repository that is called `name`. If it has been renamed since
 /// the job was leased, the session's first.
-fn repository_called(name: &str) -> String {
+pub fn repository_called(name: &str) -> String {
     format!(
         "coalesce((SELECT id FROM session_repositories JOIN repositories ON id = repository_id
                    WHERE session_number = sessions.number AND name = {name}),

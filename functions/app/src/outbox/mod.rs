@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::db::{list, sql};
 use crate::ports::Statement;
-use crate::{App, Result, forge, slack, threads};
+use crate::{App, Result, forge, skills, slack, threads};
 pub use drain::Attempt;
 
 /// These are stored, so a variant keeps its name and its fields.
@@ -55,6 +55,10 @@ pub enum Effect {
     Lessons {
         repository: String,
     },
+    /// Sends the last decision on a skill to its repositories.
+    Skill {
+        skill: String,
+    },
 }
 
 /// When an effect that has succeeded wants to run again.
@@ -71,6 +75,7 @@ impl Effect {
             }
             Self::Slack(incoming) => incoming.answer(app, attempt).await.map(|()| None),
             Self::SlackNotice(notice) => notice.send(app, &attempt.workspace).await.map(|()| None),
+            Self::Skill { skill } => skills::publishing::publish(app, attempt, &skill).await,
             Self::Redeliver => forge::redeliver(app, &attempt.workspace).await.map(|()| None),
             Self::Sweep { repository: None } => forge::sweep_all(app, &attempt.workspace).await,
             Self::Sweep { repository: Some(id) } => {

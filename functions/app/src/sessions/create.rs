@@ -24,8 +24,8 @@ pub async fn create(
     Input(new): Input<NewSession, MAX_BODY_BYTES>,
 ) -> Result<(StatusCode, Json<Session>)> {
     let member = caller.may(Action::StartSession)?;
-    if matches!(new.task, Task::Check { .. } | Task::TendLessons { .. }) {
-        return Err(Error::Invalid("Only the server starts this task, for a pull request.".into()));
+    if new.task.is_servers_own() {
+        return Err(Error::Invalid("Only the server starts this task.".into()));
     }
     let session = start(&app, &member, new, |_| Vec::new()).await?;
     Ok((StatusCode::CREATED, Json(session)))
@@ -171,7 +171,10 @@ impl App {
         repositories: &[RepositoryName],
     ) -> Result<()> {
         // These never call a model.
-        if !matches!(kind, SessionKind::Revise | SessionKind::Read | SessionKind::Check) {
+        if !matches!(
+            kind,
+            SessionKind::Revise | SessionKind::Read | SessionKind::Check | SessionKind::Skill
+        ) {
             budgets::check(self, member, repositories).await?;
         }
         self.charge_visit(&member.workspace).await

@@ -25,13 +25,17 @@ pub fn tidy(task: &mut Task) -> Result<()> {
     match task {
         Task::Learn { correction } => tidy_correction(correction),
         Task::Check { .. } | Task::TendLessons { .. } => Ok(()),
+        Task::PublishSkill { .. } | Task::ReplaySkill { .. } | Task::Survey {} => Ok(()),
         Task::Route {
             into:
                 Some(
                     SessionKind::Route
                     | SessionKind::Revise
                     | SessionKind::Read
-                    | SessionKind::Check,
+                    | SessionKind::Check
+                    | SessionKind::Skill
+                    | SessionKind::Replay
+                    | SessionKind::Survey,
                 ),
             ..
         } => invalid("`into` must be a kind that people ask for, such as `build`, or absent."),
@@ -237,6 +241,7 @@ pub fn words(task: &Task) -> Option<&str> {
         Task::FalseAlarm { alarm, .. } => alarm.words.as_deref(),
         Task::Revise { .. } | Task::Read { .. } => None,
         Task::Check { .. } | Task::TendLessons { .. } => None,
+        Task::PublishSkill { .. } | Task::ReplaySkill { .. } | Task::Survey {} => None,
     }
 }
 
@@ -275,6 +280,12 @@ pub fn title(task: &Task) -> String {
         (Task::Revise { rule, .. }, None) => format!("Retire {rule}"),
         (Task::Check { .. }, None) => "Check of a pull request".into(),
         (Task::TendLessons { without }, None) => format!("Drop {}", without.join(", ")),
+        (Task::PublishSkill { change }, None) => {
+            let verb = if change.file.is_some() { "Publish" } else { "Retire" };
+            format!("{verb} the skill {}", change.name)
+        }
+        (Task::ReplaySkill { replay }, None) => format!("With and without {}", replay.name),
+        (Task::Survey {}, None) => "Survey of the rules and skills".into(),
         (Task::Read { revision, .. }, None) => format!("Files changed by {revision}"),
     };
     text::shorten(&title, MAX_TITLE)

@@ -32,6 +32,8 @@ pub(crate) struct Place<'a> {
     pub config: Config,
     /// Its path inside the sandbox.
     pub root: PathBuf,
+    /// The skills that agents are not told of, so that their worth can be measured.
+    pub withheld: Vec<String>,
 }
 
 pub(crate) struct Bench<'a> {
@@ -121,6 +123,7 @@ impl<'a> Bench<'a> {
             base: start.base.clone(),
             config,
             root,
+            withheld: Vec::new(),
         };
         let places = starts.iter().zip(configs).zip(roots).map(place).collect();
         Ok(Self { _services: services, session, places, secrets, isolation, program, browser })
@@ -128,6 +131,10 @@ impl<'a> Bench<'a> {
 
     pub fn places(&self) -> &[Place<'a>] {
         &self.places
+    }
+
+    pub fn places_mut(&mut self) -> &mut [Place<'a>] {
+        &mut self.places
     }
 
     pub fn secrets(&self) -> &Secrets {

@@ -3,7 +3,9 @@
 use reflex_agent::one_line;
 use reflex_rules::markdown::{as_text, code_span};
 use reflex_rules::memory::is_memory_path;
-use reflex_schema::{Breach, CheckKind, Outcome, ReviewFinding, TestChange, TestComparison};
+use reflex_schema::{
+    Breach, CheckKind, Outcome, ReviewFinding, SKILLS_DIR, TestChange, TestComparison,
+};
 
 use super::review::Review;
 use super::session::Change;
@@ -82,7 +84,9 @@ fn gate(change: &Change, verdict: &Verdict) -> Vec<String> {
     paths.dedup();
     let others = paths.into_iter().filter_map(|path| match path {
         _ if verdict.gate_edits.iter().any(|edit| edit.path == *path) => None,
-        _ if is_memory_path(path) => Some((path, "agents", OVERRULED)),
+        _ if is_memory_path(path) || path.starts_with(SKILLS_DIR) => {
+            Some((path, "agents", OVERRULED))
+        }
         _ => CI_PATHS.iter().any(|prefix| path.starts_with(prefix)).then_some((path, "CI", "")),
     });
     let line = |(path, what, effect): (&String, _, _)| {

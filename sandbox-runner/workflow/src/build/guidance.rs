@@ -7,17 +7,15 @@ use std::io::{self, Read};
 
 use anyhow::{Context, Result};
 use reflex_git::{Entry, EntryKind, Oid, Repo};
+use reflex_schema::{MAX_SKILL_DESCRIPTION_CHARS, SKILLS_DIR};
 use serde::Deserialize;
 
-use super::bench::Bench;
+use super::bench::{Bench, Place};
 use super::tools::{as_text, prefix};
 
-const SKILLS_DIR: &str = ".agents/skills/";
 /// For each repository. Codex loads as much.
 const INSTRUCTIONS_BYTES: usize = 32 << 10;
 const LIST_BYTES: usize = 8 << 10;
-/// The Agent Skills specification's limit.
-const DESCRIPTION_CHARS: usize = 1024;
 const MAX_FILE_BYTES: u64 = 256 << 10;
 const MAX_FILES: usize = 200;
 const INTRODUCTION: &str = include_str!("tools/descriptions/guidance.md");
@@ -26,7 +24,7 @@ const INTRODUCTION: &str = include_str!("tools/descriptions/guidance.md");
 pub(crate) fn of(bench: &Bench) -> Result<String> {
     let mut text = String::new();
     for place in bench.places() {
-        let base = Base { repo: &place.workspace.repo, tree: &place.base };
+        let base = Base::of(place);
         let (entries, prefix) = (base.repo.entries(base.tree, &[])?, prefix(bench, place));
         text += &base.instructions(&entries, &prefix)?;
         text += &base.skills(&entries, &prefix)?;
@@ -39,9 +37,11 @@ pub(crate) fn of(bench: &Bench) -> Result<String> {
 }
 
 /// A repository as it was before the work began.
-pub(super) struct Base<'a> {
+pub(crate) struct Base<'a> {
     pub repo: &'a Repo,
     pub tree: &'a Oid,
+    /// Skills that are passed over, as if it lacked them.
+    pub withheld: &'a [String],
 }
 
 #[derive(Deserialize)]
@@ -49,10 +49,15 @@ struct FrontMatter {
     description: String,
 }
 
-impl Base<'_> {
+impl<'a> Base<'a> {
+    pub fn of(place: &'a Place) -> Self {
+        Self { repo: &place.workspace.repo, tree: &place.base, withheld: &place.withheld }
+    }
+
     pub fn skill_file(&self, skill: &str, file: &str) -> Result<Option<String>> {
-        let path = format!("{SKILLS_DIR}{skill}/{file}");
-        if path.contains(['\n', '\0']) {
+        let path = format!("{SKILLS_DIR}/{skill}/{file}");
+        if path.contains(['\n', '\0']) || self.is_withheld(skill.split('/').next().unwrap_or(skill))
+        {
             return Ok(None);
         }
         Ok(self.texts(&[path])?.pop().flatten())
@@ -87,15 +92,26 @@ impl Base<'_> {
         Ok(shown + &list(heading, unshown))
     }
 
-    fn skills(&self, entries: &[Entry], prefix: &str) -> Result<String> {
-        let names: Vec<_> = entries.iter().filter_map(skill_name).take(MAX_FILES).collect();
+    fn is_withheld(&self, skill: &str) -> bool {
+        self.withheld.iter().any(|name| name == skill)
+    }
+
+    /// The name and the SKILL.md of each skill among `entries`.
+    pub fn skill_texts<'e>(&self, entries: &'e [Entry]) -> Result<Vec<(&'e str, String)>> {
+        let names = entries.iter().filter_map(skill_name).take(MAX_FILES);
+        let names: Vec<_> = names.filter(|name| !self.is_withheld(name)).collect();
         let paths: Vec<_> =
-            names.iter().map(|name| format!("{SKILLS_DIR}{name}/SKILL.md")).collect();
-        let lines = names.iter().zip(self.texts(&paths)?).filter_map(|(name, text)| {
-            Some(format!("- {prefix}{name}: {}\n", description(&text?)))
-        });
+            names.iter().map(|name| format!("{SKILLS_DIR}/{name}/SKILL.md")).collect();
+        let texts = names.into_iter().zip(self.texts(&paths)?);
+        Ok(texts.filter_map(|(name, text)| Some((name, text?))).collect())
+    }
+
+    fn skills(&self, entries: &[Entry], prefix: &str) -> Result<String> {
+        let skills = self.skill_texts(entries)?.into_iter();
+        let lines =
+            skills.map(|(name, text)| format!("- {prefix}{name}: {}\n", description(&text)));
         let heading =
-            format!("Skills, in {prefix}{SKILLS_DIR}. Read one before work that it covers:");
+            format!("Skills, in {prefix}{SKILLS_DIR}/. Read one before work that it covers:");
         Ok(list(&heading, lines.collect()))
     }
 
@@ -137,13 +153,13 @@ fn instruction_paths(entries: &[Entry]) -> Vec<String> {
 }
 
 /// A skill is a folder with a SKILL.md, or a link that may lead to one.
-fn skill_name(entry: &Entry) -> Option<&str> {
-    let rest = entry.path.strip_prefix(SKILLS_DIR)?;
+pub(crate) fn skill_name(entry: &Entry) -> Option<&str> {
+    let rest = entry.path.strip_prefix(SKILLS_DIR)?.strip_prefix('/')?;
     let linked = (entry.kind == EntryKind::Symlink).then_some(rest);
     rest.strip_suffix("/SKILL.md").or(linked).filter(|name| !name.contains(['/', '\n']))
 }
 
-fn description(skill: &str) -> String {
+pub(crate) fn description(skill: &str) -> String {
     let yaml = skill.strip_prefix("---").and_then(|rest| Some(rest.split_once("\n---")?.0));
     let yaml = yaml.unwrap_or_default();
     // People write `description: Use when: …`, which is no YAML, and other agents take it.
@@ -154,7 +170,12 @@ fn description(skill: &str) -> String {
                 .unwrap_or("(no description)")
                 .into()
         });
-    text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(DESCRIPTION_CHARS).collect()
+    text.split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .chars()
+        .take(MAX_SKILL_DESCRIPTION_CHARS)
+        .collect()
 }
 
 fn list(heading: &str, lines: Vec<String>) -> String {

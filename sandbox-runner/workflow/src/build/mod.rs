@@ -81,7 +81,9 @@ pub fn run(host: &dyn Host, request: &Request, checkpoint: Option<Value>) -> Res
         let (finding, lines) = branch::run(request, &mut state, &mut work)?;
         let lines = found.get_or_init(|| lines);
         let starts: Vec<_> = lines.iter().map(branch::Line::start).collect();
-        Ok((finding, (lines, Bench::open(&starts, implementer.harness(), host, Phase::Branch)?)))
+        let mut bench = Bench::open(&starts, implementer.harness(), host, Phase::Branch)?;
+        crate::skills::hold_out::draw(host, request.session_id, &mut bench)?;
+        Ok((finding, (lines, bench)))
     })?;
     let session = Session::new(&timeline, request, lines, &bench, &context, state)?;
 
@@ -139,6 +141,9 @@ fn work_through(session: &Session, implementer: &Model, work: &mut Work) -> Resu
 
         let found = prepare::Found { attempt: &attempt, verdicts: &verdicts, review: &review };
         let summary = timeline.run(Phase::Prepare, || prepare::run(session, &found, work))?;
+        if let Some(proposed) = session.state().skill.take().filter(|_| found.is_ready()) {
+            timeline.host.emit(proposed.into());
+        }
         monitor::hand_over(session);
         return Ok(Ending::Completed { summary, published: None });
     }

@@ -23,6 +23,12 @@ pub(super) struct Found<'a> {
     pub review: &'a Review,
 }
 
+impl Found<'_> {
+    pub fn is_ready(&self) -> bool {
+        draft_reasons(self).is_empty()
+    }
+}
+
 /// Returns a line about what was delivered.
 pub(super) fn run(session: &Session, found: &Found, work: &Work) -> Result<(Finding, String)> {
     let (changed, account) = (session.changed(), &found.attempt.account);

@@ -131,6 +131,10 @@ impl<'a> Session<'a> {
             tools.extend(browser::tools(visit, &self.bench.session, &reporter));
         }
         tools.extend(self.context.tools(&reporter));
+        if rights == Rights::Write && self.timeline.host.keeps_skills() {
+            let keep = |proposed| self.state().skill = Some(proposed);
+            tools.push(crate::skills::proposal::tool(self.bench, &reporter, keep));
+        }
         let tools: Vec<_> = tools.iter().map(AsRef::as_ref).collect();
         let instructions = format!("{role}\n{}{}", self.guidance, self.context.instructions());
         act(

@@ -48,6 +48,7 @@ pub(super) struct State {
     /// What earlier requests cost. Each request has a budget of its own.
     pub spent_earlier: Spent,
     pub tries: Tries,
+    pub skill: Option<crate::skills::proposal::Proposed>,
     pub context: Ledger,
     /// That of the Triage which this Build carries on from, until the agent has been told.
     pub assessment: Option<String>,

@@ -4,6 +4,7 @@
 mod attempt;
 mod compare;
 mod control;
+mod errand;
 mod scripted;
 mod task;
 
@@ -16,6 +17,7 @@ use reflex_schema::{EventBody, Evidence, Phase, SessionKind};
 
 use self::attempt::Trial;
 pub use self::compare::Conclusion;
+pub(crate) use self::errand::Errand;
 use crate::timeline::{Finding, Timeline};
 use crate::{Host, Workspace};
 

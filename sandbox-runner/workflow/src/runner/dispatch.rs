@@ -10,7 +10,7 @@ use super::{RunnerOptions, demo, lessons};
 use crate::context::Sources;
 use crate::pull_check::Checking;
 use crate::teach::{self, Teaching};
-use crate::{build, fresh, insights, investigate, learn, read, review, route, triage};
+use crate::{build, fresh, insights, investigate, learn, read, review, route, skills, triage};
 
 pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> {
     let (job, models) = (host.job, &options.models);
@@ -110,6 +110,14 @@ pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> 
             let workspace = mirror.workspace(&mirror.head, options.serves_team)?;
             Ok(fresh::run(host, &workspace, &request)?.into())
         }
+        Task::PublishSkill { change } => {
+            skills::publish::run(host, &targets(host, options)?[0], &job.session_id, change)
+        }
+        Task::ReplaySkill { replay } => {
+            host.mirrors[0].fetch_revision(&replay.base)?;
+            skills::replay::run(host, &targets(host, options)?[0], &job.session_id, replay, models)
+        }
+        Task::Survey {} => skills::survey::run(host, &targets(host, options)?[0], models),
         Task::Read { revision, base } => {
             let mirror = &host.mirrors[0];
             base.iter().chain([revision]).try_for_each(|it| mirror.fetch_revision(it))?;

@@ -72,6 +72,15 @@ impl Host for ServerHost<'_> {
         true
     }
 
+    /// Work on a pull request starts from text and skills that no maintainer has accepted.
+    fn keeps_skills(&self) -> bool {
+        self.job.pull.is_none()
+    }
+
+    fn holds_out_skills(&self, repository: &str) -> bool {
+        self.mirrors.iter().any(|it| it.name == repository && self.job.hold_out.contains(&it.id))
+    }
+
     fn publish(&self, push: &Push) -> Result<()> {
         let mirror = self.mirrors.iter().find(|mirror| mirror.name == push.repository);
         self.lease.confirm()?;

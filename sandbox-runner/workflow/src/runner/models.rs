@@ -14,6 +14,7 @@ const USES: &[(SessionKind, Phase)] = &[
     (SessionKind::Insights, Phase::Investigate),
     (SessionKind::Review, Phase::Review),
     (SessionKind::Fresh, Phase::WithMemory),
+    (SessionKind::Survey, Phase::Contradictions),
 ];
 
 /// A model that cannot be used, such as one without its key, is left out.

@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use anyhow::{Result, anyhow};
 use reflex_rules::rule_yaml;
 use reflex_sandbox::Scratch;
-use reflex_schema::{Ending, Finish, Job, Repository, RuleVersions, Task};
+use reflex_schema::{Ending, Finish, FoundSkill, Job, Repository, RuleVersions, Task};
 use sha2::{Digest, Sha256};
 
 use super::client::{CallError, Client};
@@ -14,14 +14,14 @@ use super::lease::Lease;
 use super::mirror::Mirror;
 use super::source::Source;
 use super::{RunnerOptions, demo, dispatch};
-use crate::Workspace;
+use crate::{Workspace, skills};
 
 pub(super) fn take(client: &Client, job: &Job, options: &RunnerOptions) -> Result<(), CallError> {
     tracing::info!(session = job.session_id, "took a job");
-    let mut merged_rules = None;
+    let mut merged = None;
     let (outcome, heard) = Lease::hold(client, job, |lease| {
         // One session's fault must not take the runner down with it.
-        panic::catch_unwind(AssertUnwindSafe(|| work(lease, job, options, &mut merged_rules)))
+        panic::catch_unwind(AssertUnwindSafe(|| work(lease, job, options, &mut merged)))
             .unwrap_or_else(|_| Err(anyhow!("Reflex hit a bug. The runner's log has the details")))
             .or_else(|error| if lease.is_over() { Ok(Ending::Cancelled) } else { Err(error) })
     });
@@ -38,12 +38,12 @@ pub(super) fn take(client: &Client, job: &Job, options: &RunnerOptions) -> Resul
         Err(error) => return Err(error),
     };
     let finish = |ending| {
-        let merged_rules = merged_rules.clone();
+        let (merged_rules, merged_skills) = merged.clone().unzip();
         client
             .post(
                 &job.id,
                 "finish",
-                &Finish { lease: job.lease.clone(), ending, heard, merged_rules },
+                &Finish { lease: job.lease.clone(), ending, heard, merged_rules, merged_skills },
             )
             .map(drop)
     };
@@ -61,7 +61,7 @@ fn work(
     lease: &Lease,
     job: &Job,
     options: &RunnerOptions,
-    merged_rules: &mut Option<RuleVersions>,
+    merged: &mut Option<(RuleVersions, Vec<FoundSkill>)>,
 ) -> Result<Ending> {
     let sync = |repository: &Repository| {
         if options.demo {
@@ -87,7 +87,11 @@ fn work(
             let fetched = first.fetch_revision(&pull.commit);
             fetched.or_else(|error| job.checkpoint.as_ref().map(drop).ok_or(error))?;
         }
-        *merged_rules = Some(rules_in_force(&first.workspace(&first.head, options.serves_team)?)?);
+        let (repo, head) = (&first.repo, &first.head);
+        let workspace = first.workspace(head, options.serves_team)?;
+        let (rules, found) =
+            rayon::join(|| rules_in_force(&workspace), || skills::found(repo, head));
+        *merged = Some((rules?, found?));
     }
     dispatch::run(&ServerHost { lease, job, mirrors: &mirrors }, options)
 }

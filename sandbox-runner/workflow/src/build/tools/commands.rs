@@ -99,7 +99,7 @@ impl Call for RunTests {
         let is_changed = |(place, patch): &&(&Place, Patch)| place.base != patch.tree;
         let any_changed = all.iter().any(|one| is_changed(&one));
         for (place, patch) in all.iter().filter(|one| !any_changed || is_changed(one)) {
-            let Place { workspace, base, config, root, name } = place;
+            let Place { workspace, base, config, root, name, .. } = place;
             let (repo, now, time) = (&workspace.repo, &patch.tree, halt.time_left());
             let tests = LiveTests { session, root, repo, config, base, now };
             let result = watch(session, |_| tests.run(filter, time), |_| Ok(halt.check()?))??;

@@ -103,8 +103,7 @@ impl Call for ReadSkill {
     fn run(&self, Scene { bench, .. }: &Scene) -> Result<Done> {
         let Location { place, path: skill } = Location::of(bench, &self.name)?;
         let file = self.file.as_deref().filter(|file| !file.is_empty()).unwrap_or("SKILL.md");
-        let base = Base { repo: &place.workspace.repo, tree: &place.base };
-        match base.skill_file(&skill, file.trim_start_matches("./"))? {
+        match Base::of(place).skill_file(&skill, file.trim_start_matches("./"))? {
             Some(text) => page(&bench.secrets().redact(&text), self.start_line, None),
             None => refuse(format!("There is no `{file}` in a skill named `{}`.", self.name)),
         }

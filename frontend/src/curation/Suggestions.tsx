@@ -1,0 +1,126 @@
+import { useState } from "react";
+import { Link } from "wouter";
+import { can, useMember } from "../access/member";
+import { answer, api } from "../api/client";
+import type { Suggestion } from "../api/schema";
+import { startSession } from "../sessions/start";
+import { Ago } from "../ui/Ago";
+import { Badge } from "../ui/Badge";
+import { Button } from "../ui/Button";
+import { Confirm } from "../ui/Confirm";
+import { Field } from "../ui/Field";
+import type { FormText } from "../ui/form";
+import { Prose } from "../ui/Prose";
+import { refreshCuration } from "./queries";
+import { adviceOn, REASON_LOOKS } from "./reasons";
+
+export function Suggestions(props: { repository: string; suggestions: Suggestion[] }) {
+  return (
+    <div className="divided">
+      {props.suggestions.map((suggestion) => (
+        <Item key={suggestion.key} repository={props.repository} suggestion={suggestion} />
+      ))}
+    </div>
+  );
+}
+
+interface Props {
+  repository: string;
+  suggestion: Suggestion;
+}
+
+function Item({ repository, suggestion }: Props) {
+  const member = useMember();
+  const [open, setOpen] = useState<"dismiss" | "retire">();
+  const { subject, reason, evidence, dismissal, skill_id, is_indexed } = suggestion;
+  const page = skill_id
+    ? `/memory/skills/${skill_id}`
+    : is_indexed && `/memory/${repository}/${subject.name}`;
+  const retires = subject.kind === "rule" && !dismissal && can(member, "contributor", [repository]);
+  const Form = open && { dismiss: Dismiss, retire: RetireRule }[open];
+  return (
+    <article
+      className="padded stack tight"
+      aria-label={`${subject.name}: ${REASON_LOOKS[reason].label}`}
+    >
+      <div className="row wrap">
+        <h2 className="lead">
+          <Prose text={adviceOn(suggestion)} />
+        </h2>
+        <Badge {...REASON_LOOKS[reason]} />
+      </div>
+      <ul className="bullets small">
+        {evidence.map((line, index) => (
+          <li key={index}>
+            <Prose text={line} />
+          </li>
+        ))}
+      </ul>
+      {dismissal && (
+        <p className="muted small">
+          Dismissed by {dismissal.by}, <Ago at={dismissal.at} />
+          {dismissal.note && `: ${dismissal.note}`}
+        </p>
+      )}
+      <div className="row wrap">
+        {page && (
+          <Link className="button" href={page}>
+            Open the {subject.kind}
+          </Link>
+        )}
+        {retires && <Button onClick={() => setOpen("retire")}>Retire</Button>}
+        {can(member, "maintainer", [repository]) && (
+          <Button variant="quiet" onClick={() => setOpen("dismiss")}>
+            {dismissal ? "Bring back" : "Dismiss"}
+          </Button>
+        )}
+      </div>
+      {Form && (
+        <Form repository={repository} suggestion={suggestion} onClose={() => setOpen(undefined)} />
+      )}
+    </article>
+  );
+}
+
+type FormProps = Props & { onClose: () => void };
+
+function Dismiss({ repository: id, suggestion: { key, dismissal }, onClose }: FormProps) {
+  function act(text: FormText) {
+    const body = { key, dismissed: !dismissal, note: text("note") || undefined };
+    const params = { path: { id } };
+    return answer(api.POST("/api/v1/repositories/{id}/dismissals", { params, body })).then(
+      refreshCuration,
+    );
+  }
+  const verb = dismissal ? "Bring it back" : "Dismiss it";
+  return (
+    <Confirm title={`${verb}?`} verb={verb} act={act} onClose={onClose}>
+      {!dismissal && <p className="muted">It stays dismissed, whatever later surveys find.</p>}
+      <Field label="Why" optional>
+        {(control) => <input {...control} name="note" autoComplete="off" />}
+      </Field>
+    </Confirm>
+  );
+}
+
+function RetireRule({ repository, suggestion: { subject, evidence }, onClose }: FormProps) {
+  function act(text: FormText) {
+    const change = { action: "retire", reason: text("reason") } as const;
+    return startSession({ repository, task: { kind: "revise", rule: subject.name, change } });
+  }
+  return (
+    <Confirm
+      title="Retire the rule"
+      verb="Propose to retire it"
+      destroys
+      act={act}
+      onClose={onClose}
+    >
+      <Field label="Reason">
+        {(control) => (
+          <input {...control} name="reason" autoComplete="off" defaultValue={evidence[0]} />
+        )}
+      </Field>
+    </Confirm>
+  );
+}
