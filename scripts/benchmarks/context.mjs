@@ -13,8 +13,8 @@ if (values.help) {
   process.exit(0);
 }
 
-/** What each service takes to answer one request. */
-const latency = { jira: 400, confluence: 300, datadog: 500, amplitude: 200, figma: 300 };
+/** What each service takes to answer one request. A Figma frame takes two. */
+const latency = { jira: 400, confluence: 300, datadog: 500, amplitude: 200, figma: 200 };
 const SLOWEST = call("datadog_logs", { query: "service:shop" });
 const FIVE = [
   call("jira_ticket", { key: "SHOP-1" }),

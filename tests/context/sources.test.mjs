@@ -42,7 +42,7 @@ test("tickets and links in a request are fetched before the model's first turn",
     "## Acceptance criteria\\nA refund equals the amount paid.",
     "@Support saw it for user 4711.",
     "| EUR | Refund to the cent |",
-    'FRAME \\"Refund button\\" (1:2) 320×48 #ff8000',
+    'FRAME \\"Refund button\\" (1:2) 320×6400 #ff8000',
     'characters=\\"Refund in full\\"',
     "POST /refunds/0",
     PICTURE,
@@ -50,6 +50,7 @@ test("tickets and links in a request are fetched before the model's first turn",
     assert.ok(told.includes(expected), `${expected} is not in ${told}`);
   }
   assert.doesNotMatch(told, /abandoned draft/);
+  assert.equal(world.services.requests.find((it) => it.query.scale).query.scale, "0.25");
   const asked = world.services.requests.filter((it) => /jira|confluence/.test(it.service));
   assert.deepEqual(asked.map((it) => it.route.split("/").at(-1)).sort(), ["11", "SHOP-1", "SHOP-404"]);
   assert.deepEqual(report.gaps, [
@@ -94,6 +95,7 @@ test("a source that refuses or is throttled is a gap, and the session goes on", 
   const throttled = (seconds) => ({ status: 429, headers: { "retry-after": seconds } });
   for (const [trouble, gap] of [
     [[401], /did not accept the credentials \(401\)/],
+    [[{ status: 200, headers: { "x-seraph-loginreason": "AUTHENTICATED_FAILED" } }], /did not accept/],
     [[throttled(3600)], /rate limit is used up \(429\)/],
     [[throttled(0), throttled(0), throttled(0)], /rate limit is used up \(429\)/],
     [[{ status: 302, headers: { location: `${world.services.url}/elsewhere` } }], /redirects/],

@@ -21,7 +21,7 @@ function held(path, query, answer) {
   return answer;
 }
 
-const box = { x: 0, y: 0, width: 320, height: 48 };
+const box = { x: 0, y: 0, width: 320, height: 6400 };
 const layer = (id, type, name, more) => ({
   ...{ id, type, name, scrollBehavior: "SCROLLS", blendMode: "PASS_THROUGH", effects: [], fills: [] },
   ...{ absoluteBoundingBox: box, absoluteRenderBounds: box, ...more },

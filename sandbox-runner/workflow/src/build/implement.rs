@@ -34,8 +34,11 @@ pub(super) fn run(session: &Session, model: &Model, work: &mut Work) -> Result<(
         Ok(answer) => {
             let answer = session.bench.secrets().redact(&answer);
             session.say(Phase::Implement, &answer);
-            let account =
-                if session.is_confidential() { one_line(&request(session), 72) } else { answer };
+            let account = if session.is_confidential() {
+                one_line(request(session).lines().next().unwrap_or_default(), 72)
+            } else {
+                answer
+            };
             let attempt = Attempt { account: commit_message(&account), stopped: None };
             Ok((Finding::passed(format!("{changed}; {}", work.spent), Vec::new()), attempt))
         }

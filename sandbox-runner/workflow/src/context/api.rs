@@ -148,7 +148,10 @@ fn out_of_reach(error: reqwest::Error) -> anyhow::Error {
 
 /// `response`, unless it is a refusal. Only a [`BadRequest`] repeats the service's own words.
 pub(super) fn accepted(response: Response) -> Result<Response> {
-    let status = response.status();
+    // With bad credentials Atlassian answers as it would a stranger: 200, with nothing found.
+    let sign_in = response.headers().get("x-seraph-loginreason").map(HeaderValue::as_bytes);
+    let is_stranger = matches!(sign_in, Some(b"AUTHENTICATED_FAILED" | b"AUTHENTICATION_DENIED"));
+    let status = if is_stranger { StatusCode::UNAUTHORIZED } else { response.status() };
     match status {
         _ if status.is_success() => Ok(response),
         StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY => {

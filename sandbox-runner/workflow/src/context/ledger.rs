@@ -66,7 +66,7 @@ impl Ledger {
         room: usize,
         secrets: &Secrets,
     ) -> (Message, Vec<FetchedItem>) {
-        images.truncate(MAX_IMAGES.min(room / IMAGE_BYTES));
+        let unshown = images.split_off(images.len().min(MAX_IMAGES).min(room / IMAGE_BYTES)).len();
         let room = room - images.len() * IMAGE_BYTES / 2;
         let (all, mut text, mut fetched) = (items.len(), String::new(), Vec::new());
         for (number, item) in items.into_iter().enumerate() {
@@ -81,13 +81,17 @@ impl Ledger {
             fetched.push(FetchedItem { title: record.title.clone(), url: record.url.clone() });
             self.records.push_back(record);
         }
-        if all == 0 && images.is_empty() {
+        if unshown > 0 {
+            _ = writeln!(text, "[{} did not fit.]", crate::count(unshown, "image"));
+        } else if all == 0 && images.is_empty() {
             text += "Nothing was found.\n";
         }
         if let Some(next) = next {
             _ = write!(text, "[There is another page. Ask again with cursor {next:?}.]");
         }
-        self.charge(text.len() + images.len() * IMAGE_BYTES);
+        // A heavy one counts for more, so that those within a budget fit in a checkpoint.
+        let weight = images.iter().map(|image| IMAGE_BYTES.max(image.base64.len() / 100));
+        self.charge(text.len() + weight.sum::<usize>());
         (Message { text, images }, fetched)
     }
 

@@ -65,7 +65,13 @@ impl Host for ServerHost<'_> {
     }
 
     fn role(&self) -> Option<Role> {
-        Some(self.lease.role()).filter(|&role| role != Role::Visitor)
+        // A stranger's code could tell the model to write what it reads onto the branch.
+        let is_foreign = self.job.pull.as_ref().is_some_and(|pull| pull.is_foreign);
+        match (self.lease.role(), &self.job.task) {
+            (Role::Visitor, _) => None,
+            (_, Task::Build { .. }) if is_foreign => Some(Role::ANYONE),
+            (role, _) => Some(role),
+        }
     }
 
     fn is_shared(&self) -> bool {

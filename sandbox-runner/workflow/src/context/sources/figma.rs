@@ -1,7 +1,6 @@
 //! Figma: a design as an outline and a picture.
 
 use std::fmt::Write;
-use std::thread;
 
 use anyhow::{Context, Result, ensure};
 use reflex_agent::Image;
@@ -16,6 +15,8 @@ use crate::context::source::{
     Item, Operation, Page, Source, after, each, links, parameter, parse, text,
 };
 
+/// Of a picture's longer side. One that a provider refuses would fail every later turn.
+const MAX_PIXELS: f64 = 1600.0;
 const DESCRIPTION: &str = "Shows a Figma frame as a picture and an outline of its layers. Without \
                            `node`, lists the file's pages and frames.";
 
@@ -46,27 +47,28 @@ impl Figma {
     }
 
     fn frame(&self, file: &str, node: &str) -> Result<Page> {
-        let (found, picture) = thread::scope(|scope| {
-            let picture = scope.spawn(|| self.picture(file, node));
-            let found =
-                self.api.get(&["v1", "files", file, "nodes"], &[("ids", node), ("depth", "8")]);
-            (found, picture.join().expect("it does not panic"))
-        });
-        let found = found?;
+        let found =
+            self.api.get(&["v1", "files", file, "nodes"], &[("ids", node), ("depth", "8")])?;
         let frame = &found["nodes"][node]["document"];
         if frame.is_null() {
             return refuse(format!("The file has no node {node}."));
         }
         let title = format!("{}: {}", text(&found["name"]), text(&frame["name"]));
         let mut item = item(title, (file, node), frame);
+        let side = |name| frame["absoluteBoundingBox"][name].as_f64().unwrap_or(0.0);
+        let scale = (MAX_PIXELS / side("width").max(side("height"))).clamp(0.01, 1.0);
+        let picture = self.picture(file, node, scale);
         if let Err(error) = &picture {
             item.text.insert_str(0, &format!("There is no picture: {error:#}.\n"));
         }
         Ok(Page { images: picture.into_iter().collect(), ..item.into() })
     }
 
-    fn picture(&self, file: &str, node: &str) -> Result<Image> {
-        let drawn = self.api.get(&["v1", "images", file], &[("ids", node), ("format", "png")])?;
+    fn picture(&self, file: &str, node: &str, scale: f64) -> Result<Image> {
+        let drawn = self.api.get(
+            &["v1", "images", file],
+            &[("ids", node), ("format", "png"), ("scale", &format!("{scale:.2}"))],
+        )?;
         let url = Url::parse(drawn["images"][node].as_str().context("Figma could not draw it")?)?;
         let is_safe = url.scheme() == "https" || url.origin() == self.api.base().origin();
         ensure!(is_safe, "its address is not https");
