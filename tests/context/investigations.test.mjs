@@ -104,3 +104,18 @@ test("--build goes on only from a sure assessment, and the Build is told of it",
   assert.match(JSON.stringify(model.requests[4].input), /one cent short.*A Triage of this request.*refunds.py:3/);
   assert.equal(await project.git("log", "-1", "--format=%s", "--branches=reflex/*"), "Refund in full");
 });
+
+test("a Build plans with its ticket, and its description names what could not be read", async (t) => {
+  const { model, reflex, project } = await withJira(t);
+  model.steps.push(
+    calls(call("jira_search", { jql: 'text ~ "Slow page 29"' })),
+    { say: { question: null, size: "small", plan: "Drop the cent." } },
+    calls(call("edit_file", { path: "refunds.py", old: "paid - 1", new: "paid" })),
+    { say: "Refund in full" },
+    { say: { findings: [] } },
+  );
+  const { code, output } = await reflex("run", "Do SHOP-1 and SHOP-404");
+  assert.equal(code, 0, output);
+  assert.match(JSON.stringify(model.requests[1].input), /Acceptance criteria.*SHOP-129/);
+  assert.match(project.read(/Description +(.+)/.exec(output)[1]), /Refund in full[^]*Could not be read[^]*SHOP-404/);
+});

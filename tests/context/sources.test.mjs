@@ -127,7 +127,7 @@ test("a million logs are counted, and paging through them stops at the budget", 
     call("datadog_metrics", { query: "sum:shop.errors{*}", from: "now-6h" }),
     call("datadog_logs", { query }),
   );
-  const { report, requests } = await world.investigate(["triage", "Errors"], first, more, more, more, more, assesses());
+  const { report, requests } = await world.investigate(["triage", "Errors"], first, ...Array(3).fill(more), assesses());
   const [counted, metric] = outputs(requests[1]);
   assert.match(counted, /1000000 logs with version 2\.4\.0/);
   assert.match(metric, / 2 to 950\n/);

@@ -175,6 +175,7 @@ for (const kind of HOSTS) {
       const report = page.getByRole("article", { name: "Report" });
       assert.match(await report.innerText(), /Confidence High[^]*<b>999<\/b> for 1000\. \[2\][^]*Gaps[^]*SHOP-404/);
       assert.equal(await link(report, "SHOP-1: Refunds are short").getAttribute("href"), `${SITE}/browse/SHOP-1`);
+      await page.getByText("shown only from the role maintainer up").waitFor();
       await audit(page);
       await openTab(page, "Conversation");
       await page.getByRole("button", { name: /Jira ticket SHOP-1 / }).click();

@@ -74,6 +74,7 @@ export function SessionTabs({
     <div className="build-session">
       <aside className="stack" aria-label="Progress">
         <Timeline steps={stepsOf(session.phases, log)} withoutEvidence compact />
+        <Restriction log={log} />
         <Details session={session} log={log} />
       </aside>
       <div className="stack">
@@ -136,6 +137,19 @@ function Activity({ session, log }: SessionProps) {
         <Prose text={`${doing}…`} />
       </span>
     </output>
+  );
+}
+
+/** Says why a colleague, a channel or a pull request does not get what this page shows. */
+function Restriction({ log }: { log: Log }) {
+  const roles = ["admin", "maintainer", "contributor", "viewer"] as const;
+  const least = roles.find((role) => log.readers.includes(role));
+  if (!least) return null;
+  return (
+    <p className="build-details muted small">
+      Because of the sources it has read, this session is shown only from the role {least} up. Slack
+      and forges get its status alone.
+    </p>
   );
 }
 

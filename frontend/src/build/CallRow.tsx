@@ -19,6 +19,7 @@ const NOTABLE_MS = 500;
 export function CallRow({ entry, log }: Props) {
   const call = entry.body;
   const { verb, icon: Icon } = toolOf(call);
+  const links = call.fetched?.items ?? [];
   const summary = (
     <>
       <Icon />
@@ -35,13 +36,13 @@ export function CallRow({ entry, log }: Props) {
       defaultOpen={isRunning(entry, log) && call.output !== ""}
     >
       <Tail
-        output={[call.subject, call.output.trimEnd(), call.result?.summary]
+        output={[call.subject, call.output.trimEnd(), !links.length && call.result?.summary]
           .filter(Boolean)
           .join("\n")}
       />
-      {!!call.fetched?.items.length && (
+      {links.length > 0 && (
         <ul className="bullets call-links">
-          {call.fetched.items.map(({ title, url }, index) => (
+          {links.map(({ title, url }, index) => (
             <li key={index}>
               <OutsideLink href={url}>{title}</OutsideLink>
             </li>

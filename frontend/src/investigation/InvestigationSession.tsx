@@ -1,7 +1,9 @@
+import { useLayoutEffect } from "react";
 import { ConversationTab, FollowUp, SessionTabs } from "../build/BuildSession";
 import { CostTab } from "../build/CostTab";
 import { Report } from "../report/Report";
 import { findEvidence } from "../sessions/log";
+import { SessionNotice } from "../sessions/SessionNotice";
 import type { SessionProps } from "../sessions/SessionPage";
 import { fetchedBy, SourcesTab } from "./SourcesTab";
 
@@ -22,9 +24,14 @@ export default function InvestigationSession({ session, log }: SessionProps) {
 /** Until there is a report, the work towards it stands in its place. */
 function ReportTab({ session, log }: SessionProps) {
   const report = log.status === "completed" && findEvidence(log, "report");
+  // The conversation was followed to its end, and a report is read from its start.
+  useLayoutEffect(() => {
+    if (report) scrollTo(0, 0);
+  }, [report]);
   if (!report) return <ConversationTab session={session} log={log} />;
   return (
     <>
+      {log.message !== report.headline && <SessionNotice log={log} />}
       <Report report={report} />
       <FollowUp session={session} log={log} />
     </>

@@ -7,6 +7,7 @@ import type {
   Phase,
   PhaseReport,
   Proposal,
+  Role,
   SessionStatus,
 } from "../api/schema";
 
@@ -57,6 +58,8 @@ export interface Log {
   diffs: Map<string, Map<string, FileDiff>>;
   spent: BodyOf<"spent">[];
   prevented: Breach[];
+  /** The roles that the sources it has read take. */
+  readers: Role[];
 }
 
 export function emptyLog(): Log {
@@ -69,6 +72,7 @@ export function emptyLog(): Log {
     diffs: new Map(),
     spent: [],
     prevented: [],
+    readers: [],
   };
 }
 
@@ -111,6 +115,7 @@ function apply(log: Log, { seq, at, body }: Event): unknown {
     case "console":
       return amend(log, body.call, (call) => ({ output: call.output + body.text }));
     case "fetched":
+      if (!log.readers.includes(body.readers)) log.readers = [...log.readers, body.readers];
       return amend(log, body.call, () => ({ fetched: body }));
     case "tool_finished":
       return amend(log, body.call, () => ({ result: body }));

@@ -117,8 +117,9 @@ impl Datadog {
     fn log(&self, event: &Value, query: &str, bounds: Bounds) -> Item {
         let field = |name: &str| text(&event["attributes"][name]);
         let more = ["host", "attributes", "tags"].map(|name| (name, field(name)));
+        let about = ["timestamp", "status", "service"].map(field).join(" ");
         Item {
-            title: ["timestamp", "status", "service"].map(field).join(" "),
+            title: format!("{about}: {}", reflex_agent::one_line(&field("message"), 60)),
             url: self.link(&["logs"], &[("query", query), ("event", &text(&event["id"]))], bounds),
             text: format!("{}\n{}", field("message"), fields(more)),
         }
