@@ -46,7 +46,8 @@ pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> 
             let least = Sources::load()?.triage_builds_for;
             let ids = || job.repositories.iter().map(|it| it.id.clone()).collect();
             let is_foreign = job.pull.as_ref().is_some_and(|pull| pull.is_foreign);
-            let then_build = least.is_some_and(|least| job.role >= least && !is_foreign).then(ids);
+            let then_build =
+                least.is_some_and(|least| host.lease.role() >= least && !is_foreign).then(ids);
             triage::run(host, &request, job.checkpoint.clone(), then_build)
         }
         Task::Insights { request } => {
