@@ -9,6 +9,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::code::{Code, Node, words_in};
+use super::wording::last_word;
 
 pub fn cases(rule: &Rule) -> Vec<EvalCase> {
     let written = serde_json::to_value(&rule.checks).unwrap_or_default();
@@ -132,6 +133,7 @@ fn renamed(code: &Code, written: &Value) -> String {
             || !name.starts_with(char::is_lowercase)
             || node.lineage().any(Node::is_import)
             || words_in(&spelt).any(|word| word == name)
+            || last_word(name).is_some_and(|word| spelt.contains(&format!("(?i:{word})")))
             || regexes.iter().any(|regex| regex.is_match(name))
     };
     let names = || code.root().subtree().filter(|node| node.is_name());

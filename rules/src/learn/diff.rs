@@ -56,13 +56,21 @@ impl<'t> Edit<'t> {
     }
 
     /// Whether it declares something beside the functions, as the logger that new code needs,
-    /// or lets a function await.
+    /// lets a function await, or takes away a declaration that nothing needs any more.
     pub fn is_set_up(&self) -> bool {
-        let holder = self.parents.0;
-        self.before.is_empty()
-            && (holder.parent().is_none()
-                || matches!(self.after[..], [word] if word.text() == "async")
-                || holder.kind() == "class_body" && !self.after.iter().any(|new| new.has_block()))
+        let (holder, new_file) = (self.parents.0, self.parents.1.code);
+        let is_unused = |old: &Node| {
+            let mut names = old.atoms().filter(|own| own.is_name());
+            let name = old.child("name").or_else(|| names.next().filter(|first| first.binds()));
+            name.is_some_and(|own| !new_file.mentions(own.text()))
+        };
+        let is_outermost = holder.lineage().skip(1).all(|own| own.parent().is_none());
+        self.after.is_empty() && is_outermost && self.before.iter().all(is_unused)
+            || self.before.is_empty()
+                && (holder.parent().is_none()
+                    || matches!(self.after[..], [word] if word.text() == "async")
+                    || holder.kind() == "class_body"
+                        && !self.after.iter().any(|new| new.has_block()))
     }
 
     /// Whether it removes a statement that follows `call`'s, and speaks of the same things.
@@ -73,6 +81,27 @@ impl<'t> Edit<'t> {
             && removed.parent() == statement.parent()
             && *removed.lines().start() <= statement.lines().end() + CLEAN_UP_LINES
             && removed.atoms().any(|atom| atom.is_name() && statement.holds(atom))
+    }
+
+    /// Whether it drops a result that the call beside it, which changed, no longer gives.
+    pub fn drops_a_result(&self) -> bool {
+        let value = |targets: Node| Some(targets.parent()?.child("right")?.hash());
+        self.pair().is_some_and(|(old, new)| {
+            old.field() == "left" && old.binds() && old.holds(new) && value(old) != value(new)
+        })
+    }
+
+    /// Whether a declaration's type changed only because its value is now made another way.
+    pub fn follows_its_value(&self) -> bool {
+        let times = |name: Node, holder: Node| {
+            holder.atoms().filter(|own| own.hash() == name.hash()).count()
+        };
+        let (before, after) = self.parents;
+        self.pair().is_some_and(|(old, new)| {
+            old.field() == "type"
+                && before.child("declarator").or(before.child("value")).is_some()
+                && [times(old, before), times(old, after), times(new, after)] == [2, 0, 1]
+        })
     }
 
     /// The edit of a closing tag only repeats that of the opening one.
@@ -110,8 +139,13 @@ impl<'t> Differ<'t> {
         let (Some(old_parent), Some(new_parent)) = (before.parent(), after.parent()) else {
             return;
         };
-        if is_same_construct(before, after) {
-            return self.children(before, after);
+        let mut readings =
+            [(before, after), (in_brackets(before), after), (before, in_brackets(after))]
+                .into_iter();
+        if let Some((old, new)) =
+            readings.find(|&(old, new)| old.hash() != new.hash() && is_same_construct(old, new))
+        {
+            return self.children(old, new);
         }
         let at = (*before.lines().start(), *after.lines().start());
         let parents = (old_parent, new_parent);
@@ -213,12 +247,26 @@ fn reformatted_message<'t>(before: Node<'t>, after: Node<'t>) -> Option<Edit<'t>
     })
 }
 
+/// What round brackets hold, which a formatter may have added or taken away.
+fn in_brackets(node: Node) -> Node {
+    let inner = node.named_children().next();
+    inner.filter(|_| node.kind() == "parenthesized_expression").unwrap_or(node)
+}
+
+/// Whether two strings differ only in the code within their slots.
+fn is_same_text(before: Node, after: Node) -> bool {
+    let pieces = |string: Node| {
+        string.children().map(|own| (!own.is_slot()).then(|| own.hash())).collect::<Vec<_>>()
+    };
+    before.slot().is_some() && pieces(before) == pieces(after)
+}
+
 /// Whether the two are one construct whose parts changed, as opposed to one put for another.
 fn is_same_construct(before: Node, after: Node) -> bool {
     if before.kind() != after.kind()
         || before.is_leaf()
         || after.is_leaf()
-        || before.is_string()
+        || before.is_string() && !is_same_text(before, after)
         || before.is_untyped()
     {
         return false;

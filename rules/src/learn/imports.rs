@@ -53,8 +53,11 @@ fn other_way<'t>(file: &ChangedFile, old: &Import, new: &Import) -> Option<Draft
     {
         (
             "no require",
-            "Use `import` instead of `require(…)`.".to_owned(),
-            json!({ "pattern": "require($MODULE)" }),
+            "Use `import` instead of a top-level `require(…)`.".to_owned(),
+            json!({
+                "pattern": "require($MODULE)",
+                "not": { "inside": { "any": [{ "kind": "statement_block" }, { "kind": "arrow_function" }], "stopBy": "end" } },
+            }),
         )
     } else if let Some(ending) =
         new.module.strip_prefix(&old.module).filter(|end| old.is_relative() && end.starts_with('.'))

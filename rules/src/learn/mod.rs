@@ -13,6 +13,7 @@ mod forms;
 mod headers;
 mod hunks;
 mod imports;
+mod markup;
 mod matching;
 mod naming;
 mod narrow;
@@ -120,6 +121,7 @@ pub fn learn(changes: &[FileChange], words: Option<&str>) -> Learning {
     drafts.extend(imports::lessons(&correction));
     drafts.extend(headers::lessons(&correction, &refused));
     drafts.extend(comments::lessons(&correction));
+    drafts.extend(markup::lessons(&correction));
     drafts.extend(text::lessons(&correction, &mut refused));
     drafts.extend(paths::lessons(&correction));
     let candidates = finish(drafts, &correction, &mut refused);

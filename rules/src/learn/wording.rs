@@ -41,6 +41,11 @@ pub fn split_words(text: &str) -> impl Iterator<Item = String> {
     WORD.find_iter(text).map(|word| word.as_str().to_lowercase())
 }
 
+/// What a variable holds, as `err` says of `readErr`. A letter or two say nothing.
+pub fn last_word(name: &str) -> Option<String> {
+    split_words(name).last().filter(|word| word.len() > 2)
+}
+
 pub fn case_style(name: &str) -> &'static str {
     match name {
         _ if name.contains('-') => "kebab-case",

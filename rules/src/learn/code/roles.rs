@@ -147,6 +147,12 @@ impl<'t> Node<'t> {
         ARGUMENT_LISTS.contains(&self.kind())
     }
 
+    /// The unparsed tokens that a Rust macro is given.
+    pub fn is_macro_body(self) -> bool {
+        let back = |steps| self.code.node(self.id.saturating_sub(steps));
+        self.kind() == "token_tree" && back(1).text() == "!" && back(2).is_name()
+    }
+
     /// A literal with named fields.
     pub fn is_record(self) -> bool {
         self.is_named() && RECORDS.contains(&self.kind())
@@ -277,8 +283,11 @@ impl<'t> Node<'t> {
 
     /// The first place at which a string takes in a value.
     pub fn slot(self) -> Option<Self> {
-        self.children()
-            .find(|child| matches!(child.kind(), "interpolation" | "template_substitution"))
+        self.children().find(|child| child.is_slot())
+    }
+
+    pub fn is_slot(self) -> bool {
+        matches!(self.kind(), "interpolation" | "template_substitution")
     }
 
     /// The type that every value has, which is a way to give no type.

@@ -52,14 +52,14 @@ impl Code {
         Self::of(Tree::new(&text, language), text, language)
     }
 
-    /// The same Rust code, with each macro that has round brackets read as a call.
+    /// The same Rust code, with each macro read as a call, an array or a block, by its brackets.
     pub fn with_macros_opened(&self) -> Self {
-        let is_round = |list: &Node| list.kind() == "token_tree" && list.text().starts_with('(');
-        let signs = self.root().subtree().filter(is_round).map(|list| self.node(list.id - 1));
-        let calls = signs.filter(|sign| sign.text() == "!" && self.node(sign.id - 1).is_name());
         let mut opened = self.text.clone();
-        for sign in calls {
-            opened.replace_range(sign.range(), " ");
+        for list in self.root().subtree().filter(|node| node.is_macro_body()) {
+            let sign = self.node(list.id - 1);
+            let first = sign.previous().filter(|_| !list.text().starts_with('(')).unwrap_or(sign);
+            let range = first.range().start..sign.range().end;
+            opened.replace_range(range.clone(), &" ".repeat(range.len()));
         }
         Self::of(Tree::new(&opened, self.language), self.text.clone(), self.language)
     }

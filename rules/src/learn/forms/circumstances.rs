@@ -42,6 +42,21 @@ fn holder(node: Node) -> Option<Circumstance> {
     Some(Circumstance::new(rule, format!(" in {}", a_kind(holder.kind()))))
 }
 
+/// The class around `member`, if its own modifiers leave nothing for `modifier` to do.
+pub fn class_that_implies(member: Node, modifier: Node) -> Option<Circumstance> {
+    let class = member.lineage().nth(2).filter(|own| own.kind() == "class_declaration")?;
+    let has_it = class.parts().iter().any(|own| own.hash() == modifier.hash());
+    let (rule, verb) = match (modifier.text(), has_it) {
+        ("final", true) => (has_marker(modifier), "is"),
+        ("public", false) if !member.code.is_script() => {
+            (json!({ "not": has_marker(modifier) }), "is not")
+        }
+        _ => return None,
+    };
+    let words = format!(" of a class that {verb} {}", quoted(modifier.text()));
+    Some(Circumstance::new(json!({ "inside": { "inside": rule } }), words))
+}
+
 /// The handler of errors in which `node` stands.
 pub fn handler(node: Node) -> Option<Circumstance> {
     let mut around = node.lineage().take_while(|outer| !outer.is_function());

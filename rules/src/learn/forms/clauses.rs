@@ -29,6 +29,11 @@ impl<'t> Parts<'t> {
                     leave_out(&quoted(last.atoms().next()?.text()), "no else after return", ".");
                 Some(form.only(circumstances::jumps(old)?))
             }
+            "dimensions" if self.new.parent()?.text().contains(last.text()) => {
+                let advice = "Put the brackets of an array after its type, not its name".to_owned();
+                let form = self.form(has(last, "."), "brackets after type", advice);
+                Some(Form { extent: Some(old.lines()), ..form })
+            }
             "superclasses" => self.lost_base(last),
             _ if last.text() == "'static" => {
                 let form = leave_out(&shown, "no static lifetime", &exactly(last.text()));

@@ -8,6 +8,8 @@ mod annotations;
 mod circumstances;
 mod clauses;
 mod directives;
+mod implied;
+mod joins;
 mod literals;
 mod modifiers;
 mod parts;
@@ -71,6 +73,10 @@ impl<'t> Form<'t> {
             literals::respelt,
             annotations::changed,
             directives::dropped,
+            joins::made_one_literal,
+            implied::repeated_type,
+            implied::lifetime,
+            implied::optional_type,
             uses::changed,
             parts::changed,
             swaps::swapped,

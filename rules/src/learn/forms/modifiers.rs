@@ -33,6 +33,9 @@ impl<'t> Parts<'t> {
         let advice = format!("Leave out {} in {}", quoted(text), a_kind(self.old.kind()));
         let mut form = self.form(has_marker(modifier), format!("no {text}"), advice);
         form.assumed = circumstances::markers(self.old, |own| own.is_annotation());
+        if form.assumed.is_empty() {
+            form.assumed.extend(circumstances::class_that_implies(self.old, modifier));
+        }
         // What a member needs depends on what it belongs to.
         let is_member = self.old.is_function() || self.old.child("body").is_none();
         form.assumed.extend(circumstances::parent(self.old).filter(|_| is_member));

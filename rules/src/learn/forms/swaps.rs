@@ -132,6 +132,9 @@ impl<'t> Swap<'t> {
         if node.is_string() {
             return json!({ "kind": node.kind(), "regex": r#"^['"][A-Za-z_]\w*['"]$"# });
         }
+        if node.is_bare() && node != self.old {
+            rules.push(json!({ "regex": r"^\W\s*\W$" }));
+        }
         if node.parent() == Some(self.old) && self.old.is_block() {
             rules.push(json!({ "nthChild": 1 }));
         }

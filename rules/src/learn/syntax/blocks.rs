@@ -31,12 +31,27 @@ impl<'t> Template<'_, 't> {
             && self.rewrite.edit.is_of_statements()
             && !root.is_definition()
         {
-            return self.rewrite.keeps(block);
+            // Only its messages were reworded.
+            let calls = |own: Node<'t>| {
+                own.statements()
+                    .iter()
+                    .map(|one| one.unwrapped().head().map(Node::text))
+                    .collect::<Option<Vec<_>>>()
+            };
+            let counterpart =
+                self.rewrite.after[0].child(block.field()).filter(|new| new.is_block());
+            return self.rewrite.keeps(block)
+                || calls(block).is_some_and(|old| Some(old) == counterpart.and_then(calls));
         }
         let words = vocabulary(block);
         let is_alike =
             |other: Node| other.is_block() && percent_shared(&words, &vocabulary(other)) >= 60;
-        let of_definition = block.parent().is_some_and(Node::is_definition);
+        let of_definition = block.parent().is_some_and(Node::is_definition)
+            && self
+                .rewrite
+                .after
+                .iter()
+                .any(|new| new.has_block() || new.is_function() || new.text().contains('{'));
         let counterpart = self.rewrite.after.first().and_then(|new| new.unwrapped().child("body"));
         let is_loop_body = self.rewrite.root().child("body") == Some(block)
             && counterpart.is_some_and(|new| {

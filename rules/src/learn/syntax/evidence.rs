@@ -51,6 +51,8 @@ pub fn strength(rewrite: &Rewrite) -> Result<Strength, Refusal> {
     }
     if rewrite.gives_default()
         || rewrite.is_simplified()
+        || rewrite.arguments_left().is_some()
+        || is_idiom(rewrite, &template, &change)
         || Placeholder::of(rewrite).is_some() && template.anchor_names().any(is_api)
     {
         return Ok(Strength::Plain);
@@ -64,6 +66,9 @@ pub fn strength(rewrite: &Rewrite) -> Result<Strength, Refusal> {
         matches!(change.added[..], [name] if name.is_name() && name.binding() != Binding::Local);
     if matches!(change.removed[..], [message] if message.is_prose()) && !is_named {
         return Err(Refusal::Value);
+    }
+    if matches!(change.added[..], [blank] if blank.text() == "_") && !rewrite.root().is_call() {
+        return Err(Refusal::Logic);
     }
     if rewrite.sets_other_variables() {
         return Err(Refusal::Variable);
@@ -92,6 +97,25 @@ pub fn strength(rewrite: &Rewrite) -> Result<Strength, Refusal> {
     Ok(replacement(rewrite, &template, &change).lowered(doubts(rewrite, &change, adds_branch)))
 }
 
+/// Whether several operators, or code that said something twice, became one construct on the same data.
+fn is_idiom(rewrite: &Rewrite, template: &Template, change: &Change) -> bool {
+    let (root, &[new]) = (rewrite.root(), &rewrite.after[..]) else { return false };
+    if rewrite.before.len() > 1
+        || root.has_block()
+        || rewrite.is_wrapped()
+        || rewrite.is_unwrapped()
+    {
+        return false;
+    }
+    let operators = change.removed.iter().filter(|atom| atom.field() == "operator").count();
+    let is_lost = |atom: &Node| atom.is_named() && !rewrite.keeps(*atom);
+    let is_other = root.kind() != new.unwrapped().kind();
+    is_other
+        && !change.removed.iter().any(is_lost)
+        && rewrite.gained_variables().is_empty()
+        && (operators > 1 || template.repeats_a_hole && new.size() < root.size())
+}
+
 /// How many signs there are that the code does something else now.
 fn doubts(rewrite: &Rewrite, change: &Change, adds_branch: bool) -> usize {
     let drops_keyword = rewrite.edit.after.is_empty() && key_of(&rewrite.edit.before).is_some();
@@ -114,7 +138,8 @@ fn doubts(rewrite: &Rewrite, change: &Change, adds_branch: bool) -> usize {
 fn replacement(rewrite: &Rewrite, template: &Template, change: &Change) -> Strength {
     let retires_api = change.removed.iter().any(|&atom| is_api(atom));
     let adopts_api = change.added.iter().any(|&atom| is_api(atom));
-    let is_bare = |atoms: &[Node]| atoms.iter().all(|atom| !atom.is_named());
+    let is_bare =
+        |atoms: &[Node]| atoms.iter().all(|&atom| !atom.is_named() && !is_primitive(atom));
     let is_syntax = !(template.is_specific() || rewrite.root().has_block() && adopts_api)
         || is_bare(&change.removed) && is_bare(&change.added);
     let drops_operand =
@@ -124,9 +149,16 @@ fn replacement(rewrite: &Rewrite, template: &Template, change: &Change) -> Stren
         atom.is_name() && atom.code.defines(atom.text()) && !old_file.mentions(atom.text())
     };
     let is_untyped = |node: Node| node.is_untyped() && !rewrite.keeps(node);
-    if rewrite.root().subtree().take(40).any(is_untyped) && !rewrite.root().is_call()
-        || is_syntax && adopts_api && rewrite.root().kind().ends_with("_type")
-    {
+    let root = rewrite.root();
+    // Which number or string type a value needs depends on that value.
+    let retypes = root.kind().contains("type")
+        && root.atoms().filter(|atom| is_primitive(*atom)).count() == 1
+        && root.atoms().all(|atom| is_primitive(atom) || !atom.is_named() && !atom.is_keyword());
+    if root.subtree().take(40).any(is_untyped) && !root.is_call() {
+        Strength::Plain
+    } else if retypes {
+        Strength::Faint
+    } else if is_syntax && adopts_api && root.kind().ends_with("_type") {
         Strength::Plain
     } else if drops_operand || change.added.iter().any(is_new_helper) {
         Strength::Faint
@@ -139,6 +171,18 @@ fn replacement(rewrite: &Rewrite, template: &Template, change: &Change) -> Stren
     } else {
         Strength::Plain
     }
+}
+
+/// The name of a type that the language has built in.
+fn is_primitive(atom: Node) -> bool {
+    let holder = atom.parent().filter(|own| own.size() == 2).map_or("", Node::kind);
+    atom.text().starts_with(char::is_lowercase)
+        && match atom.kind() {
+            "type_identifier" => {
+                atom.binding() == Binding::Free && atom.text() == atom.text().to_lowercase()
+            }
+            kind => kind.ends_with("_type") || holder.ends_with("_type"),
+        }
 }
 
 fn is_operator(token: Node) -> bool {
@@ -208,6 +252,7 @@ fn addition(rewrite: &Rewrite, template: &Template, change: &Change) -> Result<S
     } else if into_list && edit.after.iter().all(|added| added.is_string()) {
         Strength::Weak
     } else if into_list
+        || change.added.iter().any(|atom| atom.parent().is_some_and(|own| own.text() == "'_"))
         || !rewrite.is_wrapped() && change.added.iter().all(|atom| atom.text() != "(")
     {
         Strength::Plain

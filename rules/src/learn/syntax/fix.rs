@@ -74,7 +74,15 @@ fn is_local(rewrite: &Rewrite) -> bool {
     let moves_a_body = old.kind() != new.unwrapped().kind() && old.subtree().any(Node::is_function)
         || old.has_block() && new.has_block();
     let outgrows = new.is_statement() && old.statement().unwrapped() != old && !old.is_statement();
+    // As in `egrep` for `grep -E`, the new name may need what was put beside it.
+    let beside = |name: Node| {
+        let around =
+            name.lineage().take(3).take_while(|own| !own.is_block()).last().unwrap_or(name);
+        around.atoms().count() - name.atoms().count()
+    };
+    let has_company = old.is_name() && beside(old) != beside(new);
     !(moves_a_body
+        || has_company
         || outgrows
         || rewrite.gives_default()
         || changes_loop

@@ -30,9 +30,13 @@ pub fn lattice(rewrite: &Rewrite, is_repeated: bool) -> Vec<Generality> {
         None => true,
     };
     let is_incidental = receiver.is_some_and(is_incidental) || rewrite.iteration().is_some();
+    // Whether a step is needless depends on what it is taken from.
+    let is_needless = rewrite.is_unwrapped() && rewrite.iteration().is_none();
     let receivers: &[Receiver] = match (is_vague, is_incidental, root.is_call()) {
         (true, false, _) => &[Receiver::Named, Receiver::Any],
-        (true, true, false) => &[Receiver::Plain, Receiver::Any, Receiver::Named],
+        (true, true, is_call) if !is_call || is_needless => {
+            &[Receiver::Plain, Receiver::Any, Receiver::Named]
+        }
         _ => &[Receiver::Any, Receiver::Plain, Receiver::Named],
     };
     let change = Change::of(rewrite);

@@ -32,6 +32,16 @@ impl<'t> Template<'_, 't> {
 
     fn list_with_addition(&mut self, list: Node<'t>, items: &[Vec<Node<'t>>]) {
         let Some(key) = key_of(&self.rewrite.edit.after) else {
+            let added = self.rewrite.edit.after[0];
+            let is_in_front =
+                added.previous().is_some_and(|own| own.text() == "(") && !added.is_string();
+            // A message takes any number of values, so its place tells, and not their count.
+            if let Some(first) = items.first().filter(|own| {
+                is_in_front && own[0].is_prose() && self.generality.arguments == Arguments::Any
+            }) {
+                self.conditions.push(starts_with(list, first[0]));
+                return self.any(list, items);
+            }
             return self.counted(items);
         };
         // What is spread into a call may well hold the key.
@@ -202,9 +212,14 @@ impl<'t> Template<'_, 't> {
             }
         } else if is_open && rewrite.is_retired_call() && list.parent() == Some(rewrite.root()) {
             self.any(list, items);
+        } else if let Some(left) =
+            rewrite.arguments_left().filter(|_| is_open && list.parent() == Some(rewrite.root()))
+        {
+            let further = json!({ "nthChild": left + 1, "not": { "regex": r"^(\w+\s*=[^=>]|#)" } });
+            self.conditions.push(json!({ "has": { "kind": list.kind(), "has": further } }));
+            self.any(list, items);
         } else if is_open && is_dissolved(&items[0]) {
-            let first = json!({ "kind": items[0][0].kind(), "nthChild": 1 });
-            self.conditions.push(json!({ "has": { "kind": list.kind(), "has": first } }));
+            self.conditions.push(starts_with(list, items[0][0]));
             self.any(list, items);
         } else if items[0][0].kind() == "regex" {
             self.with_same_flags(items[0][0]);
@@ -219,11 +234,24 @@ impl<'t> Template<'_, 't> {
             self.any(list, items);
         } else if items.iter().all(is_kept) {
             self.conditions.extend(self.subject_of_new_name(list));
-            if is_open || list.kind() == "token_tree" && items.len() == 1 {
+            if is_open && !self.has_twin(list) || list.kind() == "token_tree" && items.len() == 1 {
                 self.any(list, items)
             } else {
                 self.counted(items)
             }
+        } else if let [only] = items.iter().filter(|item| !is_kept(item)).collect::<Vec<_>>()[..]
+            && let Some(key) = key_of(only).filter(|_| {
+                is_open
+                    && !is_dropped
+                    && list.parent() == Some(rewrite.root())
+                    && only[0].kind() == "keyword_argument"
+            })
+            && !rewrite.keeps(only[0].children().next().unwrap_or(only[0]))
+            && only[0]
+                .child("value")
+                .is_some_and(|value| value.is_literal() && !rewrite.keeps(value))
+        {
+            self.keyed(list, items, key, only);
         } else if items.iter().any(is_message)
             && !items.iter().any(drops_switch)
             && !(same_function && items.iter().any(is_built))
@@ -243,6 +271,20 @@ impl<'t> Template<'_, 't> {
             }
             self.rest(&items[end..]);
         }
+    }
+
+    /// Whether the old code gives the same function the same first argument once more.
+    fn has_twin(&self, list: Node<'t>) -> bool {
+        let start =
+            |list: Node| Some((list.previous()?.hash(), list.named_children().next()?.hash()));
+        let mut nodes = self.rewrite.root().subtree();
+        nodes.any(|other| {
+            other != list
+                && other.is_argument_list()
+                && !other.has_block()
+                && start(other) == start(list)
+                && !self.rewrite.keeps(other)
+        })
     }
 
     /// A function that is named after its last argument, as `NoError(t, err)` is, takes no other.
@@ -304,10 +346,22 @@ impl<'t> Template<'_, 't> {
                 self.hole(&item[..at], true);
                 self.hole(&item[at + 1..], true);
             }
-            _ => item.iter().for_each(|&token| match token {
-                _ if token.is_name() && !token.is_variable() => self.expand(token),
-                _ => self.part(token),
-            }),
+            _ => {
+                // What a chain of members starts with was kept, and may be anything.
+                let starts =
+                    |at: &usize| item[*at].text() == "." && self.rewrite.keeps_run(&item[..*at]);
+                let at = (1..item.len())
+                    .rfind(starts)
+                    .filter(|_| self.generality.arguments == Arguments::Any)
+                    .unwrap_or(0);
+                self.rest(&item[..at].iter().map(|&token| vec![token]).collect::<Vec<_>>());
+                item[at..].iter().for_each(|&token| match token {
+                    _ if token.is_name() && !token.is_variable() || at > 0 && token.is_bare() => {
+                        self.expand(token)
+                    }
+                    _ => self.part(token),
+                })
+            }
         }
     }
 
@@ -344,6 +398,11 @@ impl<'t> Template<'_, 't> {
             self.replaced.insert(close.id, format!("$$${}", close.text()));
         }
     }
+}
+
+/// Matches a call whose first argument is of the kind that `first` is.
+fn starts_with(list: Node, first: Node) -> serde_json::Value {
+    json!({ "has": { "kind": list.kind(), "has": { "kind": first.kind(), "nthChild": 1 } } })
 }
 
 /// The `key` of `key=value` or `key: value`.

@@ -43,9 +43,10 @@ impl Rewrite<'_> {
     }
 }
 
-/// The arguments of a macro that was read as a call.
+/// The brackets of a macro that was read as code.
 fn is_opened(node: Node) -> bool {
-    node.is_argument_list() && node.code.text()[..node.range().start].trim_end().ends_with('!')
+    (node.is_argument_list() || node.is_sequence() || node.is_block())
+        && node.code.text()[..node.range().start].trim_end().ends_with('!')
 }
 
 impl<'t> Template<'_, 't> {
@@ -92,10 +93,16 @@ impl<'t> Template<'_, 't> {
 
     fn tokens(&self, node: Node<'t>, tokens: &mut Vec<Token<'t>>) -> Option<()> {
         match self.replaced.get(&node.id).filter(|_| node.is_named()) {
-            Some(hole) => tokens.push(match self.constraints.get(hole.trim_start_matches('$')) {
-                Some(own) if own.get("regex").is_some() => Token::Name(node.head()?.text()),
-                _ => Token::Hole,
-            }),
+            Some(hole) => match self.constraints.get(hole.trim_start_matches('$')) {
+                Some(own) if own.get("regex").is_some() => {
+                    tokens.push(Token::Name(node.head()?.text()))
+                }
+                Some(_) if node.is_string() => tokens.push(Token::Other(r#"^\w*#*""#.into())),
+                Some(_) if node.access().is_some() => {
+                    tokens.extend([r"^\.$", r"^\w+$"].map(|own| Token::Other(own.into())))
+                }
+                _ => tokens.push(Token::Hole),
+            },
             None if node.is_argument_list() => tokens.push(Token::Other(self.spelt_out(node)?)),
             None if node.is_name() => tokens.push(Token::Name(node.text())),
             None if node.is_leaf() || node.is_string() => {

@@ -120,7 +120,11 @@ fn instances<'t>(
         let is_own = |edit: &&Edit| {
             let is_read = edit.parents.0.kind() == "token_tree"
                 && in_macros.contains(&(changed.path, *edit.lines_before().start()));
-            !(is_read || edit.is_of_imports() || edit.is_of_closing_tag())
+            !(is_read
+                || edit.is_of_imports()
+                || edit.is_of_closing_tag()
+                || edit.follows_its_value()
+                || edit.drops_a_result())
         };
         let edits = changed.edits.iter().enumerate();
         let free =
@@ -128,13 +132,16 @@ fn instances<'t>(
         for edit in &passages::joined(free.filter(is_own)) {
             let weighed = Rewrite::of(changed.path, edit)
                 .and_then(|rewrite| Ok((evidence::strength(&rewrite)?, rewrite)));
+            let last = instances.last().filter(|last| last.file == file).map(|last| &last.rewrite);
+            let served = last.filter(|last| edit.cleans_up_after(last.root()));
+            let (is_aside, is_sequel) = (
+                edit.is_set_up() || served.is_some(),
+                served.is_some_and(|last| !last.after.is_empty()),
+            );
             match weighed {
+                Ok(_) if is_sequel => {}
                 Ok((strength, rewrite)) => instances.push(Instance { rewrite, strength, file }),
                 Err(why) => {
-                    let served = |last: &Instance| {
-                        last.file == file && edit.cleans_up_after(last.rewrite.root())
-                    };
-                    let is_aside = edit.is_set_up() || instances.last().is_some_and(served);
                     others.extend((!is_aside).then_some((file, edit.parents.0.id)));
                     refused.add(changed.path, *edit.lines_before().start(), why);
                 }

@@ -10,7 +10,7 @@ use super::receivers::ending_in;
 use super::rewrite::Rewrite;
 use super::template::Template;
 use crate::learn::code::Node;
-use crate::learn::wording::split_words;
+use crate::learn::wording::{last_word, split_words};
 
 const CAPITALS: &str = r#"^['"]?[A-Z][A-Z0-9_-]+['"]?$"#;
 
@@ -40,11 +40,18 @@ impl<'t> Placeholder<'t> {
         ((start, end) == (new_start, new_end)).then_some(Self { old, new, value })
     }
 
-    /// Matches the text of a call that formats a variable of that name the old way.
+    /// Matches the text of a call that formats a variable of such a name in any but the new way.
     pub fn regex(&self) -> String {
-        let [old, value] = [self.old, self.value.text()].map(regex::escape);
-        format!(r#"{old}[^%"']*["'][^%]*,\s*{value}[\s,]*\)$"#)
+        let (verb, value) = (&self.new[self.new.len() - 1..], named_like(self.value));
+        let other = format!("{}|%[+#]?[a-z--{verb}]", regex::escape(self.old));
+        format!(r#"({other})[^%]*["'`][^%]*,\s*{value}[\s,]*\)$"#)
     }
+}
+
+/// A regular expression for the variables that hold the same sort of thing, by their names.
+fn named_like(variable: Node) -> String {
+    last_word(variable.text())
+        .map_or(regex::escape(variable.text()), |word| format!(r"[\w.]*(?i:{word})"))
 }
 
 impl Rewrite<'_> {
@@ -114,6 +121,23 @@ impl<'t> Template<'_, 't> {
         }
     }
 
+    /// A test of a type is too common to ban, unless the new code is named after what is tested.
+    pub(super) fn pin_tested(&mut self) {
+        let names =
+            self.rewrite.after.iter().flat_map(|new| new.atoms()).filter(|own| !own.is_variable());
+        let words: Vec<_> = names.flat_map(|name| split_words(name.text())).collect();
+        for hole in self.holes.iter().filter(|_| self.anchors.is_empty()) {
+            let tested = hole.run[0];
+            if tested.is_variable()
+                && tested.parent().is_some_and(|test| test.kind().starts_with("type_assertion"))
+                && words.iter().any(|word| word.starts_with(tested.text()))
+            {
+                let regex = format!("^{}$", named_like(tested));
+                self.constraints.insert(hole.name[1..].to_owned(), json!({ "regex": regex }));
+            }
+        }
+    }
+
     /// A word that got a constant stands for any word, where the same thing is given it.
     pub(super) fn pin_taker_of_word(&mut self) {
         let root = self.rewrite.root();
@@ -169,9 +193,13 @@ impl<'t> Template<'_, 't> {
     /// An operator that became a call is too common to ban, unless its operands are like these.
     pub(super) fn pin_operands(&mut self) {
         let root = self.rewrite.root();
-        let became_call = self.rewrite.after.iter().any(|new| new.unwrapped().is_call());
+        let became_call = self
+            .rewrite
+            .after
+            .iter()
+            .any(|new| new.child("operand").unwrap_or(*new).unwrapped().is_call());
         let is_constant = |node: Node| {
-            node.access().is_some()
+            (node.access().is_some() || node.text().starts_with(char::is_uppercase))
                 && node.path_root().is_some_and(|name| !name.is_variable() && !name.is_self())
         };
         let (Some(variable), Some(constant)) = (root.child("left"), root.child("right")) else {
@@ -180,18 +208,17 @@ impl<'t> Template<'_, 't> {
         if !self.anchors.is_empty() || !became_call {
             return;
         }
+        let mut sort = json!({ "kind": constant.kind() });
         if variable.is_variable() && is_constant(constant) {
-            self.constrained(
-                variable,
-                json!({ "regex": format!("^{}$", regex::escape(variable.text())) }),
-            );
+            self.constrained(variable, json!({ "regex": format!("^{}$", named_like(variable)) }));
+            sort = json!({ "all": [{ "regex": r"^([\w.:]+[.:]\w|[A-Z])\w*$" }, { "not": { "regex": "^None$" } }] });
         } else if !(constant.is_string()
             && root.children().any(|token| matches!(token.text(), "==" | "!=")))
         {
             return;
         }
         self.holes.retain(|hole| hole.run[0] != constant);
-        self.constrained(constant, json!({ "kind": constant.kind() }));
+        self.constrained(constant, sort);
         (self.is_pinned, self.repeats_a_hole) = (true, false);
     }
 

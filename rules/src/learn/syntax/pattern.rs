@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::template::Template;
 use crate::learn::code::Node;
-use crate::learn::matching::{all_of, any_of, check_of, pattern_for};
+use crate::learn::matching::{all_of, any_of, check_of, exactly, pattern_for};
 
 impl<'t> Template<'_, 't> {
     pub fn check(&self) -> SyntaxCheck {
@@ -77,6 +77,11 @@ impl<'t> Template<'_, 't> {
         if node.is_block() && node.statements().is_empty() {
             rules.push(json!({ "regex": r"^\{(\s|//.*|/\*(?s:.*?)\*/)*\}$" }));
         }
+        let is_spelt = |part: Node| !self.replaced.contains_key(&part.id) && !part.is_string();
+        if !node.has_block() && node.subtree().all(is_spelt) {
+            let tokens: Vec<_> = node.atoms().map(|atom| regex::escape(atom.text())).collect();
+            return json!({ "kind": node.kind(), "regex": format!("^{}[,;]?$", tokens.join(r"[\s,;]*")) });
+        }
         if node.has_arms() {
             rules.push(json!({ "not": { "has": { "nthChild": { "position": node.items().len() + 1, "ofRule": { "kind": "match_arm" } } } } }));
         }
@@ -120,6 +125,21 @@ impl<'t> Template<'_, 't> {
             let field = (!part.field().is_empty()).then(|| json!({ "field": part.field() }));
             let whole = all_of([check.rule].into_iter().chain(field).collect());
             check.rule = json!({ "kind": part.kind(), "inside": whole });
+        }
+        check
+    }
+
+    /// `check`, pointing at the name of a retired call instead of at the bodies that it is given.
+    pub fn focused_on_name(&self, mut check: SyntaxCheck) -> SyntaxCheck {
+        let root = self.rewrite.root();
+        let is_long =
+            root.is_call() && root.subtree().any(|part| part.is_function() || part.is_block());
+        let is_retired = |name: &Node<'t>| !self.rewrite.keeps(*name) && !self.is_in_hole(*name);
+        let is_alone = self.rewrite.before.len() == 1 && self.relatives().is_empty();
+        if let Some(name) = root.head().filter(|name| is_long && is_alone && is_retired(name)) {
+            let call = all_of(vec![check.rule, json!({ "stopBy": { "kind": root.kind() } })]);
+            check.rule =
+                json!({ "kind": name.kind(), "regex": exactly(name.text()), "inside": call });
         }
         check
     }

@@ -15,7 +15,8 @@ impl<'t> Template<'_, 't> {
             name.text().len() > 3 && !name.text().contains(char::is_lowercase) && !is_built_in
         };
         let is_api = node.path_root().is_some_and(|root| !root.is_variable() && !root.is_self())
-            && !node.head().is_some_and(is_constant);
+            && !node.head().is_some_and(is_constant)
+            && !self.starts_with_a_value(node);
         let is_outermost = rewrite.root().unwrapped().target().is_some_and(|(own, _)| own == node);
         let level = if is_outermost { self.generality.receiver } else { Receiver::Any };
         let was_emptied = is_outermost && rewrite.is_unwrapped();
@@ -35,17 +36,23 @@ impl<'t> Template<'_, 't> {
             self.expand(node);
         } else if let (Receiver::Named, Some(name)) = (level, node.head()) {
             self.constrained(node, ending_in(name));
-        } else if level == Receiver::Plain && node.is_leaf() {
+        } else if level == Receiver::Plain && (node.is_leaf() || was_emptied) {
             self.constrained(node, json!({ "kind": node.kind() }));
         } else {
             self.hole(&[node], false);
         }
     }
 
-    /// The name of a type that other files reach by a longer path, or a shorter.
+    /// The name of a type, or of a Rust module, that other files reach by a longer path, or a shorter.
     fn type_by_any_path(&self, path: Node<'t>) -> Option<Node<'t>> {
         let name = path.head().filter(|_| path.path_root().is_some_and(|root| !root.is_self()))?;
-        let is_type = case_style(name.text()) == "PascalCase" && name.text() != "Self";
+        let is_module = path.parent().is_some_and(|own| {
+            own.kind() == "scoped_identifier"
+                && own.field() == "function"
+                && own.code.language == SupportLang::Rust
+        }) && (path != name || name.binding() == Binding::Imported);
+        let is_type =
+            (is_module || case_style(name.text()) == "PascalCase") && name.text() != "Self";
         let has_paths = match path.code.language {
             SupportLang::Rust | SupportLang::Python => true,
             _ => path.code.is_script() && path != name,
@@ -59,6 +66,23 @@ impl<'t> Template<'_, 't> {
                 .any(|new| new.text() == name.text() && new.is_label() != name.is_label());
         let is_new = self.holes.iter().all(|hole| hole.run[0].hash() != path.hash());
         (is_type && has_paths && !is_rerouted && is_new && !self.generality.exact).then_some(name)
+    }
+
+    /// Whether the path starts with what the new code passes on, which no namespace would be.
+    fn starts_with_a_value(&self, path: Node<'t>) -> bool {
+        let is_passed = |start: Node| {
+            let mut nodes = self.rewrite.after.iter().flat_map(|new| new.subtree());
+            nodes.any(|new| {
+                new.hash() == start.hash()
+                    && new
+                        .parent()
+                        .is_some_and(|list| list.is_argument_list() && list.kind() != "token_tree")
+            })
+        };
+        let mut starts = std::iter::successors(Some(path), |own| Some(own.access()?.0));
+        path.path_root().is_some_and(|root| {
+            root.binding() == Binding::Free && root.text().starts_with(char::is_lowercase)
+        }) && starts.any(is_passed)
     }
 
     /// Whether the new code calls the receiver or passes it on, as it could any other.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::template::{Generality, Template};
-use crate::learn::code::Node;
+use crate::learn::code::{Binding, Node};
 use crate::learn::diff::{Edit, lines_of};
 use crate::learn::wording::split_words;
 use crate::learn::{Refusal, Site};
@@ -29,6 +29,17 @@ impl<'t> Rewrite<'t> {
             after: after.to_vec(),
             edit: edit.clone(),
         };
+        // Such a macro holds a list or a passage, which is weighed once it is read as code.
+        let is_container = |list: Node| list.is_macro_body() && !list.text().starts_with('(');
+        if edit.parents.0.lineage().any(is_container) {
+            return Err(Refusal::NothingToRecognize);
+        }
+        if let (&[item], []) = (&edit.before[..], &edit.after[..])
+            && item.is_call()
+            && edit.parents.0.is_sequence()
+        {
+            return Ok(around(&[item], &[]));
+        }
         if edit.is_of_statements() {
             let is_large = !is_small(edit.before.iter().chain(&edit.after).copied());
             return match edit.before[..] {
@@ -80,6 +91,7 @@ impl<'t> Rewrite<'t> {
                 && root.contains(self.edit.parents.0)
                 && !self.is_given_record()
             || root.unwrapped() != root
+            || self.only_lost_a_sign()
             || self.after.iter().any(|new| is_unsized(*new))
             || root.is_name() && root.parent().is_some_and(has_sigil)
             || (root.is_record() && root.parent().is_some_and(|parent| !parent.is_statement()))
@@ -99,6 +111,13 @@ impl<'t> Rewrite<'t> {
                 && (root.is_receiver() || !root.is_call())
                 && !self.marks_a_type());
         !is_part && Template::new(self, Generality::default()).has_substance()
+    }
+
+    /// Whether `*x`, `&x` or the like went. That is right for some `x` in some place, never for all.
+    fn only_lost_a_sign(&self) -> bool {
+        let mut children = self.root().children();
+        matches!((children.next(), children.next(), children.next()), (Some(sign), Some(operand), None)
+            if matches!(sign.text(), "*" | "&" | "!" | "-") && self.keeps(operand) && !operand.kind().contains("type"))
     }
 
     /// Whether a named type, or a literal of it, only gained signs such as `*` or `<'_>`.
@@ -217,6 +236,15 @@ impl<'t> Rewrite<'t> {
             && gained.iter().filter(is_data).count() <= usize::from(first.unwrapped().is_call())
     }
 
+    /// How many arguments a call still has, if the others became the block that it now opens.
+    pub fn arguments_left(&self) -> Option<usize> {
+        let (root, &[new]) = (self.root(), &self.after[..]) else { return None };
+        let call = new.subtree().find(|own| own.is_call()).filter(|_| new.has_block())?;
+        let [old, new] = [root, call].map(|own| own.arguments().map(|list| list.items().len()));
+        let is_same = root.head()?.text() == call.head()?.text() && !call.has_block();
+        new.filter(|_| is_same && new < old)
+    }
+
     /// Whether the values that a message was built from became arguments of their own.
     pub fn splits_message(&self) -> bool {
         let edit = &self.edit;
@@ -269,9 +297,15 @@ fn retired_call<'t>(edit: &Edit<'t>) -> Option<Node<'t>> {
     let is_simple = first.children().all(|child| !child.is_block()) && !first.is_definition();
     let is_gone = |call: &Node| {
         let is_own = |node: Node| !node.is_block() && !node.is_function();
+        let has_left_its_module = |(module, name): (Node, Node)| {
+            module.is_name()
+                && module.binding() == Binding::Imported
+                && name.parent().is_some_and(|path| !path.is_call() && !new_file.holds(path))
+        };
         call.is_call()
             && call.lineage().take_while(|node| *node != first).all(is_own)
-            && call.head().is_some_and(|name| !new_file.mentions(name.text()))
+            && (call.head().is_some_and(|name| !new_file.mentions(name.text()))
+                || edit.before.len() > 1 && call.target().is_some_and(has_left_its_module))
     };
     first.subtree().find(is_gone).filter(|_| is_simple && !is_one_for_one && !edit.after.is_empty())
 }

@@ -187,7 +187,8 @@ impl<'a, 't> Search<'a, 't> {
         let check = if template.rewrite.root().is_definition() {
             template.focused(trial.check.clone())
         } else {
-            fix::with_fix(&template, &rewrites).unwrap_or_else(|| trial.check.clone())
+            fix::with_fix(&template, &rewrites)
+                .unwrap_or_else(|| template.focused_on_name(trial.check.clone()))
         };
         let mut draft = Draft::new(template.wording(), Check::ForbiddenSyntax(check));
         for rewrite in rewrites {

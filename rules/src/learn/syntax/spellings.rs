@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::template::{Arguments, Template};
 use crate::learn::code::{Binding, Node, print};
-use crate::learn::matching::{all_of, pattern_for};
+use crate::learn::matching::{all_of, exactly, pattern_for};
 use crate::learn::wording::split_words;
 
 /// Each row asks one question of a position or a count, or its opposite.
@@ -22,12 +22,14 @@ impl<'t> Template<'_, 't> {
         let mut texts = Vec::from_iter(self.requoted(node));
         if !self.generality.exact {
             texts.extend(self.mirrored(node));
+            texts.extend(self.braced_otherwise(node));
+            texts.extend(self.without_brackets(node));
         }
         if node == self.rewrite.root() && !self.generality.exact {
             texts.extend(self.compared_otherwise());
             texts.extend(self.with_initializer());
             texts.extend(self.without_the_rest());
-            texts.extend(self.with_keyword_arguments());
+            texts.extend(self.with_further_arguments());
         }
         texts
     }
@@ -35,7 +37,11 @@ impl<'t> Template<'_, 't> {
     /// Rules for the same mistake in another sort of node.
     pub(super) fn relatives(&self) -> Vec<Value> {
         let mut rules = self.requalified();
-        rules.extend([self.uncalled(), self.siblings(), self.among_tokens()].into_iter().flatten());
+        rules.extend(
+            [self.uncalled(), self.passed_on(), self.siblings(), self.among_tokens()]
+                .into_iter()
+                .flatten(),
+        );
         rules
     }
 
@@ -78,6 +84,35 @@ impl<'t> Template<'_, 't> {
         let [left, sign, right] = &sides[..] else { return None };
         (left.starts_with('$') && right.starts_with('$'))
             .then(|| self.text_with(node, test, &format!("{right} {sign} {left}")))
+    }
+
+    /// A branch of one statement, with the braces that it lacked or without those that it had.
+    fn braced_otherwise(&self, node: Node<'t>) -> Option<String> {
+        let has_choice = node.code.is_script() || node.code.language == SupportLang::Java;
+        let body =
+            node.child("consequence").filter(|_| has_choice && node.kind() == "if_statement")?;
+        let other = match body.statements()[..] {
+            _ if !body.is_block() => format!("{{ {} }}", self.text(body)),
+            [only] if !self.is_in_hole(only) => self.text(only),
+            _ => return None,
+        };
+        (node.child("alternative").is_none() && !self.is_in_hole(body))
+            .then(|| self.text_with(node, body, &other))
+    }
+
+    /// Comparisons that are joined by `&&` or `||` need no brackets.
+    fn without_brackets(&self, node: Node<'t>) -> Option<String> {
+        let branches = |own: Node| own.child("operator").map(Node::is_branch);
+        let bare = |part: Node<'t>| {
+            let inner = part
+                .named_children()
+                .next()
+                .filter(|_| part.kind() == "parenthesized_expression")?;
+            (branches(part.parent()?)? && !branches(inner)?).then(|| self.text(inner))
+        };
+        let text =
+            print(&[node], &|part| self.replaced.get(&part.id).cloned().or_else(|| bare(part)));
+        (text != self.text(node)).then_some(text)
     }
 
     /// A comparison that is wrong to write is as wrong when it asks the opposite.
@@ -137,23 +172,54 @@ impl<'t> Template<'_, 't> {
             .then(|| self.text_with(root, condition, &format!("$_; {}", self.text(condition))))
     }
 
-    /// Named arguments may follow the one that the correction is about.
-    fn with_keyword_arguments(&self) -> Vec<String> {
-        let root = self.rewrite.root();
-        let text = self.text(root);
-        let is_closed = root.arguments() == Some(self.rewrite.edit.parents.0)
-            && !text.contains("$$$")
-            && !text.ends_with("()");
-        let is_open = self.generality.arguments == Arguments::Any;
-        let applies = root.code.language == SupportLang::Python
-            && is_closed
-            && is_open
-            && !self.rewrite.edit.before.is_empty();
-        let start = text.strip_suffix(')').filter(|_| applies);
-        start
-            .into_iter()
-            .flat_map(|start| [format!("{start}, $_=$_)"), format!("{start}, $_=$_, $$$)")])
-            .collect()
+    /// What may follow the argument that the correction is about: anything that another function
+    /// would be handed too, such as a message, or else named arguments.
+    fn with_further_arguments(&self) -> Vec<String> {
+        let (rewrite, root) = (self.rewrite, self.rewrite.root());
+        let (text, edit) = (self.text(root), &rewrite.edit);
+        let last = root.arguments().and_then(|list| list.named_children().last());
+        let is_replaced = root.head().is_some_and(|name| !rewrite.keeps(name))
+            && matches!(rewrite.after[..], [new] if new.unwrapped().is_call());
+        let endings: &[&str] = match last {
+            _ if self.generality.arguments != Arguments::Any => &[],
+            Some(last)
+                if is_replaced
+                    && !last.is_leaf()
+                    && !last.is_literal()
+                    && !self.is_in_hole(last) =>
+            {
+                &["$$$"]
+            }
+            Some(_)
+                if root.code.language == SupportLang::Python
+                    && root.arguments() == Some(edit.parents.0)
+                    && !text.contains("$$$")
+                    && !edit.before.is_empty() =>
+            {
+                &["$_=$_", "$_=$_, $$$"]
+            }
+            _ => &[],
+        };
+        let start = text.strip_suffix(')');
+        endings.iter().filter_map(|ending| Some(format!("{}, {ending})", start?))).collect()
+    }
+
+    /// An imported function that only got another name is as wrong where it is an argument.
+    fn passed_on(&self) -> Option<Value> {
+        let (root, &[new]) = (self.rewrite.root(), &self.rewrite.after[..]) else { return None };
+        let (list, name) = (root.arguments()?, root.child("function").filter(|own| own.is_name())?);
+        let is_renamed = new.unwrapped().arguments()?.hash() == list.hash()
+            && name.binding() == Binding::Imported
+            && !new.code.mentions(name.text());
+        (is_renamed && !self.generality.exact && !root.has_block()).then(|| {
+            let call = json!({ "kind": root.kind() });
+            json!({
+                "kind": name.kind(),
+                "regex": exactly(name.text()),
+                "inside": { "kind": list.kind(), "stopBy": call },
+                "not": { "any": [{ "inside": call }, { "precedes": { "regex": "^[.=]$" } }, { "follows": { "regex": r"^\.$" } }] },
+            })
+        })
     }
 
     /// A decorator whose arguments may be any can also go without its brackets.

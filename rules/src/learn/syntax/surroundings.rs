@@ -1,12 +1,13 @@
 //! What must hold around a match, for the new form to be wanted and allowed there.
 
+use ast_grep_language::SupportLang;
 use serde_json::{Value, json};
 
 use super::lists::key_of;
 use super::rewrite::Rewrite;
 use super::template::Template;
 use crate::learn::code::Node;
-use crate::learn::matching::never_reassigned;
+use crate::learn::matching::{all_of, any_of, never_reassigned};
 use crate::learn::wording::split_words;
 
 impl Template<'_, '_> {
@@ -53,7 +54,15 @@ impl Template<'_, '_> {
             let imports =
                 root.code.imports().iter().map(|import| root.code.node(import.node).kind());
             let kinds: std::collections::BTreeSet<_> = imports.collect();
-            let kinds: Vec<_> = kinds.into_iter().map(|kind| json!({ "kind": kind })).collect();
+            let kinds: Vec<_> = kinds
+                .into_iter()
+                .map(|kind| match kind {
+                    "variable_declarator" => {
+                        json!({ "kind": kind, "regex": r"^[^=]*=\s*require\(" })
+                    }
+                    _ => json!({ "kind": kind }),
+                })
+                .collect();
             rules.extend(
                 (!kinds.is_empty())
                     .then(|| json!({ "not": { "inside": { "any": kinds, "stopBy": "end" } } })),
@@ -64,9 +73,29 @@ impl Template<'_, '_> {
         {
             rules.push(json!({ "not": { "follows": { "regex": "^:?=$" } } }));
         }
+        rules.extend(self.no_other_meaning());
         rules.extend(self.same_concurrency());
         rules.extend(self.never_reassigned());
         rules
+    }
+
+    /// Leaves out the code that has the pattern's shape, and for which the new form would not do.
+    fn no_other_meaning(&self) -> Option<Value> {
+        let (root, new) = (self.rewrite.root(), *self.rewrite.after.first()?);
+        let sign = |node: Node<'_>| node.child("operator").map(|own| own.text().to_owned());
+        let (kind, is_about) = match root.kind() {
+            // Only a loose comparison with `null` finds `undefined` too.
+            "binary_expression" => {
+                ("null", matches!(&*sign(root)?, "==" | "!=") && sign(root)? + "=" == sign(new)?)
+            }
+            // A body after `new` makes a class of its own.
+            "object_creation_expression" if root.code.language == SupportLang::Java => {
+                ("class_body", self.rewrite.keeps(root.child("type")?.atoms().next()?))
+            }
+            _ => return None,
+        };
+        (is_about && root.children().all(|child| child.kind() != kind))
+            .then(|| json!({ "not": { "has": { "kind": kind } } }))
     }
 
     /// Code that suspends is valid only in the sort of function in which it was written.
@@ -74,8 +103,18 @@ impl Template<'_, '_> {
         let mut tokens = self.rewrite.after.iter().flat_map(|node| node.atoms());
         tokens.find(|token| !token.is_named() && matches!(token.text(), "yield" | "await"))?;
         let function = self.rewrite.root().lineage().skip(1).find(|node| node.is_function())?;
-        let kind = function.kind();
-        let in_async = json!({ "inside": { "kind": kind, "regex": r"^[\w\s]*\basync\b", "stopBy": { "kind": kind } } });
+        let kinds: &[&str] = match function.code.is_script() {
+            true => &[
+                "arrow_function",
+                "function_declaration",
+                "function_expression",
+                "method_definition",
+            ],
+            false => &[function.kind()],
+        };
+        let any = any_of(kinds.iter().map(|kind| json!({ "kind": kind })).collect());
+        let nearest = json!({ "regex": r"^[\w\s]*\basync\b", "stopBy": any });
+        let in_async = json!({ "inside": all_of(vec![any, nearest]) });
         let is_async = function.children().any(|child| child.text() == "async");
         Some(if is_async { in_async } else { json!({ "not": in_async }) })
     }

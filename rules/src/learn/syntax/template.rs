@@ -9,6 +9,8 @@ use crate::learn::code::{Binding, JUMPS, Node, print};
 
 /// A pattern with more functions and members than this is a passage, not a habit.
 const MAX_NAMES: usize = 4;
+/// So is one with more holes.
+const MAX_HOLES: usize = 7;
 
 /// One point in the lattice of templates. The default is a middling one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,7 +31,7 @@ pub struct Generality {
 pub enum Receiver {
     #[default]
     Any,
-    /// A bare variable.
+    /// A bare variable, or else one of the kind that was seen.
     Plain,
     /// Whatever ends in the same name.
     Named,
@@ -106,6 +108,7 @@ impl<'r, 't> Template<'r, 't> {
         template.pin_result();
         template.pin_default();
         template.pin_identity();
+        template.pin_tested();
         template.pin_taker_of_word();
         template
     }
@@ -154,6 +157,7 @@ impl<'r, 't> Template<'r, 't> {
         };
         let names = self.anchor_names().filter(|name| !name.is_receiver()).count();
         names > MAX_NAMES
+            || self.holes.iter().filter(|hole| !hole.is_variadic()).count() > MAX_HOLES
             || root.target().is_some_and(is_pinned_local)
                 && !root.is_message()
                 && !self.generality.any_method
@@ -178,7 +182,8 @@ impl<'r, 't> Template<'r, 't> {
         if !node.is_named() {
             return;
         }
-        let is_kept = self.rewrite.keeps(node) && !self.is_changed(node);
+        let is_kept =
+            self.rewrite.keeps(node) && !self.is_changed(node) && !self.became_a_member(node);
         let is_keyword = node.is_self() || node.is_literal() && node.is_leaf() && !node.is_number();
         if self.carried_key(node) {
         } else if node.is_block() {
@@ -189,6 +194,7 @@ impl<'r, 't> Template<'r, 't> {
             && !node.contains(self.rewrite.edit.parents.0)
             && !node.items().is_empty()
             && node.text().starts_with('{')
+            && self.rewrite.after.iter().any(|new| new.text().contains('{'))
         {
             self.hole(&node.items().concat(), true);
         } else if node.kind() == "call_suffix" {
@@ -201,10 +207,14 @@ impl<'r, 't> Template<'r, 't> {
             self.constrained(node, json!({ "regex": format!(r"\b({JUMPS})\b") }));
         } else if node.kind() == "regex" {
             self.with_same_flags(node);
-        } else if node.is_prose() || node.is_string() && self.rewrite.makes_template() {
+        } else if node.is_prose() || node.is_string() && self.is_any_string(node) {
             self.prose(node);
-        } else if node.is_character() && is_kept {
+        } else if is_kept
+            && (node.is_character() || node.is_number() && self.became_an_argument(node))
+        {
             self.hole(&[node], false);
+        } else if self.is_a_length(node) {
+            self.constrained(node, json!({ "regex": r"^\d" }));
         } else if node.is_number()
             && (is_kept && !self.rewrite.root().has_block() || self.generality.any_number)
         {
@@ -223,6 +233,51 @@ impl<'r, 't> Template<'r, 't> {
         } else {
             self.expand(node);
         }
+    }
+
+    /// Whether a name lives on only as a member, as `URL` does in `is.URL(x)`. No other would.
+    fn became_a_member(&self, name: Node) -> bool {
+        let atoms = self.rewrite.after.iter().flat_map(|new| new.subtree());
+        name.is_name()
+            && !name.is_label()
+            && !name.is_variable()
+            && atoms.filter(|new| new.hash() == name.hash()).all(Node::is_label)
+    }
+
+    /// Whether an operand within a call is now passed by itself, as any other could be.
+    fn became_an_argument(&self, operand: Node) -> bool {
+        let is_passed = |own: Node| own.parent().is_some_and(Node::is_argument_list);
+        let mut nodes = self.rewrite.after.iter().flat_map(|new| new.subtree());
+        self.rewrite.root().is_call()
+            && matches!(operand.field(), "left" | "right")
+            && nodes.any(|new| new.hash() == operand.hash() && is_passed(new))
+    }
+
+    /// Whether a number that went was the length of a string that stayed.
+    fn is_a_length(&self, number: Node) -> bool {
+        let measures = |own: Node| {
+            own.is_string()
+                && self.rewrite.keeps(own)
+                && number.text().parse() == Ok(own.unquoted().len())
+        };
+        number.is_number()
+            && number.text() > "1"
+            && !self.rewrite.keeps(number)
+            && self.rewrite.root().atoms().any(measures)
+    }
+
+    /// Whether the string's text was carried over, while it matters that it is a string.
+    fn is_any_string(&self, string: Node<'t>) -> bool {
+        let (rewrite, text) = (self.rewrite, string.unquoted());
+        let is_around =
+            |new: Node| new.is_string() && new.unquoted() != text && new.text().contains(text);
+        let is_choice =
+            string.parent().and_then(|own| own.child("operator")).is_some_and(Node::is_branch);
+        rewrite.makes_template()
+            || is_choice && rewrite.keeps(string)
+            || text.len() > 3
+                && !rewrite.edit.before.contains(&string)
+                && rewrite.after.iter().flat_map(|new| new.atoms()).any(is_around)
     }
 
     pub(super) fn is_value_of_retired_key(&self, node: Node) -> bool {
@@ -328,8 +383,11 @@ impl<'r, 't> Template<'r, 't> {
 
     /// Replaces `run` by a metavariable. Equal code gets the same one, and so must be equal again.
     pub(super) fn hole(&mut self, run: &[Node<'t>], variadic: bool) {
-        let is_same =
-            |hole: &&Hole| !variadic && !hole.is_variadic() && hole.run[0].hash() == run[0].hash();
+        let is_same = |hole: &&Hole| {
+            variadic == hole.is_variadic()
+                && (!variadic || run[0].is_statement())
+                && hole.run.iter().map(|own| own.hash()).eq(run.iter().map(|own| own.hash()))
+        };
         let shadows = run[0].is_name()
             && run[0].parent().is_some_and(|own| own.kind() == "tuple_struct_pattern");
         let name =

@@ -4,15 +4,21 @@ use super::lists::key_of;
 use super::particulars::Placeholder;
 use super::template::{Arguments, Generality, Hole, Template};
 use crate::learn::code::{Binding, Node, print};
-use crate::learn::wording::{STAND_INS, Wording, on_one_line, outline, quoted};
+use crate::learn::wording::{STAND_INS, Wording, last_word, on_one_line, outline, quoted};
 
 /// Longer code is shown in outline.
 const MAX_SHOWN_CHARS: usize = 80;
 
 impl<'t> Template<'_, 't> {
     pub fn wording(&self) -> Wording {
+        let hides_a_switch =
+            self.rewrite.root().head().is_some_and(|name| !self.rewrite.keeps(name))
+                && self.anchor_names().any(|key| {
+                    key.parent().is_some_and(|own| own.kind() == "keyword_argument")
+                        && self.is_in_hole(key)
+                });
         if self.generality.arguments == Arguments::Any
-            && self.holes.iter().any(|hole| self.is_scattered(hole))
+            && (hides_a_switch || self.holes.iter().any(|hole| self.is_scattered(hole)))
         {
             let counted = Generality { arguments: Arguments::Counted, ..self.generality };
             return Template::new(self.rewrite, counted).wording();
@@ -40,7 +46,8 @@ impl<'t> Template<'_, 't> {
             (Some(function), _)
                 if let Some(Placeholder { old, new, value }) = Placeholder::of(rewrite) =>
             {
-                let [old, new, value] = [old, new, value.text()].map(quoted);
+                let name = last_word(value.text()).unwrap_or(value.text().to_owned());
+                let [old, new, value] = [old, new, &name].map(quoted);
                 let statement =
                     format!("In {function}, format {value} with {new} instead of {old}.");
                 return Wording::new(format!("{subject} formats {value} with {new}"), statement);
@@ -227,7 +234,10 @@ impl<'t> Template<'_, 't> {
         let is_bare_token = node.parent().is_some_and(|list| list.kind() == "token_tree")
             && !node.is_separator()
             && !"()[]{}".contains(node.text());
-        if !(node.is_named() || is_bare_token) || node.is_block() {
+        let leads_to_new_name = node.text() == "."
+            && is_bare_token
+            && !self.rewrite.root().holds(node.code.node(node.id + 1));
+        if !(node.is_named() || is_bare_token) || node.is_block() || leads_to_new_name {
             return None;
         }
         if let Some(hole) = self.holes.iter().find(|hole| hole.stands_for(node)) {
@@ -295,6 +305,13 @@ impl<'t> Template<'_, 't> {
             Some(_)
                 if is_named
                     && self.rewrite.edit.pair().is_some_and(|(_, new)| new.is_keyword()) =>
+            {
+                node.text()
+            }
+            Some(name)
+                if is_named
+                    && node.kind() == "scoped_identifier"
+                    && name.text().starts_with(char::is_lowercase) =>
             {
                 node.text()
             }
