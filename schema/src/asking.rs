@@ -10,11 +10,25 @@ impl SessionKind {
         ("ask", Self::Insights),
         ("insights", Self::Insights),
         ("review", Self::Review),
+        ("qa", Self::Qa),
+        ("coverage", Self::Coverage),
         ("learn", Self::Learn),
     ];
 
     pub fn from_word(word: &str) -> Option<Self> {
         Self::WORDS.iter().find(|(known, _)| known.eq_ignore_ascii_case(word)).map(|it| it.1)
+    }
+
+    /// Gives words to a `request` that has none, if this kind needs none.
+    pub fn fill_in(self, request: &mut Message) {
+        let usual = match self {
+            Self::Qa => "Explore the whole application",
+            Self::Coverage => "Add the end-to-end tests that are most needed",
+            _ => return,
+        };
+        if request.text.trim().is_empty() {
+            request.text = usual.to_owned();
+        }
     }
 
     /// The kind that the first word of `text` asks for, and the rest of the text.
@@ -35,6 +49,8 @@ impl Task {
             Some(SessionKind::Triage) => Self::Triage { request },
             Some(SessionKind::Insights) => Self::Insights { request },
             Some(SessionKind::Review) => Self::Review { request, revision: None, base: None },
+            Some(SessionKind::Qa) => Self::Qa { request },
+            Some(SessionKind::Coverage) => Self::Coverage { request, approve_plan },
             into => Self::Route { request, approve_plan, into },
         }
     }
@@ -43,8 +59,10 @@ impl Task {
     pub fn routed(self) -> Self {
         let into = Some(self.kind());
         match self {
-            Self::Build { request, approve_plan } => Self::Route { request, approve_plan, into },
-            Self::Triage { request } | Self::Insights { request } => {
+            Self::Build { request, approve_plan } | Self::Coverage { request, approve_plan } => {
+                Self::Route { request, approve_plan, into }
+            }
+            Self::Triage { request } | Self::Insights { request } | Self::Qa { request } => {
                 Self::Route { request, approve_plan: PlanApproval::default(), into }
             }
             Self::Review { request, revision: None, base: None } => {

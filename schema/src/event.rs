@@ -189,6 +189,11 @@ pub enum Phase {
     Contradictions,
     Revise,
     Read,
+    Boot,
+    Explore,
+    Reproduce,
+    Deduplicate,
+    File,
 }
 
 impl Phase {
@@ -225,6 +230,11 @@ impl Phase {
             Self::Survey => "Survey",
             Self::Contradictions => "Compare wording",
             Self::Revise => "Revise",
+            Self::Boot => "Boot",
+            Self::Explore => "Explore",
+            Self::Reproduce => "Reproduce",
+            Self::Deduplicate => "Deduplicate",
+            Self::File => "File",
             Self::Read => "Read files",
         }
     }

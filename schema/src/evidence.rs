@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Amendment, Attempt, Breach, CheckResult, Delivery, EvalCase, Examples, Observation,
+    Amendment, Attempt, Breach, Bug, CheckResult, Delivery, EvalCase, Examples, Observation,
     RegressionTest, Replayed, Report, Review, ReviewFinding, Sighting, TestComparison, Version,
 };
 
@@ -86,6 +86,10 @@ pub enum Evidence {
         findings: Vec<ReviewFinding>,
     },
     Review(Review),
+    /// What a QA session suspected, and what became of each.
+    Bugs {
+        bugs: Vec<Bug>,
+    },
     Delivery(Delivery),
     Attempt(Attempt),
     Replayed(Replayed),

@@ -20,6 +20,10 @@ pub enum SessionKind {
     Insights,
     /// Judges a change. Only findings that survive refutation count.
     Review,
+    /// Looks for bugs in a browser, and files those that it can reproduce.
+    Qa,
+    /// A Build of the end-to-end tests that are missing.
+    Coverage,
     /// A new agent with the repository's memory, beside a control without it.
     Fresh,
     /// A request whose kind or repositories are not known yet. It becomes another kind.
@@ -51,7 +55,15 @@ impl SessionKind {
                 Phase::BaselineKept,
                 Phase::Remember,
             ],
-            Self::Build => &[
+            Self::Qa => &[
+                Phase::Boot,
+                Phase::Explore,
+                Phase::Reproduce,
+                Phase::Deduplicate,
+                Phase::File,
+                Phase::Report,
+            ],
+            Self::Build | Self::Coverage => &[
                 Phase::Branch,
                 Phase::Plan,
                 Phase::Implement,
@@ -75,7 +87,7 @@ impl SessionKind {
 
     /// Whether a person can write to a session of this kind, and so start it again.
     pub fn takes_messages(self) -> bool {
-        matches!(self, Self::Build | Self::Route | Self::Triage | Self::Insights)
+        matches!(self, Self::Build | Self::Coverage | Self::Route | Self::Triage | Self::Insights)
     }
 }
 
@@ -107,6 +119,15 @@ pub enum Task {
         /// What a branch is meant for. The default branch, if absent.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         base: Option<String>,
+    },
+    /// For this and the next, a request with no text means the whole application.
+    Qa {
+        request: Message,
+    },
+    Coverage {
+        request: Message,
+        #[serde(default)]
+        approve_plan: PlanApproval,
     },
     Fresh {
         /// The revision that holds the memory, such as a lesson's branch. The default branch, if absent.
@@ -175,6 +196,8 @@ impl Task {
             Self::Triage { .. } => SessionKind::Triage,
             Self::Insights { .. } => SessionKind::Insights,
             Self::Review { .. } => SessionKind::Review,
+            Self::Qa { .. } => SessionKind::Qa,
+            Self::Coverage { .. } => SessionKind::Coverage,
             Self::Fresh { .. } => SessionKind::Fresh,
             Self::Route { .. } => SessionKind::Route,
             Self::Revise { .. } | Self::TendLessons { .. } => SessionKind::Revise,

@@ -134,5 +134,7 @@ export const PERMISSIONS = {
   postEvents: runner,
   checkpoint: runner,
   gitAccess: runner,
+  openIssues: runner,
+  fileIssue: runner,
   finishJob: runner,
 };

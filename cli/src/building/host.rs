@@ -1,11 +1,13 @@
 //! The terminal as a session's host. Its branches stay in this clone.
 
+use std::fs;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, bail};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use reflex_rules::memory::Plan;
 use reflex_schema::{
-    Decision, Delivery, EventBody, Evidence, Message, Proposal, Report, Role, SessionKind,
+    Bug, Decision, Delivery, EventBody, Evidence, Message, Proposal, Report, Role, SessionKind,
 };
 use reflex_workflow::build::Target;
 use reflex_workflow::{Host, Push, Written};
@@ -28,6 +30,9 @@ pub(super) struct Inner {
     pub decided: Option<(Proposal, Decision)>,
     pub deliveries: Vec<Delivery>,
     pub report: Option<Report>,
+    pub bugs: Vec<Bug>,
+    /// How many have been saved beside the session.
+    pub screenshots: usize,
     /// Absent while standard output is for the result alone.
     pub progress: Option<Progress>,
 }
@@ -41,6 +46,8 @@ impl<'a> Terminal<'a> {
             decided: None,
             deliveries: Vec::new(),
             report: None,
+            bugs: Vec::new(),
+            screenshots: 0,
             progress,
         };
         Self { store, targets, inner: Mutex::new(inner) }
@@ -66,8 +73,17 @@ impl Host for Terminal<'_> {
                 match evidence {
                     Evidence::Delivery(delivery) => inner.deliveries.push(delivery.clone()),
                     Evidence::Report(report) => inner.report = Some(report.clone()),
+                    Evidence::Bugs { bugs } => inner.bugs.clone_from(bugs),
                     _ => {}
                 }
+            }
+        }
+        if let EventBody::Screenshot(screenshot) = &event {
+            let path = self.store.path(&format!("{}.jpg", screenshot.id));
+            let bytes = BASE64_STANDARD.decode(&screenshot.image.base64).unwrap_or_default();
+            match fs::write(&path, bytes) {
+                Ok(()) => inner.screenshots += 1,
+                Err(error) => eprintln!("Cannot save {}: {error}", path.display()),
             }
         }
         if let Some(progress) = &mut inner.progress {

@@ -15,6 +15,7 @@ use reflex_schema::{
 };
 use reflex_workflow::Workspace;
 use reflex_workflow::build::{self, Request};
+use reflex_workflow::qa::coverage;
 
 use super::answers::{self, Answer};
 use super::host::Terminal;
@@ -127,7 +128,8 @@ fn converse(host: &Terminal, request: &Request) -> Result<Ending> {
     loop {
         let checkpoint = host.inner().record.checkpoint.clone();
         host.inner().deliveries.clear();
-        let turn = || interrupt::while_at_work(|| build::run(host, request, checkpoint));
+        let run = if host.inner().record.is_coverage { coverage::run } else { build::run };
+        let turn = || interrupt::while_at_work(|| run(host, request, checkpoint));
         let (ending, has_typed) = answers::listening(|message| host.hear(message), turn)?;
         let ending = ending?;
         if has_typed && !host.inner().record.messages.is_empty() {

@@ -21,6 +21,9 @@ pub(super) struct Record {
     pub checkpoint: Option<Value>,
     /// What the person has said that `checkpoint` has not taken in.
     pub messages: Vec<Message>,
+    /// Whether `reflex coverage` started it.
+    #[serde(default)]
+    pub is_coverage: bool,
 }
 
 /// Where a repository stood when the session began.
@@ -113,7 +116,13 @@ impl Record {
             }
             repositories.push(origin);
         }
-        Ok(Self { request, repositories, checkpoint: None, messages: Vec::new() })
+        Ok(Self {
+            request,
+            repositories,
+            checkpoint: None,
+            messages: Vec::new(),
+            is_coverage: false,
+        })
     }
 
     pub fn targets(&self, here: &Workspace) -> Result<Vec<Target>> {

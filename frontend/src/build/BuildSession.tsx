@@ -117,7 +117,7 @@ export function FollowUp({ session, log }: SessionProps) {
 
 export function ConversationTab({ session, log }: SessionProps) {
   return (
-    <Following dock={<FollowUp session={session} log={log} />}>
+    <Following dock={session.kind !== "qa" && <FollowUp session={session} log={log} />}>
       <Conversation session={session} log={log} />
       <Activity session={session} log={log} />
     </Following>

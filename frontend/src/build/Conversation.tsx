@@ -3,6 +3,7 @@ import { type ReactNode, useMemo } from "react";
 import { Link } from "wouter";
 import type { Message, PhaseReport, Proposal } from "../api/schema";
 import { Picture } from "../message/Picture";
+import { Shot } from "../message/Shot";
 import type { Entry } from "../sessions/log";
 import type { SessionProps } from "../sessions/SessionPage";
 import { KIND_LOOKS, SESSION_LOOKS } from "../sessions/status";
@@ -22,8 +23,9 @@ import { PlanReview } from "./PlanReview";
 import { storyOf } from "./story";
 import "./Conversation.css";
 
+const HEIGHTS: Partial<Record<Entry["body"]["type"], number>> = { call: 28, screenshot: 200 };
 const heightOf = ({ body }: Entry) =>
-  body.type === "call" ? 28 : body.type === "agent_said" ? 42 + body.text.length / 5 : 60;
+  body.type === "agent_said" ? 42 + body.text.length / 5 : (HEIGHTS[body.type] ?? 60);
 const keyOf = (entry: Entry) => entry.seq;
 
 /** What was asked, said and done, in order. */
@@ -47,6 +49,8 @@ function Told({ entry, session, log }: SessionProps & { entry: Entry }): NonNull
       return <PersonSaid {...body} at={entry.at} />;
     case "agent_said":
       return <Markdown text={body.text} />;
+    case "screenshot":
+      return <Shot {...body} />;
     case "call":
       return <CallRow entry={{ ...entry, body }} log={log} />;
     case "phase_finished":

@@ -1,12 +1,18 @@
 import {
+  Accessibility,
   BookOpen,
+  Camera,
   FilePlus,
   FileText,
   FlaskConical,
   FolderTree,
+  Globe,
+  Keyboard,
   Library,
   type LucideIcon,
+  MousePointerClick,
   Pencil,
+  Scaling,
   Search,
   Terminal,
   Wrench,
@@ -31,6 +37,14 @@ const TOOLS = new Map<string, Tool>([
   ["edit_file", { verb: "Edit", icon: Pencil, use: "writes" }],
   ["shell", { verb: "Run", icon: Terminal, use: "runs" }],
   ["run_tests", { verb: "Run tests", icon: FlaskConical, use: "runs" }],
+  ["browser_open", { verb: "Open", icon: Globe }],
+  ["browser_read", { verb: "Read the page", icon: Globe }],
+  ["browser_click", { verb: "Click", icon: MousePointerClick }],
+  ["browser_type", { verb: "Enter", icon: Keyboard }],
+  ["browser_press", { verb: "Press", icon: Keyboard }],
+  ["browser_resize", { verb: "Resize", icon: Scaling }],
+  ["browser_audit", { verb: "Audit the page", icon: Accessibility }],
+  ["browser_screenshot", { verb: "Screenshot", icon: Camera }],
 ]);
 
 /** Other implementers, such as Codex, bring tools of their own. */

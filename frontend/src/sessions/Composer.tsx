@@ -12,7 +12,8 @@ import { NoModelNotice, NoRunnerNotice } from "./SessionNotice";
 import { startSession } from "./start";
 import { KIND_LOOKS } from "./status";
 
-type Kind = "route" | "build" | "triage" | "insights" | "review" | "learn" | "fresh";
+type Kind =
+  "route" | "build" | "triage" | "insights" | "review" | "qa" | "coverage" | "learn" | "fresh";
 
 const KINDS: Choice<Kind>[] = [
   { value: "route", name: "Auto", hint: "Reflex picks the kind from your words." },
@@ -20,6 +21,8 @@ const KINDS: Choice<Kind>[] = [
   { value: "triage", name: "Triage", hint: "Find a bug's cause in logs, tickets and code." },
   { value: "insights", name: "Insights", hint: "Answer a question, with checked citations." },
   { value: "review", name: "Review", hint: "Findings that survive an attempt to refute them." },
+  { value: "qa", name: "QA", hint: "Find bugs in a browser, and file them." },
+  { value: "coverage", name: "Coverage", hint: "Write the missing end-to-end tests." },
   { value: "learn", name: "Learn", hint: "Turn a correction into a rule." },
   { value: "fresh", name: "Fresh", hint: "With the memory, beside a control." },
 ];
@@ -30,6 +33,8 @@ const PLACEHOLDERS: Record<Kind, string> = {
   triage: "What is going wrong? Add ticket keys and links.",
   insights: "Ask about the code, its documents or its tickets…",
   review: "A pull request such as #12, or a branch. Then what it is for, if you like.",
+  qa: "What should be tried? Leave it empty for the whole application.",
+  coverage: "Which flows need tests? Leave it empty, and Reflex finds the gaps.",
   learn: "What did you tell the agent? You add the two versions next.",
   fresh: "A task for both agents. Leave it empty, and Reflex picks one.",
 };
@@ -66,18 +71,19 @@ export default function Composer({ focused }: { focused: boolean }) {
   }));
   const picked = wanted.filter((name) => registered.some((repository) => repository.name === name));
   const teaches = kind === "learn" || kind === "fresh";
-  const takesOne = teaches || kind === "review";
+  const tests = kind === "qa" || kind === "coverage";
+  const takesOne = teaches || tests || kind === "review";
+  const plans = kind === "route" || kind === "build" || kind === "coverage";
   const one = picked[0] ?? registered[0]?.name;
 
   async function send(request: Message) {
     const words = request.text || undefined;
     if (kind === "learn") return navigate("/teach", { state: { repository: one, words } });
     if (kind === "fresh") return startSession({ repository: one, task: { kind, request: words } });
-    if (kind === "review") return startSession({ repository: one, task: { kind, request } });
     // With one repository there is nothing to choose between.
-    const [repository, ...other_repositories] = registered.length === 1 ? [one!] : picked;
-    const task =
-      kind === "route" || kind === "build" ? { kind, request, approve_plan } : { kind, request };
+    const [repository, ...other_repositories] =
+      takesOne || registered.length === 1 ? [one!] : picked;
+    const task = plans ? { kind, request, approve_plan } : { kind, request };
     return startSession({ repository, other_repositories, task });
   }
 
@@ -89,8 +95,8 @@ export default function Composer({ focused }: { focused: boolean }) {
         placeholder={PLACEHOLDERS[kind]}
         verb={kind === "learn" ? "Continue" : "Start"}
         draft="composer/text"
-        optional={teaches}
-        textOnly={takesOne}
+        optional={teaches || tests}
+        textOnly={takesOne && !tests}
         send={send}
       >
         <PickOne
@@ -119,7 +125,7 @@ export default function Composer({ focused }: { focused: boolean }) {
               onChange={setWanted}
             />
           ))}
-        {(kind === "route" || kind === "build") && (
+        {plans && (
           <PickOne
             label="Plan"
             icon={ListTodo}

@@ -30,6 +30,8 @@ const learn = () => import("../learn/LearnSession");
 const VIEWS: Record<SessionKind, () => Promise<{ default: ComponentType<SessionProps> }>> = {
   build,
   route: build,
+  coverage: build,
+  qa: () => import("../qa/QaSession"),
   triage: investigation,
   insights: investigation,
   review: () => import("../review/ReviewSession"),

@@ -31,7 +31,13 @@ export interface Call extends Omit<BodyOf<"tool_started">, "type"> {
 }
 
 type Told =
-  "person_said" | "agent_said" | "approval_requested" | "decided" | "routed" | "skill_proposed";
+  | "person_said"
+  | "agent_said"
+  | "approval_requested"
+  | "decided"
+  | "routed"
+  | "skill_proposed"
+  | "screenshot";
 
 /** What the conversation shows. */
 export interface Entry {
@@ -108,6 +114,7 @@ function apply(log: Log, { seq, at, body }: Event): unknown {
     case "agent_said":
     case "routed":
     case "skill_proposed":
+    case "screenshot":
       return tell(body);
     case "tool_started":
       log.calls.set(body.call, log.entries.length);

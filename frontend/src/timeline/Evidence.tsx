@@ -122,6 +122,9 @@ export function EvidenceItem({ item }: { item: Evidence }): NonNullable<ReactNod
       return <Findings findings={item.findings.filter(stands)} />;
     case "delivery":
       return <Delivery delivery={item} />;
+    // The report that comes with them has them too.
+    case "bugs":
+      return false;
     case "report":
       return <Report report={item} />;
     case "attempt":

@@ -103,6 +103,8 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
         .route("/outbox", get(outbox::admin::list))
         .route("/outbox/{id}/retry", post(outbox::admin::retry))
         .route("/runner/jobs/{id}/git-access", post(jobs::git_access))
+        .route("/runner/jobs/{id}/issues", post(jobs::open_issues))
+        .route("/runner/jobs/{id}/file-issue", post(jobs::file_issue))
         .route("/runner/claim", post(jobs::claim))
         .route("/runner/jobs/{id}/heartbeat", post(jobs::heartbeat))
         .route("/runner/jobs/{id}/events", post(jobs::add_events))

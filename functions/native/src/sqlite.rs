@@ -21,6 +21,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/0005_slack.sql"),
     include_str!("../../../migrations/0006_lessons.sql"),
     include_str!("../../../migrations/0007_context.sql"),
+    include_str!("../../../migrations/0008_qa.sql"),
     include_str!("../../../migrations/0009_review.sql"),
     include_str!("../../../migrations/0011_skills.sql"),
     include_str!("../../../migrations/0015_repository_counts.sql"),

@@ -165,6 +165,13 @@ impl Budget {
         (spent.budgeted_tokens() as f64 / self.tokens as f64).max(spent.priced_usd / self.usd)
     }
 
+    /// Whether four fifths of any limit are used up.
+    pub fn is_running_out(&self, spent: &Spent) -> bool {
+        let turns = f64::from(spent.turns) / f64::from(self.turns);
+        let time = spent.time.as_secs_f64() / f64::from(self.seconds);
+        self.share_used_by(spent).max(turns).max(time) >= 0.8
+    }
+
     pub(crate) fn reached_by(&self, spent: &Spent) -> Option<Limit> {
         let limits = [
             (spent.turns >= self.turns, Limit::Turns(self.turns)),

@@ -3,7 +3,9 @@
 use anyhow::{Result, bail, ensure};
 use reflex_git::Oid;
 use reflex_rules::memory::Plan;
-use reflex_schema::{Decision, EventBody, Message, Proposal, Published, Role};
+use reflex_schema::{
+    BugFate, Decision, EventBody, Message, NewIssue, OpenIssue, Proposal, Published, Role,
+};
 use serde_json::Value;
 
 pub trait Host: Sync {
@@ -47,6 +49,16 @@ pub trait Host: Sync {
     /// Whether the team has asked for skills to be kept from some Builds in this repository.
     fn holds_out_skills(&self, _repository: &str) -> bool {
         false
+    }
+
+    /// Those of the session's repository, if it is on a connected forge.
+    fn open_issues(&self) -> Result<Vec<OpenIssue>> {
+        bail!("no forge is connected")
+    }
+
+    /// Has that forge file an issue, unless it has one for the bug. Ask until there is an answer.
+    fn file_issue(&self, _: &NewIssue) -> Result<Option<BugFate>> {
+        bail!("no forge is connected")
     }
 
     /// Moves one of Reflex's branches, and no other.

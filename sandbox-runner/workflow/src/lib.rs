@@ -14,6 +14,7 @@ pub mod insights;
 pub mod investigate;
 pub mod learn;
 mod pull_check;
+pub mod qa;
 mod read;
 pub mod review;
 mod revise;

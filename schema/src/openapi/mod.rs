@@ -173,6 +173,12 @@ fn runner_protocol(api: &mut Document) {
     api.add("gitAccess", "POST /api/v1/runner/jobs/{id}/git-access", "Get a git token (runner)")
         .takes::<GitAccessRequest>()
         .returns::<GitAccess>(200);
+    api.add("openIssues", "POST /api/v1/runner/jobs/{id}/issues", "List open issues (runner)")
+        .takes::<IssueQuery>()
+        .returns::<Vec<OpenIssue>>(200);
+    api.add("fileIssue", "POST /api/v1/runner/jobs/{id}/file-issue", "File a bug once (runner)")
+        .takes::<IssueRequest>()
+        .returns::<Filing>(200);
     api.add("finishJob", "POST /api/v1/runner/jobs/{id}/finish", "End a turn (runner)")
         .takes::<Finish>()
         .no_content("Done");

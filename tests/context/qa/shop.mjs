@@ -38,3 +38,31 @@ export const answers = (request) =>
   request.input
     .filter((item) => item.type === "function_call_output")
     .map(({ output }) => (typeof output === "string" ? output : JSON.stringify(output)));
+
+export const suspect = (title, proof) => ({
+  title,
+  severity: "major",
+  problem: `${title}, and it should not.`,
+  suggested_fix: "Mend it in server.mjs.",
+  symptom: null,
+  step: null,
+  shows: null,
+  ...proof,
+});
+
+/** The model's answer. A `symptom` that is a pattern stands for the number of the one that matches. */
+export const suspects = (...bugs) => (request) => {
+  const lines = answers(request).join("\n").split("\n");
+  const number = (pattern) => Number(/^Symptom (\d+)/.exec(lines.find((it) => it.startsWith("Symptom") && pattern.test(it)))[1]);
+  const named = bugs.map((bug) => (bug.symptom instanceof RegExp ? { ...bug, symptom: number(bug.symptom) } : bug));
+  return { say: { explored: "The home page, the cart and the sizes.", bugs: named } };
+};
+
+export const NO_DUPLICATES = { say: { duplicates: [] } };
+export const TOUR = [open("/"), click("link", "Cart"), click("button", "Pay"), resize(360), open("/sizes"), audit()];
+export const PLANTED = [
+  suspect("Offers never show", { symptom: /TypeError/ }),
+  suspect("Paying fails", { symptom: /→ 500/ }),
+  suspect("The close button has no name", { symptom: /button-name/ }),
+  suspect("The sizes do not fit a phone", { symptom: /scrolls sideways/ }),
+];

@@ -76,6 +76,11 @@ export class Repository {
     return this.issues.at(-1);
   }
 
+  fileIssue(user, fields) {
+    const issue = this.#open(user, fields);
+    return Object.assign(issue, { html_url: `${this.github.url}/team/${this.name}/issues/${issue.number}` });
+  }
+
   openPull(branch, user, fields) {
     const pull = this.#open(user, { branch, target: "main", merged: false, draft: false, ...fields });
     pull.html_url = `${this.github.url}/team/${this.name}/pull/${pull.number}`;

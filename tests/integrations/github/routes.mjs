@@ -60,8 +60,11 @@ export const ROUTES = {
 
   [`GET ${REPO}/issues`]: ({ repo, query }) =>
     repo.issues
+      .filter((it) => [it.state, "all"].includes(query.get("state") ?? "open"))
       .filter((it) => !(Date.parse(it.updated_at) < Date.parse(query.get("since"))))
-      .map((it) => ({ ...it, ...(it.branch && { pull_request: {} }) })),
+      .map((it) => ({ ...it, ...(it.branch && { pull_request: {} }) }))
+      .sort((a, b) => (query.get("direction") === "asc" ? 1 : -1) * (a.number - b.number)),
+  [`POST ${REPO}/issues`]: ({ repo, body, user }) => repo.fileIssue(user, body),
   [`GET ${REPO}/issues/{issue_number}`]: ({ repo, issue_number }) => {
     const issue = found(repo.issues[issue_number - 1]);
     return { ...issue, ...(issue.branch && { pull_request: {} }) };

@@ -8,6 +8,7 @@ use crate::{App, Result, payload};
 
 /// In both lists, a table comes before those that it refers to.
 const WORK: &[&str] = &[
+    "filings",
     "hook_requests",
     "hooks",
     "slack_messages",

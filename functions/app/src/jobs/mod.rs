@@ -4,6 +4,7 @@ mod claim;
 mod expiry;
 mod finish;
 mod git_access;
+mod issues;
 mod lease;
 mod progress;
 mod steering;
@@ -18,6 +19,7 @@ use crate::{App, Result};
 pub use claim::claim;
 pub use finish::finish;
 pub use git_access::git_access;
+pub use issues::{file_issue, open_issues};
 pub use progress::{add_events, checkpoint};
 pub use steering::{heartbeat, steering_topic};
 

@@ -35,6 +35,12 @@ pub enum Effect {
     /// Something that a person did in Slack.
     Slack(Box<slack::Incoming>),
     SlackNotice(slack::Notice),
+    /// Files a bug that a QA session has reproduced, unless the forge has it.
+    Issue {
+        session: String,
+        repository: String,
+        issue: reflex_schema::NewIssue,
+    },
     /// Has GitHub send the webhooks again that did not arrive.
     Redeliver,
     /// Looks for what webhooks have missed: in one repository, or else in each.
@@ -76,6 +82,11 @@ impl Effect {
             Self::Slack(incoming) => incoming.answer(app, attempt).await.map(|()| None),
             Self::SlackNotice(notice) => notice.send(app, &attempt.workspace).await.map(|()| None),
             Self::Skill { skill } => skills::publishing::publish(app, attempt, &skill).await,
+            Self::Issue { session, repository, issue } => {
+                forge::file_issue(app, attempt, (&session, &repository), &issue)
+                    .await
+                    .map(|()| None)
+            }
             Self::Redeliver => forge::redeliver(app, &attempt.workspace).await.map(|()| None),
             Self::Sweep { repository: None } => forge::sweep_all(app, &attempt.workspace).await,
             Self::Sweep { repository: Some(id) } => {

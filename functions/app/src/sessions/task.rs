@@ -22,6 +22,7 @@ fn invalid<T>(message: impl Into<String>) -> Result<T> {
 
 /// Trims what was pasted, and refuses what no runner could work with.
 pub fn tidy(task: &mut Task) -> Result<()> {
+    let kind = task.kind();
     match task {
         Task::Learn { correction } => tidy_correction(correction),
         Task::Check { .. } | Task::TendLessons { .. } => Ok(()),
@@ -39,7 +40,15 @@ pub fn tidy(task: &mut Task) -> Result<()> {
                 ),
             ..
         } => invalid("`into` must be a kind that people ask for, such as `build`, or absent."),
-        Task::Build { request, .. } | Task::Route { request, .. } => tidy_message(request),
+        Task::Qa { request } | Task::Coverage { request, .. } => {
+            kind.fill_in(request);
+            tidy_message(request)
+        }
+        Task::Route { request, into, .. } => {
+            into.unwrap_or(kind).fill_in(request);
+            tidy_message(request)
+        }
+        Task::Build { request, .. } => tidy_message(request),
         Task::Triage { request } | Task::Insights { request } => tidy_message(request),
         Task::Review { request, revision, base } => tidy_review(request, revision, base),
         Task::Fresh { memory, request } => {
@@ -237,6 +246,7 @@ pub fn words(task: &Task) -> Option<&str> {
         Task::Build { request, .. } | Task::Route { request, .. } => Some(&request.text),
         Task::Triage { request } | Task::Insights { request } => Some(&request.text),
         Task::Review { request, .. } => Some(&request.text),
+        Task::Qa { request } | Task::Coverage { request, .. } => Some(&request.text),
         Task::Fresh { request, .. } => request.as_deref(),
         Task::FalseAlarm { alarm, .. } => alarm.words.as_deref(),
         Task::Revise { .. } | Task::Read { .. } => None,
@@ -270,7 +280,10 @@ pub fn title(task: &Task) -> String {
                 files => format!("Correction to {} files", files.len()),
             },
         },
-        (Task::Build { .. } | Task::Route { .. }, None) => "A request in images".into(),
+        (
+            Task::Build { .. } | Task::Route { .. } | Task::Qa { .. } | Task::Coverage { .. },
+            None,
+        ) => "A request in images".into(),
         (Task::Triage { .. } | Task::Insights { .. }, None) => "A question in images".into(),
         (Task::Review { .. }, None) => "A review".into(),
         (Task::Fresh { .. }, None) => "A fresh agent, with and without the memory".into(),

@@ -21,8 +21,10 @@ pub fn add(found: &mut Toolchains, files: &[&Path]) -> Result<()> {
     for modules in found.installed(packages.iter().map(|dir| dir.join("node_modules")).collect())? {
         let modules = found.root().join(modules);
         if modules.join("vite").exists() || modules.join("vitest").exists() {
-            // Vite compiles its configuration into this folder and gives up if it cannot make it.
-            let _ = fs::create_dir(modules.join(".vite-temp"));
+            // Vite compiles its configuration and dependencies into these, and fails if it cannot make them.
+            for cache in [".vite-temp", ".vite"] {
+                let _ = fs::create_dir(modules.join(cache));
+            }
         }
         let caches = CACHES.map(|name| modules.join(name));
         let caches = caches.into_iter().filter(|cache| cache.is_dir() && !cache.is_symlink());

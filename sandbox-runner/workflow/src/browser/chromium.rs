@@ -8,7 +8,7 @@ pub const NOT_FOUND: &str = "the sandbox has no Chromium. Install it with `sudo 
 
 /// The protocol's two descriptors are the standard streams, so no page can reach it by a port.
 const SCRIPT: &str = r#"exec "$0" --user-data-dir="$(mktemp -d)" "$@" 3<&0 4>&1 1>&2 </dev/null"#;
-const FLAGS: [&str; 17] = [
+const FLAGS: &[&str] = &[
     "--headless",
     "--remote-debugging-pipe",
     // Its own sandbox needs nested namespaces, which the one around it forbids.
@@ -22,7 +22,12 @@ const FLAGS: [&str; 17] = [
     "--disable-crash-reporter",
     "--disable-dev-shm-usage",
     "--disable-extensions",
+    // Parts of a window that nobody sees, which would take a quarter of its start.
+    "--disable-features=InitialWebUI,MediaRouter,OptimizationHints,PreloadTopChromeWebUI,Translate,\
+     WebUIOmniboxAimPopup,WebUIOmniboxPopup",
+    "--disable-field-trial-config",
     "--disable-gpu",
+    "--disable-sync",
     "--hide-scrollbars",
     "--lang=en-US",
     "--no-first-run",
@@ -46,7 +51,8 @@ pub fn find(session: &Session, lent: Option<&str>) -> Result<Option<String>> {
     Ok(found.succeeded().then(|| found.output.trim().to_owned()))
 }
 
+/// With an empty profile.
 pub fn start(session: &Session, program: &str) -> Result<Piped> {
-    let argv = ["/bin/sh", "-c", SCRIPT, program].into_iter().chain(FLAGS);
+    let argv = ["/bin/sh", "-c", SCRIPT, program].into_iter().chain(FLAGS.iter().copied());
     Ok(session.start_piped("Chromium", &Task { dir: "/tmp".into(), ..Task::new(argv) })?)
 }

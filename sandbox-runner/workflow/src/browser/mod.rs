@@ -42,5 +42,5 @@ pub fn probe(sandbox: &Sandbox) -> Result<String> {
     let files = Workspace::new()?.with_tree(&repo, &repo.working_tree()?, &toolchains)?;
     let session = sandbox.start(files, &Access::default())?;
     let program = chromium::find(&session, lent.as_deref())?.context(chromium::NOT_FOUND)?;
-    Page::new(&session, &program, 0)?.version()
+    Page::new(&session, chromium::start(&session, &program)?, 0)?.version()
 }

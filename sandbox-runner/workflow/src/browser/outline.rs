@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
+use anyhow::Result;
 use reflex_agent::one_line;
 use serde_json::Value;
 
@@ -11,7 +12,7 @@ use super::step::Target;
 
 const NAME_CHARS: usize = 300;
 const MAX_INDENT: usize = 12;
-const TEXT: &str = "text";
+pub const TEXT: &str = "text";
 /// Roles that only hold other things. They get a line only if they have a name.
 const WRAPPERS: [&str; 9] = [
     "",
@@ -32,6 +33,7 @@ pub struct Outline {
     pub title: String,
     pub url: String,
     lines: Vec<Line>,
+    is_whole: bool,
 }
 
 struct Line {
@@ -45,20 +47,29 @@ struct Line {
 }
 
 impl Outline {
-    /// `nodes` is the whole tree, with its root first.
-    pub fn new(nodes: &[Value], origin: &str) -> Self {
-        let by_id: HashMap<_, _> = nodes.iter().map(|it| (text(&it["nodeId"]), it)).collect();
-        let children = |node: &Value| -> Vec<&Value> {
-            let ids = node["childIds"].as_array().into_iter().flatten().rev();
-            ids.filter_map(|id| by_id.get(text(id)).copied()).collect()
+    /// At most `most` lines. `nodes` has the root first, and `fetch` gives the children of a node
+    /// that it lacks.
+    pub fn new(
+        nodes: Vec<Value>,
+        mut fetch: impl FnMut(&Value) -> Result<Vec<Value>>,
+        most: usize,
+        origin: &str,
+    ) -> Result<Self> {
+        let root = nodes.first().cloned().unwrap_or_default();
+        let with_id = |node: Value| (text(&node["nodeId"]).to_owned(), node);
+        let mut unvisited: HashMap<_, _> = nodes.into_iter().skip(1).map(with_id).collect();
+        let mut children = |node: &Value| -> Result<Vec<Value>> {
+            let ids = node["childIds"].as_array().map_or(&[][..], Vec::as_slice);
+            if ids.iter().any(|id| !unvisited.contains_key(text(id))) {
+                unvisited.extend(fetch(&node["nodeId"])?.into_iter().map(with_id));
+            }
+            Ok(ids.iter().rev().filter_map(|id| unvisited.remove(text(id))).collect())
         };
-        let root = nodes.first().unwrap_or(&Value::Null);
         let mut lines: Vec<Line> = Vec::new();
         // Each with its depth, and the line that holds it.
-        let mut pending: Vec<(_, usize, Option<usize>)> =
-            children(root).into_iter().map(|child| (child, 0, None)).collect();
-        let mut visits = 0..nodes.len();
-        while let Some((node, mut depth, mut holder)) = visits.next().and(pending.pop()) {
+        let mut pending: Vec<(Value, usize, Option<usize>)> =
+            children(&root)?.into_iter().map(|child| (child, 0, None)).collect();
+        while let Some((node, mut depth, mut holder)) = pending.pop_if(|_| lines.len() < most) {
             let (role, name) = (text(&node["role"]["value"]), tidy(text(&node["name"]["value"])));
             let role = if role == "StaticText" { TEXT } else { role };
             let is_echo = || holder.is_some_and(|holder| lines[holder].name.contains(&name));
@@ -66,22 +77,27 @@ impl Outline {
                 continue;
             }
             if node["ignored"] != true && !(name.is_empty() && WRAPPERS.contains(&role)) {
-                let (more, node) = (details(node, origin), node["backendDOMNodeId"].clone());
+                let (more, node) = (details(&node, origin), node["backendDOMNodeId"].clone());
                 lines.push(Line { depth, role: role.to_owned(), name, more, node });
                 (depth, holder) = (depth + 1, Some(lines.len() - 1));
             }
-            if role != TEXT && property(node, "editable") != "plaintext" {
-                pending.extend(children(node).into_iter().map(|child| (child, depth, holder)));
+            if role != TEXT && property(&node, "editable") != "plaintext" {
+                pending.extend(children(&node)?.into_iter().map(|child| (child, depth, holder)));
             }
         }
-        let url = shortened(text(property(root, "url")), origin);
-        Self { title: tidy(text(&root["name"]["value"])), url, lines }
+        let url = shortened(text(property(&root, "url")), origin);
+        Ok(Self {
+            title: tidy(text(&root["name"]["value"])),
+            url,
+            lines,
+            is_whole: pending.is_empty(),
+        })
     }
 
     pub fn find(&self, target: &Target) -> Option<&Value> {
         let name = tidy(&target.name);
         let mut alike = self.lines.iter().filter(|it| it.role == target.role && it.name == name);
-        Some(&alike.nth(target.nth.unwrap_or(1).saturating_sub(1) as usize)?.node)
+        Some(&alike.nth(target.index())?.node)
     }
 
     /// The lines from number `from` on, as many as fit in about `bytes`.
@@ -94,20 +110,22 @@ impl Outline {
                 continue;
             }
             if shown.len() > bytes {
-                let all = self.lines.len();
-                return shown
-                    + &format!("[Line {number} of {all} is next. browser_read gives more]");
+                return shown + &more_from(number);
             }
             let indent = "  ".repeat(*depth.min(&MAX_INDENT));
             let name = if name.is_empty() { String::new() } else { format!(" {name:?}") };
             let nth = if *nth > 1 { format!(" nth={nth}") } else { String::new() };
             let _ = writeln!(shown, "{indent}{role}{name}{nth}{more}");
         }
-        shown
+        if self.is_whole { shown } else { shown + &more_from(self.lines.len() + 1) }
     }
 }
 
-pub fn shortened(url: &str, origin: &str) -> String {
+fn more_from(line: usize) -> String {
+    format!("[browser_read gives more, from line {line}]")
+}
+
+fn shortened(url: &str, origin: &str) -> String {
     one_line(url.strip_prefix(origin).filter(|it| it.starts_with('/')).unwrap_or(url), NAME_CHARS)
 }
 

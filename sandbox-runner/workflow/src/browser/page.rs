@@ -3,14 +3,13 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use reflex_sandbox::Session;
+use reflex_sandbox::{Piped, Session};
 use reflex_schema::{Image, SymptomKind};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::chromium;
 use super::devtools::Devtools;
-use super::outline::Outline;
+use super::outline::{Outline, TEXT};
 use super::recorder::{Recorder, Seen, is_local, text};
 use super::step::{Key, Step, Target};
 use super::symptom::Symptom;
@@ -38,10 +37,10 @@ pub struct Page {
 }
 
 impl Page {
-    /// Starts `program` with an empty profile, for the application on `port`.
-    pub fn new(session: &Session, program: &str, port: u16) -> Result<Self> {
+    /// A tab of `chromium`, for the application on `port`.
+    pub fn new(session: &Session, chromium: Piped, port: u16) -> Result<Self> {
         let origin = format!("http://localhost:{port}");
-        let (chromium, secrets) = (chromium::start(session, program)?, session.secrets().clone());
+        let secrets = session.secrets().clone();
         let mut devtools = Devtools::new(chromium, secrets, Recorder::new(&origin));
         devtools.call("Browser.setDownloadBehavior", json!({ "behavior": "deny" }))?;
         let tab =
@@ -51,7 +50,7 @@ impl Page {
         devtools.session =
             Some(devtools.call("Target.attachToTarget", attach)?["sessionId"].take());
         devtools.recorder.frame = tab;
-        for domain in ["Inspector", "Page", "Runtime", "Network"] {
+        for domain in ["Accessibility", "Inspector", "Page", "Runtime", "Network"] {
             devtools.call(&format!("{domain}.enable"), json!({}))?;
         }
         devtools.call("Page.addScriptToEvaluateOnNewDocument", json!({ "source": ONLINE }))?;
@@ -84,9 +83,9 @@ impl Page {
         Ok(())
     }
 
-    /// What has happened since this was last asked.
-    pub fn take_seen(&mut self) -> Seen {
-        std::mem::take(&mut self.devtools.recorder.seen)
+    /// What has happened since this was last emptied.
+    pub fn seen(&mut self) -> &mut Seen {
+        &mut self.devtools.recorder.seen
     }
 
     /// Lets the page run on.
@@ -98,15 +97,37 @@ impl Page {
         Ok(())
     }
 
-    pub fn outline(&mut self) -> Result<Outline> {
-        let tree = self.devtools.call("Accessibility.getFullAXTree", json!({}))?;
-        Ok(Outline::new(tree["nodes"].as_array().map_or(&[][..], Vec::as_slice), &self.origin))
+    /// Its first lines, as many as `most`.
+    pub fn outline(&mut self, most: usize) -> Result<Outline> {
+        // The whole tree comes in one call, and each branch in one of its own.
+        let elements =
+            self.evaluate("document.querySelectorAll('*').length")?.as_u64().unwrap_or(0);
+        let is_large = elements as usize / 2 > most;
+        let nodes = match is_large {
+            true => {
+                vec![self.devtools.call("Accessibility.getRootAXNode", json!({}))?["node"].take()]
+            }
+            false => nodes_of(self.devtools.call("Accessibility.getFullAXTree", json!({}))?),
+        };
+        let fetch = |id: &Value| match is_large {
+            true => self
+                .devtools
+                .call("Accessibility.getChildAXNodes", json!({ "id": id }))
+                .map(nodes_of),
+            false => Ok(Vec::new()),
+        };
+        Outline::new(nodes, fetch, most, &self.origin)
     }
 
-    /// Whether a person can read `words` on the page.
-    pub fn shows(&mut self, words: &str) -> Result<bool> {
-        let words = words.split_whitespace().collect::<Vec<_>>().join(" ");
-        Ok(self.evaluate(&format!("reflex.shows({})", json!(words)))? == true)
+    /// That the page shows `words`, as a symptom, if a person can read them there.
+    pub fn showing(&mut self, words: &str) -> Result<Option<Symptom>> {
+        let words = reflex_schema::one_line(words);
+        let path =
+            self.evaluate(&format!("reflex.shows({}) && location.pathname", json!(words)))?;
+        Ok(path.as_str().map(|path| {
+            let summary = format!("{path} shows “{words}”");
+            Symptom::new(SymptomKind::Content, ("", &summary), &summary)
+        }))
     }
 
     pub fn screenshot(&mut self) -> Result<Image> {
@@ -216,14 +237,30 @@ impl Page {
     fn call_on(&mut self, target: &Target, function: &str, argument: &str) -> Result<Value> {
         let started = Instant::now();
         loop {
-            let outcome = match self.outline()?.find(target) {
-                Some(node) => self.call_on_node(node, function, argument)?,
+            let outcome = match self.find(target)? {
+                Some(node) => self.call_on_node(&node, function, argument)?,
                 None => json!("The page does not have it"),
             };
             let Some(refusal) = outcome.as_str() else { return Ok(outcome) };
             ensure!(started.elapsed() < WAIT_FOR_TARGET, "Cannot use {target}. {refusal}");
             self.wait(QUIET)?;
         }
+    }
+
+    /// The browser is much the quicker to search, but wants a name exactly as the page has it.
+    fn find(&mut self, target: &Target) -> Result<Option<Value>> {
+        if target.role != TEXT && !target.name.is_empty() {
+            let root = self.devtools.call("Accessibility.getRootAXNode", json!({}))?;
+            let (within, Target { role, name, .. }) = (&root["node"]["backendDOMNodeId"], target);
+            let query = json!({ "backendNodeId": within, "role": role, "accessibleName": name });
+            let found = nodes_of(self.devtools.call("Accessibility.queryAXTree", query)?);
+            if let Some(node) =
+                found.iter().filter(|node| node["ignored"] != true).nth(target.index())
+            {
+                return Ok(Some(node["backendDOMNodeId"].clone()));
+            }
+        }
+        Ok(self.outline(usize::MAX)?.find(target).cloned())
     }
 
     fn call_on_node(&mut self, node: &Value, function: &str, argument: &str) -> Result<Value> {
@@ -253,6 +290,10 @@ impl Page {
         let world = json!({ "frameId": self.devtools.recorder.frame, "worldName": "reflex" });
         Ok(self.devtools.call("Page.createIsolatedWorld", world)?["executionContextId"].take())
     }
+}
+
+fn nodes_of(mut reply: Value) -> Vec<Value> {
+    reply["nodes"].as_array_mut().map(std::mem::take).unwrap_or_default()
 }
 
 fn value_of(mut result: Value) -> Result<Value> {

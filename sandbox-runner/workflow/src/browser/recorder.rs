@@ -46,6 +46,13 @@ struct Request {
 }
 
 impl Seen {
+    pub fn append(&mut self, later: Self) {
+        self.console.extend(later.console);
+        self.network.extend(later.network);
+        self.symptoms.extend(later.symptoms);
+        self.unreachable.extend(later.unreachable);
+    }
+
     pub fn notice(&mut self, symptom: Symptom) {
         if self.symptoms.len() < MAX_LINES && self.symptoms.iter().all(|it| it.key != symptom.key) {
             self.symptoms.push(symptom);

@@ -50,6 +50,12 @@ pub enum Key {
     End,
 }
 
+impl Target {
+    pub fn index(&self) -> usize {
+        self.nth.unwrap_or(1).saturating_sub(1) as usize
+    }
+}
+
 impl Key {
     /// Its `code`, its `keyCode` and the text that it makes.
     pub fn event(self) -> (String, u8, &'static str) {

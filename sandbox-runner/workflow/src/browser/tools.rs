@@ -14,12 +14,15 @@ use serde::de::DeserializeOwned;
 use super::recorder::Seen;
 use super::step::{Key, Step, Target};
 use super::visit::Visit;
+use crate::application::Application;
 use crate::build::reporter::Reporter;
 use crate::build::watch::watch;
 use crate::count;
 
 const GLANCE_BYTES: usize = 6 << 10;
 const READ_BYTES: usize = 24 << 10;
+/// Few outlines have shorter lines than this on average.
+const LINE_BYTES: usize = 32;
 const MAX_SCREENSHOTS: usize = 30;
 
 const OPEN: &str = "Opens a page of this repository's application in Chromium, and starts both if \
@@ -111,19 +114,21 @@ struct Told {
     record: String,
 }
 
+/// A visit, and the sandbox that it is in. It may open that sandbox when it is first called.
+pub(crate) type Reach<'a, 'v> = &'a dyn Fn() -> Result<(&'v Visit, &'v Session)>;
+
 #[derive(Clone, Copy)]
-struct Kit<'a> {
-    visit: &'a Visit,
-    session: &'a Session,
+struct Kit<'a, 'v> {
+    reach: Reach<'a, 'v>,
     reporter: &'a Reporter<'a>,
 }
 
-pub(crate) fn tools<'a>(
-    visit: &'a Visit,
-    session: &'a Session,
+pub(crate) fn tools<'a, 'v: 'a>(
+    application: &Application,
+    reach: Reach<'a, 'v>,
     reporter: &'a Reporter<'a>,
 ) -> Vec<Box<dyn Tool + 'a>> {
-    let (kit, notes) = (Kit { visit, session, reporter }, visit.application.notes.trim());
+    let (kit, notes) = (Kit { reach, reporter }, application.notes.trim());
     let open = match notes {
         "" => OPEN.to_owned(),
         notes => format!("{OPEN}\n\nThe repository says of its application:\n{notes}"),
@@ -147,7 +152,7 @@ pub(crate) fn tools<'a>(
     ]
 }
 
-impl<'a> Kit<'a> {
+impl<'a, 'v: 'a> Kit<'a, 'v> {
     fn tool<Input: JsonSchema + DeserializeOwned + 'static>(
         self,
         name: &'static str,
@@ -159,7 +164,11 @@ impl<'a> Kit<'a> {
     }
 
     fn call(self, name: &str, wish: &Wish, halt: &Halt) -> Result<ToolOutput> {
-        let Self { visit, session, reporter } = self;
+        let reporter = self.reporter;
+        let (visit, session) = match (self.reach)() {
+            Ok(reached) => reached,
+            Err(fault) => return Ok(ToolOutput::failure(format!("{fault:#}"))),
+        };
         let subject = session.secrets().redact(&wish.subject());
         reporter.report_call(name, &subject, |console| {
             // Whatever goes wrong in a page is the model's to work around.
@@ -229,10 +238,13 @@ impl Wish {
                 super::lack_of_axe().unwrap_or_default().to_owned()
             }
             // The step has been taken, so the model must hear its number whatever happens now.
-            _ => match visit.with_page(|page| page.outline()) {
-                Ok(outline) => outline.show(from, bytes),
-                Err(fault) => fault.to_string(),
-            },
+            _ => {
+                match visit.with_page(|page| page.outline(from.saturating_add(bytes / LINE_BYTES)))
+                {
+                    Ok(outline) => outline.show(from, bytes),
+                    Err(fault) => fault.to_string(),
+                }
+            }
         };
         let summary = match seen.symptoms.len() {
             0 => format!("Step {number}: no symptom"),

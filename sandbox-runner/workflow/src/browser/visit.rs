@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use reflex_sandbox::Session;
+use reflex_schema::Phase;
 use serde::{Deserialize, Serialize};
 
 use super::chromium;
@@ -13,9 +15,11 @@ use super::page::Page;
 use super::recorder::Seen;
 use super::step::Step;
 use super::symptom::Symptom;
+use crate::Host;
 use crate::application::{self, Application, Running};
-use crate::build::bench::Bench;
+use crate::build::bench::{Bench, Start};
 
+const CATCH_UP: Duration = Duration::from_millis(5);
 const MAX_STEPS: usize = 500;
 const MAX_SYMPTOMS: usize = 200;
 const MAX_UNREACHABLE: usize = 30;
@@ -62,6 +66,17 @@ impl Visit {
         Ok(Err(application::NOT_FOUND))
     }
 
+    /// A new bench, and a visit to its application.
+    pub fn open<'a>(
+        starts: &[Start<'a>],
+        host: &dyn Host,
+        phase: Phase,
+    ) -> Result<(Bench<'a>, Self)> {
+        let bench = Bench::open(starts, None, host, phase)?;
+        let visit = Self::on(&bench)?.map_err(anyhow::Error::msg)?;
+        Ok((bench, visit))
+    }
+
     /// Goes on from the `trail` of an earlier visit, in a new browser.
     pub fn after(self, trail: Trail) -> Self {
         Self { state: Mutex::new(State { trail, ..State::default() }), ..self }
@@ -75,15 +90,16 @@ impl Visit {
     pub fn start(&self, session: &Session) -> Result<u16> {
         let State { running, page, trail } = &mut *self.state();
         running.take_if(|running| !running.is_running());
+        page.take_if(|page| running.is_none() || page.is_lost());
+        // It starts while the application does.
+        let browser =
+            page.is_none().then(|| chromium::start(session, &self.program)).transpose()?;
         let port = match running {
             Some(running) => running.port,
-            None => {
-                *page = None;
-                running.insert(self.application.start(session, &self.root)?).port
-            }
+            None => running.insert(self.application.start(session, &self.root)?).port,
         };
-        if page.as_ref().is_none_or(Page::is_lost) {
-            *page = Some(Page::new(session, &self.program, port)?);
+        if let Some(browser) = browser {
+            *page = Some(Page::new(session, browser, port)?);
             trail.starts.push(trail.steps.len());
         }
         Ok(port)
@@ -104,14 +120,25 @@ impl Visit {
         if matches!(step, Step::Open { .. } | Step::Resize { .. }) {
             self.start(session)?;
         }
-        self.with_page(|page| page.perform(step))?;
+        // What has happened meanwhile followed from the step before.
+        let mut seen = self.with_page(|page| page.wait(CATCH_UP)).and_then(|()| self.look())?.1;
+        if let Err(fault) = self.with_page(|page| page.perform(step)) {
+            // It is told with the next step.
+            self.state()
+                .page
+                .iter_mut()
+                .for_each(|page| page.seen().append(std::mem::take(&mut seen)));
+            return Err(fault);
+        }
         self.state().trail.steps.push(step.clone());
-        self.look()
+        let (number, later) = self.look()?;
+        seen.append(later);
+        Ok((number, seen))
     }
 
     /// The number of the last step, and what has happened since this was last asked.
     pub fn look(&self) -> Result<(usize, Seen)> {
-        let seen = self.with_page(|page| Ok(page.take_seen()))?;
+        let seen = self.with_page(|page| Ok(std::mem::take(page.seen())))?;
         let Trail { steps, symptoms, unreachable, .. } = &mut self.state().trail;
         for symptom in &seen.symptoms {
             if symptoms.len() < MAX_SYMPTOMS && symptoms.iter().all(|(_, it)| it.key != symptom.key)

@@ -17,6 +17,7 @@ const CONFIDENTIAL: &str = "The agent read sources that are for members only, so
 
 pub(super) struct Description<'a> {
     pub state: &'a State,
+    pub plan_heading: Option<&'a str>,
     pub accounts: &'a [String],
     pub draft_reasons: &'a [String],
     /// Markdown already, and of bounded length.
@@ -40,6 +41,9 @@ impl Display for Description<'_> {
         if self.is_confidential {
             writeln!(f, "{CONFIDENTIAL}\n")?;
         } else {
+            if let Some(heading) = self.plan_heading.filter(|_| !self.state.plan.is_empty()) {
+                quote(f, heading, std::slice::from_ref(&self.state.plan))?;
+            }
             quote(f, "The agent's account", self.accounts)?;
             list(f, "Could not be read", self.gaps.iter().map(|gap| as_text(gap)))?;
         }

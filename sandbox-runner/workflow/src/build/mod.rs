@@ -11,6 +11,7 @@ mod message;
 mod monitor;
 mod plan;
 mod prepare;
+mod purpose;
 pub(crate) mod reporter;
 mod review;
 pub(crate) mod rules;
@@ -29,6 +30,7 @@ use reflex_schema::{Ending, Message, Phase, PlanApproval, SessionKind};
 use serde_json::Value;
 
 use self::bench::Bench;
+pub(crate) use self::purpose::Purpose;
 use self::reporter::Keeper;
 use self::session::Session;
 use self::state::{Stage, State};
@@ -64,18 +66,24 @@ impl Target {
 
 /// Takes a turn at the session: from the start, or from its last checkpoint.
 pub fn run(host: &dyn Host, request: &Request, checkpoint: Option<Value>) -> Result<Ending> {
-    let timeline = Timeline { host, kind: SessionKind::Build };
+    run_for(Purpose::ANY_CHANGE, host, request, checkpoint)
+}
+
+pub(crate) fn run_for(
+    purpose: Purpose,
+    host: &dyn Host,
+    request: &Request,
+    checkpoint: Option<Value>,
+) -> Result<Ending> {
+    let timeline = Timeline { host, kind: purpose.kind };
     let (mut state, mut work) = State::restore(checkpoint)?;
     let implementer = request.model(Phase::Implement)?.context(
         "no model is configured for Build. Set OPENAI_API_KEY and REFLEX_MODEL=openai, or choose \
          one under [use] in ~/.config/reflex/models.toml",
     )?;
 
-    let context = crate::context::Context::open(
-        host,
-        SessionKind::Build,
-        std::mem::take(&mut state.context),
-    )?;
+    let context =
+        crate::context::Context::open(host, purpose.kind, std::mem::take(&mut state.context))?;
     let found = OnceCell::new();
     let (lines, bench) = timeline.run(Phase::Branch, || {
         let (finding, lines) = branch::run(request, &mut state, &mut work)?;
@@ -85,7 +93,7 @@ pub fn run(host: &dyn Host, request: &Request, checkpoint: Option<Value>) -> Res
         crate::skills::hold_out::draw(host, request.session_id, &mut bench)?;
         Ok((finding, (lines, bench)))
     })?;
-    let session = Session::new(&timeline, request, lines, &bench, &context, state)?;
+    let session = Session::new(&timeline, purpose, request, lines, &bench, &context, state)?;
 
     session.take_up(&mut work);
     let ending = work_through(&session, &implementer, &mut work);

@@ -71,6 +71,7 @@ pub(super) fn run(session: &Session, found: &Found, work: &Work) -> Result<(Find
         spent += work.spent;
         let description = Description {
             state: &state,
+            plan_heading: session.purpose.plan_heading,
             accounts: &accounts,
             draft_reasons: &draft_reasons,
             concerns: &concerns,

@@ -16,7 +16,7 @@ use super::branch::Line;
 use super::reporter::{Keeper, Reporter};
 use super::state::{Stage, State, Tries};
 use super::tools::{self, Rights};
-use super::{Request, guidance};
+use super::{Purpose, Request, guidance};
 use crate::browser::{self, Visit};
 use crate::changes::{self, Diffs};
 use crate::context::Context;
@@ -30,6 +30,7 @@ const ASSESSED: &str = include_str!("prompts/assessed.md");
 
 pub(super) struct Session<'a> {
     pub timeline: &'a Timeline<'a>,
+    pub purpose: Purpose,
     pub request: &'a Request<'a>,
     pub bench: &'a Bench<'a>,
     pub context: &'a Context,
@@ -58,6 +59,7 @@ pub(super) struct Change {
 impl<'a> Session<'a> {
     pub fn new(
         timeline: &'a Timeline,
+        purpose: Purpose,
         request: &'a Request,
         lines: &'a [Line],
         bench: &'a Bench,
@@ -75,11 +77,12 @@ impl<'a> Session<'a> {
         }
         Ok(Self {
             timeline,
+            purpose,
             request,
             bench,
             context,
             lines,
-            guidance: guidance::of(bench)?,
+            guidance: purpose.brief.to_owned() + &guidance::of(bench)?,
             visit: Visit::on(bench)?.ok(),
             state: RefCell::new(state),
             changes: RefCell::new(changes),
@@ -125,10 +128,12 @@ impl<'a> Session<'a> {
     ) -> T {
         let rights = if phase == Phase::Implement { Rights::Write } else { Rights::Read };
         let reporter = Reporter::new(self.timeline.host, phase, model.name(), work, self);
-        let mut tools = tools::of(self.bench, &reporter, rights);
         // An application may write files as it runs.
-        if let Some(visit) = self.visit.as_ref().filter(|_| rights == Rights::Write) {
-            tools.extend(browser::tools(visit, &self.bench.session, &reporter));
+        let visit = self.visit.as_ref().filter(|_| rights == Rights::Write);
+        let reach = visit.map(|visit| (visit, move || Ok((visit, &self.bench.session))));
+        let mut tools = tools::of(self.bench, &reporter, rights);
+        if let Some((visit, reach)) = &reach {
+            tools.extend(browser::tools(&visit.application, reach, &reporter));
         }
         tools.extend(self.context.tools(&reporter));
         if rights == Rights::Write && self.timeline.host.keeps_skills() {

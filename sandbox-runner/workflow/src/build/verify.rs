@@ -100,6 +100,7 @@ fn verify(
     );
     let (Verified { mut checks, tests, gate_edits }, ruled) = (verified?, ruled?);
     checks.extend(ruled.check);
+    checks.extend(session.purpose.check.map(|check| check(&commands)).transpose()?);
     Ok(Verdict {
         repository: line.repository.clone(),
         checks,

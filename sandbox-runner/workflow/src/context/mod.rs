@@ -187,6 +187,17 @@ impl Context {
         self.lock().gaps.iter().cloned().collect()
     }
 
+    /// Jira, if this session may read it. An error says why one that is configured cannot be used.
+    pub fn jira(&self) -> Option<Result<&Jira>> {
+        let sources = self.sources.as_ref()?;
+        let configured = sources.all.iter().find(|configured| configured.is_jira())?;
+        if self.denied.contains(&configured.name) {
+            return Some(Err(anyhow::anyhow!("Jira takes a higher role")));
+        }
+        self.granted.iter().find(|it| Arc::ptr_eq(&it.configured, configured))?;
+        configured.source().map(|_| sources.jira()).transpose()
+    }
+
     pub fn names(&self) -> Vec<&str> {
         self.granted.iter().map(|granted| &*granted.configured.name).collect()
     }

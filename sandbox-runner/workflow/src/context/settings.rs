@@ -21,7 +21,7 @@ const MAX_BYTES: usize = 1 << 20;
 const MAX_SOURCES: usize = 50;
 const MAX_NAME_CHARS: usize = 24;
 
-const TICKETS: &[&str] = &["build", "review", "triage", "insights", "qa"];
+const TICKETS: &[&str] = &["build", "review", "triage", "insights", "qa", "coverage"];
 const DOCUMENTS: &[&str] = &["build", "review", "triage", "insights"];
 const PRODUCTION: &[&str] = &["triage"];
 const DESIGN: &[&str] = &["studio", "prototype"];
@@ -253,6 +253,10 @@ impl Configured {
             kinds: entry.kinds.unwrap_or_else(usual_kinds),
             source: source.map_err(|error| format!("{error:#}")),
         })
+    }
+
+    pub fn is_jira(&self) -> bool {
+        matches!(self.kind, Type::Jira)
     }
 
     pub fn source(&self) -> Result<&dyn Source> {

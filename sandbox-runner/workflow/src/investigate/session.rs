@@ -1,6 +1,6 @@
 //! A session that gathers, investigates and reports, and takes follow-ups.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -15,6 +15,7 @@ use serde_json::Value;
 
 use super::{Checker, Investigator};
 use crate::Host;
+use crate::browser::{self, Visit};
 use crate::build::Target;
 use crate::build::bench::{Bench, Start};
 use crate::build::reporter::{Keeper, Reporter};
@@ -38,6 +39,8 @@ pub struct Request<'a> {
 pub(crate) trait Inquiry: JsonSchema + DeserializeOwned {
     const KIND: SessionKind;
     const ROLE: &str;
+    /// Whether it may run the application, and use it in a browser.
+    const BROWSES: bool = false;
 
     /// Leaves out whatever `checker` does not pass. Its citations are added afterwards.
     fn conclude(&self, checker: &mut Checker) -> Conclusion;
@@ -110,7 +113,7 @@ pub(crate) fn run<I: Inquiry>(
         Ok((Finding::passed(format!("Reading {}", read.join(", ")), Vec::new()), bench))
     })?;
     let concluded = timeline.run(Phase::Investigate, || {
-        let concluded = session.investigate::<I>(&bench, &model, &mut work)?;
+        let concluded = session.investigate::<I>((&bench, &starts), &model, &mut work)?;
         Ok((Finding::passed(work.spent.to_string(), Vec::new()), concluded))
     });
     // Whatever stopped it, a follow-up can carry on from here.
@@ -159,14 +162,28 @@ impl Session<'_> {
     /// Also gives the number of statements that were rejected.
     fn investigate<I: Inquiry>(
         &self,
-        bench: &Bench,
+        (bench, starts): (&Bench, &[Start]),
         model: &Model,
         work: &mut Work,
     ) -> Result<(Conclusion, usize)> {
         let reporter = Reporter::new(self.host, Phase::Investigate, model.name(), work, self);
         let (context, role) = (&self.context, &format!("{}\n{CITING}", I::ROLE));
+        // Running the application takes its dependencies, which are installed only if it comes to that.
+        let possible = if I::BROWSES { Visit::on(bench)?.ok() } else { None };
+        let set_up = OnceCell::new();
+        let reach = || {
+            if set_up.get().is_none() {
+                let _ = set_up.set(Visit::open(starts, self.host, Phase::Investigate)?);
+            }
+            let (bench, visit): &(Bench, Visit) = set_up.get().expect("it has just been set");
+            Ok((visit, &bench.session))
+        };
+        let tools =
+            possible.iter().flat_map(|it| browser::tools(&it.application, &reach, &reporter));
+        let tools: Vec<_> = tools.collect();
+        let more_tools = &tools.iter().map(AsRef::as_ref).collect::<Vec<_>>();
         let investigator =
-            Investigator { bench, context, reporter: &reporter, model, role, more_tools: &[] };
+            Investigator { bench, context, reporter: &reporter, model, role, more_tools };
         let mut corrections = 0;
         let (mut conclusion, checker) = loop {
             let mut checker = Checker::new(bench, context);

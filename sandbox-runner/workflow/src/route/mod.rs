@@ -54,6 +54,8 @@ enum Kind {
     Triage,
     Insights,
     Review,
+    Qa,
+    Coverage,
     Learn,
 }
 
@@ -64,6 +66,8 @@ impl Kind {
             Self::Triage => SessionKind::Triage,
             Self::Insights => SessionKind::Insights,
             Self::Review => SessionKind::Review,
+            Self::Qa => SessionKind::Qa,
+            Self::Coverage => SessionKind::Coverage,
             Self::Learn => SessionKind::Learn,
         }
     }
@@ -76,6 +80,9 @@ impl Request<'_> {
             Task::Route { .. } => None,
             Task::Build { request, .. } => {
                 Some(Task::Build { request, approve_plan: self.approve_plan })
+            }
+            Task::Coverage { request, .. } => {
+                Some(Task::Coverage { request, approve_plan: self.approve_plan })
             }
             task => Some(task),
         }
@@ -181,6 +188,9 @@ fn judge(answer: Answer, request: &Request, message: &Message) -> Result<Ending,
                 return Err("`review` needs `after` and one repository".to_owned());
             };
             Task::Review { request: message.clone(), revision: Some(revision), base: None }
+        }
+        SessionKind::Qa | SessionKind::Coverage if repositories.len() > 1 => {
+            return Err("`qa` and `coverage` take one repository".to_owned());
         }
         kind => request.task(kind, message).unwrap_or_else(|| Task::Build {
             request: message.clone(),

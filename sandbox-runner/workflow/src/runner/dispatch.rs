@@ -10,7 +10,7 @@ use super::{RunnerOptions, demo, lessons};
 use crate::context::Sources;
 use crate::pull_check::Checking;
 use crate::teach::{self, Teaching};
-use crate::{build, fresh, insights, investigate, learn, read, review, route, skills, triage};
+use crate::{build, fresh, insights, investigate, learn, qa, read, review, route, skills, triage};
 
 pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> {
     let (job, models) = (host.job, &options.models);
@@ -27,7 +27,7 @@ pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> 
             let fetch = &|id: &str| mirror.fetch_commit(id);
             Checking { name: &mirror.name, workspace, base, pull, check, fetch }.run(host)
         }
-        Task::Build { request, approve_plan } => {
+        Task::Build { request, approve_plan } | Task::Coverage { request, approve_plan } => {
             let request = build::Request {
                 session_id: &job.session_id,
                 message: request,
@@ -35,7 +35,19 @@ pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> 
                 targets: &targets(host, options)?,
                 models,
             };
-            build::run(host, &request, job.checkpoint.clone())
+            let run =
+                if let Task::Coverage { .. } = job.task { qa::coverage::run } else { build::run };
+            run(host, &request, job.checkpoint.clone())
+        }
+        Task::Qa { request } => {
+            let request = qa::Request {
+                session_id: &job.session_id,
+                message: request,
+                target: &targets(host, options)?[0],
+                file_nothing: job.pull.as_ref().map(|_| "It was found in a pull request"),
+                models,
+            };
+            qa::run(host, &request, job.checkpoint.clone())
         }
         Task::Triage { request } => {
             let request = investigate::Request {

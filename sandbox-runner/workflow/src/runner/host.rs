@@ -3,7 +3,10 @@
 use anyhow::{Context, Result};
 use reflex_git::TreeEdit;
 use reflex_rules::memory::Plan;
-use reflex_schema::{Decision, EventBody, Job, Message, Proposal, Published, Role, Task};
+use reflex_schema::{
+    BugFate, Decision, EventBody, Filing, IssueQuery, IssueRequest, Job, Message, NewIssue,
+    OpenIssue, Proposal, Published, Role, Task,
+};
 use serde_json::Value;
 
 use super::lease::Lease;
@@ -85,6 +88,15 @@ impl Host for ServerHost<'_> {
 
     fn holds_out_skills(&self, repository: &str) -> bool {
         self.mirrors.iter().any(|it| it.name == repository && self.job.hold_out.contains(&it.id))
+    }
+
+    fn open_issues(&self) -> Result<Vec<OpenIssue>> {
+        Ok(self.lease.ask("issues", &IssueQuery { lease: self.job.lease.clone() })?)
+    }
+
+    fn file_issue(&self, issue: &NewIssue) -> Result<Option<BugFate>> {
+        let request = IssueRequest { lease: self.job.lease.clone(), issue: issue.clone() };
+        Ok(self.lease.ask::<Filing>("file-issue", &request)?.fate)
     }
 
     fn publish(&self, push: &Push) -> Result<()> {

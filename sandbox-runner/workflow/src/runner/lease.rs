@@ -11,6 +11,8 @@ use reflex_schema::{
     Checkpoint, EventBatch, EventBody, FollowUp, GitAccess, GitAccessRequest, Heartbeat, Job,
     Message, Role, Steering,
 };
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::POLL_SECONDS;
@@ -87,8 +89,15 @@ impl Lease<'_> {
         }
         let (lease, repository) = (self.job.lease.clone(), repository.to_owned());
         let request = GitAccessRequest { lease, repository, write };
-        let response = self.client.post(&self.job.id, "git-access", &request)?;
-        Ok(response.json::<GitAccess>().map_err(super::client::unreachable)?.token)
+        Ok(self.ask::<GitAccess>("git-access", &request)?.token)
+    }
+
+    pub fn ask<T: DeserializeOwned>(
+        &self,
+        action: &str,
+        request: &impl Serialize,
+    ) -> Result<T, CallError> {
+        self.client.post(&self.job.id, action, request)?.json().map_err(super::client::unreachable)
     }
 
     /// The job's, until someone with a lower one writes to the session.

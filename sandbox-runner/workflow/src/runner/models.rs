@@ -13,6 +13,7 @@ const USES: &[(SessionKind, Phase)] = &[
     (SessionKind::Triage, Phase::Investigate),
     (SessionKind::Insights, Phase::Investigate),
     (SessionKind::Review, Phase::Review),
+    (SessionKind::Qa, Phase::Explore),
     (SessionKind::Fresh, Phase::WithMemory),
     (SessionKind::Survey, Phase::Contradictions),
 ];

@@ -79,6 +79,7 @@ pub fn run(
 impl Inquiry for Assessment {
     const KIND: SessionKind = SessionKind::Triage;
     const ROLE: &str = include_str!("prompt.md");
+    const BROWSES: bool = true;
 
     fn conclude(&self, checker: &mut Checker) -> Conclusion {
         let (mut evidence, mut suspects) = (Vec::new(), Vec::new());

@@ -1,6 +1,7 @@
 //! The lint checks, type checks and tests that a change touches, each in a fresh sandbox.
 
 mod check;
+mod repeat;
 mod test_suite;
 
 use std::collections::BTreeSet;

@@ -1,5 +1,6 @@
 //! Jira Cloud: tickets and their comments.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::LazyLock;
 
@@ -34,6 +35,18 @@ pub(in crate::context) struct Settings {
     token_variable: Option<String>,
     #[serde(default)]
     projects: Vec<String>,
+    file_bugs_in: Option<BugProjects>,
+    bug_type: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    untagged,
+    expecting = "`file_bugs_in` is a project's key, or a table of them by repository"
+)]
+enum BugProjects {
+    One(String),
+    ByRepository(BTreeMap<String, String>),
 }
 
 pub struct Jira {
@@ -41,6 +54,9 @@ pub struct Jira {
     /// The keys of the projects that may be read. If there are none, all may.
     pub projects: Vec<String>,
     site: Url,
+    file_bugs_in: Option<BugProjects>,
+    /// The issue type of the bugs that QA files.
+    pub bug_type: String,
 }
 
 #[derive(Clone, Debug)]
@@ -68,12 +84,15 @@ struct Search {
 
 impl Jira {
     pub(in crate::context) fn new(settings: Settings, variables: &Variables) -> Result<Self> {
-        let Settings { url, api_url, email, token_variable, projects } = settings;
+        let Settings { url, api_url, email, token_variable, projects, file_bugs_in, bug_type } =
+            settings;
         let (site, api) =
             atlassian::connect((&url, api_url.as_deref()), &email, &token_variable, variables)?;
         Ok(Self {
             api,
             site,
+            file_bugs_in,
+            bug_type: bug_type.unwrap_or_else(|| "Bug".to_owned()),
             projects: projects.iter().map(|it| it.trim().to_uppercase()).collect(),
         })
     }
@@ -91,6 +110,21 @@ impl Jira {
         }
         tickets.truncate(most);
         Ok(tickets)
+    }
+
+    /// The key of the project in which QA files this repository's bugs, if there is one.
+    pub fn bug_project(&self, repository: &str) -> Option<Result<String>> {
+        let key = match self.file_bugs_in.as_ref()? {
+            BugProjects::One(key) => key,
+            BugProjects::ByRepository(keys) => keys.get(repository)?,
+        };
+        let key = key.trim().to_uppercase();
+        Some(match self.may_read(&format!("{key}-1")) {
+            true => Ok(key),
+            false => Err(anyhow::anyhow!(
+                "Add {key} to Jira's `projects`, so that its issues can be read"
+            )),
+        })
     }
 
     pub fn link(&self, key: &str) -> Url {
