@@ -212,7 +212,7 @@ impl Phase {
             Self::Implement => "Implement",
             Self::Verify => "Verify",
             Self::Review => "Review",
-            Self::Refute => "Refute",
+            Self::Refute => "Verdict",
             Self::Prepare => "Prepare",
             Self::Monitor => "Monitor",
             Self::Gather => "Gather",

@@ -1,7 +1,10 @@
 // Reviews of pull requests, with a real runner and scripted models, on the fake GitHub.
 
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { after, afterEach, before, beforeEach, describe, test } from "node:test";
+import { CREDENTIALS, startServices } from "../context/services/server.mjs";
 import { SETTINGS } from "../integrations/fixtures.mjs";
 import { MAINTAINER, STRANGER } from "../integrations/github/repository.mjs";
 import { Refusal } from "../integrations/github/routes.mjs";
@@ -14,12 +17,15 @@ const POST_REVIEW = "POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews";
 
 for (const kind of HOSTS) {
   describe(`reviews on GitHub, on ${kind}`, { timeout: 600_000 }, () => {
-    let github, host, admin, panel, runner, repo;
+    let github, host, admin, panel, jira, runner, repo;
     before(async () => {
       [github, host] = [await FakeGitHub.start(), await startHost(kind, { env: SETTINGS })];
       [github.receiver, admin, panel] = [host.url, host.admin, await startPanel(host.scratch)];
       await admin.put("forges/github", github.asApp);
-      runner = await host.startRunner({ env: panel.env });
+      jira = await startServices();
+      const REFLEX_SOURCE_SETTINGS = join(host.scratch, "sources.toml");
+      writeFileSync(REFLEX_SOURCE_SETTINGS, jira.settings("jira"));
+      runner = await host.startRunner({ env: { ...panel.env, ...CREDENTIALS, REFLEX_SOURCE_SETTINGS } });
     });
     beforeEach(async () => {
       repo = github.addRepository(`shop-${github.repositories.size}`);
@@ -30,6 +36,7 @@ for (const kind of HOSTS) {
     after(async () => {
       await host?.stop();
       github.stop();
+      jira?.stop();
       panel?.stop();
     });
 
@@ -104,6 +111,8 @@ for (const kind of HOSTS) {
       assert.deepEqual([title, repo.reviews.length, inline().map((it) => it.path)], ["Review #1: Add a mean", 1, ["price.py"]]);
       assert.match(repo.reviews[0].body, /`AGENTS.md:1`: Outside the diff[^]*`huge.py:1`: In a diff/);
       assert.match(panel.asked[0].task, /Mind empty carts/);
+      await repo.say(1, `@reflex dismiss ${/Outside the diff. \((`\w+`)/.exec(repo.reviews[0].body)[1]}`);
+      await wait(() => repo.said(1).some((it) => /is dismissed/.test(it)), "an answer");
     });
 
     test("a crashed reviewer is reported, and a retry completes the review", async () => {
@@ -164,6 +173,26 @@ for (const kind of HOSTS) {
       assert.match(comment.body, /could not refute/);
     });
 
+    test("a ticket that not everyone may read is judged, and nothing of it is posted", async () => {
+      const criterion = "A refund equals the amount paid.";
+      const leaks = { findings: [{ ...FALSE, problem: criterion }], criteria: [{ criterion, state: "unmet", reason: criterion }] };
+      panel.play({ lead: ({ task }) => (task.includes(criterion) ? { say: leaks } : finds(TRUE)), verifier: rules("confirmed") });
+      await push({ "price.py": CHANGED }, { title: "SHOP-1 Add a mean" });
+      await repo.say(1, "@reflex review");
+      assert.match((await posted(1)).body, /1 serious finding, 1 criterion unmet/);
+      assert.match(JSON.stringify(await admin.get(`sessions/${(await round(1)).id}/report`)), /Unmet.*A refund equals/);
+      await wait(() => repo.said(1).some((it) => /is done/.test(it)), "its status");
+      assert.doesNotMatch(JSON.stringify([repo.reviews, repo.comments]), /refund/i);
+      assert.equal(panel.asked.filter((it) => it.text.includes(criterion)).length, 1);
+    });
+
+    test("a runner that fails says so on the pull request", async () => {
+      await automatic();
+      repo.commit("main", { ".reflex/config.toml": "not = [toml" });
+      await push({ "price.py": CHANGED });
+      assert.match((await posted(1)).body, /Incomplete: the review failed/);
+    });
+
     test("a push cancels the round that it overtakes", async () => {
       await automatic();
       panel.play({ lead: { say: "Hm", then: "hang" } });
@@ -191,6 +220,11 @@ for (const kind of HOSTS) {
       assert.match((await start("#1")).message, /whole id/);
       assert.match((await start("#9")).message, /has no pull request #9/);
       assert.match((await start("other/shop#1")).message, /no pull request of team/);
+      // A fork's commit is on no branch here, though the runner has fetched it for its check.
+      repo.git("branch", "--delete", "--force", "means");
+      await start(commit);
+      assert.match((await round(1, "failed")).summary, /Start the request with a pull request/);
+      repo.git("branch", "means", commit);
       assert.deepEqual(panel.asked, []);
 
       await repo.say(1, `@reflex review ${commit}`);
@@ -201,7 +235,7 @@ for (const kind of HOSTS) {
       const own = repo.commit("own", { "a.py": "A = 1\n" });
       await repo.announce();
       await checked(own);
-      assert.equal((await sessions("review")).length, 1);
+      assert.equal((await sessions("review")).length, 2);
     });
   });
 }

@@ -78,6 +78,10 @@ test("the host discards what is not in the code, after one chance to mend it", a
   assert.deepEqual([findings[0].line, findings[0].anchor, findings[0].quote], [6, 6, `    ${TRUE.quote}`]);
   assert.match(panel.of("lead")[1].later[0], /lines are not in price.py[^]*no text file \.\.\/cart.py[^]*no Cart.rebate/);
   assert.equal(panel.of("verifier").length, 1);
+
+  const dies = ({ later }) => (later.length > 0 ? { error: "billing" } : finds(slip, FALSE));
+  const cutShort = await review({ lead: dies, verifier: rules("confirmed") });
+  assert.deepEqual([cutShort.verdicts, cutShort.gaps.length], [["confirmed", "unverified"], 1]);
 });
 
 test("a removed line is anchored on the old side, and an untouched file nowhere", async (t) => {

@@ -129,10 +129,6 @@ fn tidy_review(
     match pull_number(revision) {
         Some(_) if base.is_some() => invalid("A pull request has its own base. Leave `base` out."),
         Some(_) => Ok(()),
-        // A fork's code is reviewed only as a pull request, where its author's rights are known.
-        None if revision.contains("pull/") && revision.starts_with("refs/") => {
-            invalid("Name a pull request by its number, such as #12.")
-        }
         None => tidy_revisions("revision", [revision]).and(tidy_revisions("base", base)),
     }
 }

@@ -146,7 +146,13 @@ impl Panel<'_> {
             let slips: String = slips.map(|it| format!("\n- {}", it.reason)).collect();
             if !slips.is_empty() {
                 work.conversation.say(format!("{MISQUOTED}{slips}"));
-                let again: Answer = agent.ask(work)?;
+                let Ok(again) = agent.ask::<Answer>(work) else {
+                    for slip in findings.iter_mut().filter(|it| it.is_serious() && !it.stands()) {
+                        slip.verdict = FindingVerdict::Unverified;
+                        slip.reason += ", and its reviewer failed before it could mend that";
+                    }
+                    return Ok((findings, answer));
+                };
                 let mended = self.check(seat, &again);
                 findings.retain(|old| mended.iter().all(|new| new.problem != old.problem));
                 findings

@@ -73,8 +73,7 @@ pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> 
         Task::Review { request, revision, base } => {
             let mirror = &host.mirrors[0];
             let find = |revision: &str| {
-                mirror.fetch_revision(revision)?;
-                mirror.repo.find(revision, "commit")?.with_context(|| {
+                mirror.own_commit(revision)?.with_context(|| {
                     format!(
                         "{} has no `{revision}`. Start the request with a pull request, such as \
                          #12, or with a branch or a commit that has been pushed",

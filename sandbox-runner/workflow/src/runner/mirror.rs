@@ -72,6 +72,18 @@ impl Mirror {
         self.fetch_revision(id.as_str()).ok().map(|()| id)
     }
 
+    /// The commit that `revision` names, if a branch or a tag leads to it. The clone also holds
+    /// forks' commits, which nobody who may write has vouched for.
+    pub fn own_commit(&self, revision: &str) -> Result<Option<Oid>> {
+        let Some(commit) = self.repo.find(revision, "commit")? else { return Ok(None) };
+        let beyond = self.repo.git("rev-list").args(["--max-count=1", commit.as_str()]);
+        Ok(beyond
+            .args(["--not", "--branches", "--tags", "--"])
+            .text()?
+            .is_empty()
+            .then_some(commit))
+    }
+
     pub fn branch(&self, name: &str) -> Result<Option<Oid>> {
         Ok(self.repo.find(&format!("refs/heads/{name}"), "commit")?)
     }

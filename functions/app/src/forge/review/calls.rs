@@ -125,7 +125,11 @@ impl Remote<'_> {
 
     async fn graphql(&self, query: &str, variables: Value) -> Result<Value> {
         let request = json!({ "query": query, "variables": variables });
-        self.client.call(Method::POST, "/graphql", Some(&request)).await
+        let response = self.client.send(Method::POST, "/graphql", Some(&request)).await?;
+        match response.status() {
+            StatusCode::FORBIDDEN => Ok(Value::Null),
+            _ => self.client.read("/graphql", &response),
+        }
     }
 
     fn anchored(&self, Inline { finding, body }: &Inline) -> Value {

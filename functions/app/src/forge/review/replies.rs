@@ -7,7 +7,7 @@ use crate::access::{Action, Caller, Principal};
 use crate::db::sql;
 use crate::forge::heads::Head;
 use crate::forge::{Mention, Remote};
-use crate::outbox::Attempt;
+use crate::outbox::{Attempt, Effect};
 use crate::reviews::findings::Tracked;
 use crate::threads::Place;
 use crate::{Error, Result, sessions};
@@ -70,8 +70,20 @@ pub async fn answer(
     };
     let member = caller.clone().may(Action::Steer)?;
     match &*verb {
-        "dismiss" => tracked.dismiss(app, Some((&member, note)), attempt.settle(app.now())).await?,
-        "reopen" => tracked.dismiss(app, None, attempt.settle(app.now())).await?,
+        "dismiss" | "reopen" => {
+            let (by, mut also) =
+                ((verb == "dismiss").then_some((&member, note)), attempt.settle(app.now()));
+            // It has no comment that could show this.
+            if tracked.comment_id.is_none() {
+                let text = format!("Finding `{id}` is {}.", by.map_or("open", |_| "dismissed"));
+                let (reply, key) = (
+                    Effect::Reply { place: place.clone(), text },
+                    format!("{}/reply", attempt.key),
+                );
+                also.push(reply.once(&attempt.workspace, &key, None, app.now()));
+            }
+            tracked.dismiss(app, by, also).await?;
+        }
         // The thread's session takes it, as an answer or a follow-up.
         _ if !is_named && app.session_at(&attempt.workspace, &place).await?.is_some() => {
             return Ok(false);
