@@ -132,7 +132,7 @@ test("a million logs are counted, and paging through them stops at the budget", 
   assert.match(counted, /1000000 logs with version 2\.4\.0/);
   assert.match(metric, / 2 to 950\n/);
   assert.match(outputs(requests.at(-1))[0], /budget for sources was used up/);
-  assert.ok(requests.slice(1).flatMap(outputs).join("").length < 5000 * 3 + 500);
+  assert.ok(requests.slice(1).flatMap(outputs).join("").length < 5000 * 3);
   assert.match(report.gaps[0], /Raise `tokens`/);
 
   world.services.trouble.datadog = [(response) => response.end(`"${"a line\\n".repeat(1_000_000)}"`)];

@@ -87,6 +87,7 @@ impl Context {
                 }
                 Some((Err(error), _)) if error.is::<BadRequest>() => {
                     let said = one_line(&secrets.redact(&error.to_string()), 1000);
+                    ledger.charge(said.len());
                     (ToolOutput::failure(said), Some(Vec::new()))
                 }
                 Some((Err(error), _)) => {

@@ -17,6 +17,8 @@ const IMAGE_BYTES: usize = 6_000;
 pub(super) const PAGE_BYTES: usize = 24 << 10;
 /// With less room than this, the budget counts as used up. No answer counts for less.
 const LEAST_BYTES: usize = 300;
+/// Kept back from the budget, for the notes and the cursor that follow the last page.
+const RESERVE_BYTES: usize = 1000;
 const MAX_IMAGES: usize = 4;
 const MAX_ITEM_BYTES: usize = 256 << 10;
 /// Past this the oldest are forgotten, and must be fetched again to be cited.
@@ -55,7 +57,8 @@ impl Ledger {
 
     /// How much the next answer may take, unless the budget is used up.
     pub(super) fn room(&self, budget: usize) -> Option<usize> {
-        Some(budget.saturating_sub(self.spent).min(PAGE_BYTES)).filter(|&room| room >= LEAST_BYTES)
+        Some(budget.saturating_sub(self.spent + RESERVE_BYTES).min(PAGE_BYTES))
+            .filter(|&room| room >= LEAST_BYTES)
     }
 
     /// Keeps a page, and gives it as the model is to see it, in about `room` bytes.
@@ -86,7 +89,7 @@ impl Ledger {
         } else if all == 0 && images.is_empty() {
             text += "Nothing was found.\n";
         }
-        if let Some(next) = next {
+        if let Some(next) = next.filter(|next| next.len() <= MAX_URL_BYTES) {
             _ = write!(text, "[There is another page. Ask again with cursor {next:?}.]");
         }
         // A heavy one counts for more, so that those within a budget fit in a checkpoint.
@@ -103,7 +106,7 @@ impl Ledger {
         Some(text)
     }
 
-    fn charge(&mut self, bytes: usize) {
+    pub(super) fn charge(&mut self, bytes: usize) {
         self.spent += bytes.max(LEAST_BYTES);
         let size = |record: &Record| record.shown.len() + record.rest.len() + LEAST_BYTES;
         let mut kept: usize = self.records.iter().map(size).sum();
