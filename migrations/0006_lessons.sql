@@ -6,6 +6,7 @@ VALUES ('reflex', 'default', 'guest', 'Reflex', 0);
 
 ALTER TABLE sessions ADD COLUMN pull TEXT; -- JSON: the pull request that it works on
 ALTER TABLE sessions ADD COLUMN listed INTEGER NOT NULL DEFAULT 1;
+CREATE INDEX listed_sessions ON sessions (workspace_id) WHERE listed;
 DROP TRIGGER count_changed_session;
 CREATE TRIGGER count_changed_session AFTER UPDATE OF status, listed ON sessions WHEN new.kind != 'read'
 BEGIN

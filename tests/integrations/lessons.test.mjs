@@ -41,10 +41,11 @@ withRunner("lessons", (world) => {
 
   test("four kinds of correction gather in one pull request, and its merge puts them in force", async () => {
     const { repo, clone } = world;
+    repo.commit("main", { "old.py": python(CONVENTIONS.logging[0]) });
     const pushed = await correct("logging");
     await repo.merge(pushed);
     const lessons = await offered(1);
-    assert.match(lessons.body, /### Use `log\.info\(…\)` instead of `print[^]*Fires at 1 corrected place[^]*Learned from #1 /);
+    assert.match(lessons.body, /### Use `log\.info\(…\)` instead of `print[^]*Fires at 1 corrected place[^]*such as `old\.py:10`[^]*Learned from #1 /);
     await clone.on(lessons.branch);
     await clone.commit("Explain", { "NOTES.md": "Ours\n" });
     const humans = await clone.push();

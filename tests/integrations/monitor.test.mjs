@@ -42,6 +42,19 @@ withGitHub("the monitor", (world) => {
     await world.monitored(id, /on a commit that is not Reflex's/);
   });
 
+  test("Reflex's own check is repaired where it finds a violation, and is otherwise not CI", async () => {
+    const { repo } = world;
+    const { id, commit } = await world.pulled();
+    await repo.finishRun(commit, "action_required", { name: "Reflex rules (old)" });
+    await repo.finishRun(commit, "success");
+    await world.monitored(id, /CI is green/);
+    const annotations = [{ path: "refunds.py", start_line: 1, message: "Log; do not print." }];
+    await repo.finishRun(commit, "failure", { name: "Reflex rules", annotations });
+    const job = await world.job();
+    assert.match(lastSaid(job), /refunds\.py:1: Log; do not print/);
+    await job.finish(DONE);
+  });
+
   test("a draft becomes ready on green CI only if CI can speak to its reasons", async () => {
     const { repo, admin } = world;
     const { id, commit, pull } = await world.pulled({ draft_reasons: ["Unfinished"] });

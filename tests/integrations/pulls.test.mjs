@@ -1,6 +1,8 @@
 // Anyone's pull request, when things go wrong. The tests play the runner.
 
 import assert from "node:assert/strict";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
 import { assertRefused, DONE, FAILED, lesson } from "../conformance/fixtures.mjs";
 import { withGitHub } from "./fixtures.mjs";
@@ -131,3 +133,46 @@ withGitHub("a plain token", (world) => {
     await job.post("finish", { ending: DONE, heard: messages.seq });
   });
 });
+
+withGitHub(
+  "the sweep",
+  (world) => {
+    function execute(sql) {
+      const database = new DatabaseSync(join(world.data, "reflex.db"));
+      database.exec(`PRAGMA busy_timeout = 5000; ${sql}`);
+      database.close();
+    }
+    const sweep = () => world.admin.put("forges/github", world.github.asApp);
+
+    test("opens a pull request that was given up", async () => {
+      const { repo, github, admin } = world;
+      const { promise: failed, resolve } = Promise.withResolvers();
+      github.intercepts.set("POST /repos/{owner}/{repo}/pulls", () => {
+        resolve();
+        throw new Refusal(429, "Slow down", { "retry-after": "600" });
+      });
+      await admin.post("sessions", { repository: repo.name, task: { kind: "build", request: { text: "Add refunds" } } });
+      await world.deliver(await world.job());
+      await failed;
+      await world.until(async () => (await admin.get("outbox")).length > 0, "a failure");
+      execute("UPDATE outbox SET due_at = NULL, again_at = NULL, lease = NULL, attempts = 0 WHERE key GLOB 'pull/*'");
+      await sweep();
+      await world.until(() => repo.pulls.length === 1, "the pull request");
+    });
+
+    test("deletes checks after 90 days, and no other session", async () => {
+      const { repo, admin } = world;
+      const checks = async () => (await admin.get(`sessions?repository=${repo.name}&kind=check`)).sessions;
+      await opened(world);
+      await world.until(() => repo.runs[0]?.conclusion, "a verdict");
+      await admin.post("sessions", { repository: repo.name, task: { kind: "build", request: { text: "Go" } } });
+      await (await world.job()).finish(DONE);
+      assert.equal((await checks()).length, 1);
+      execute("UPDATE sessions SET updated_at = 0");
+      await sweep();
+      await world.until(async () => (await checks()).length === 0, "the check to go");
+      assert.equal((await world.sessions()).length, 1);
+    });
+  },
+  { hosts: ["native"] },
+);

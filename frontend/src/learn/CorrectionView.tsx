@@ -2,11 +2,13 @@ import type { Correction } from "../api/schema";
 import { Diff } from "../code/Diff";
 import { findEvidence, type Log } from "../sessions/log";
 import { SESSION_LOOKS } from "../sessions/status";
-import { count } from "../ui/format";
+import { count, shortHash } from "../ui/format";
 import { Section } from "../ui/Page";
 import { Prose } from "../ui/Prose";
 
 const OPEN_LINES = 200;
+
+const brief = (revision: string) => revision.replace(/^[0-9a-f]{40,64}$/, shortHash);
 
 interface Props {
   correction: Correction;
@@ -19,7 +21,7 @@ export function CorrectionView({ correction: { versions, words }, title, log }: 
   const captured = findEvidence(log, "correction");
   const compared = versions.from === "revisions" && (
     <>
-      <code>{versions.before}</code> → <code>{versions.after}</code>
+      <code>{brief(versions.before)}</code> → <code>{brief(versions.after)}</code>
     </>
   );
   const missing = (

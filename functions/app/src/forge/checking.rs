@@ -1,8 +1,6 @@
 //! A pull request's Check sessions. It has one at a time, so a burst of pushes is no burst of jobs.
 
-use reflex_schema::{
-    EventBody, Evidence, NewSession, Outcome, Phase, PhaseReport, PullCheck, PullHead, Task,
-};
+use reflex_schema::{Evidence, NewSession, Outcome, Phase, PullCheck, PullHead, Task, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::corrections::Amended;
@@ -12,12 +10,13 @@ use crate::access::hash;
 use crate::db::{list, sql};
 use crate::metrics::catches::Reporter;
 use crate::outbox::{Attempt, Effect};
-use crate::payload::Payload;
 use crate::ports::Statement;
-use crate::{App, Error, Result, sessions, text};
+use crate::sessions::log;
+use crate::{DAY_MS, Error, Result, sessions, text};
 
 const MAX_PASSED_OVER: usize = 10;
 const MAX_TEXT_CHARS: usize = 70_000;
+const KEEP_MS: i64 = 90 * DAY_MS;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -126,7 +125,7 @@ impl Progress {
             return Ok(Vec::new());
         }
         self.running = None;
-        let reports = reports(app, &session.id).await?;
+        let reports = log::reports(app, &session.id).await?;
         let of = |phase| reports.iter().rfind(|report| report.phase == phase);
         let verdict = Verdict::of(head, &running.pull, &session, of(Phase::Rules), running.may_run);
         let mut statements = vec![verdict.post(workspace, app.now())];
@@ -160,22 +159,27 @@ impl Progress {
     }
 }
 
-async fn reports(app: &App, session: &str) -> Result<Vec<PhaseReport>> {
-    #[derive(Deserialize)]
-    struct Stored {
-        body: Payload,
-    }
-
-    let query = sql!("SELECT body FROM events WHERE session_id = ?1 ORDER BY seq", session);
-    let mut reports = Vec::new();
-    for Stored { body } in app.all(query).await? {
-        match app.load(&body).await? {
-            EventBody::PhaseStarted { phase } => {
-                reports.retain(|it: &PhaseReport| it.phase != phase)
-            }
-            EventBody::PhaseFinished(report) => reports.push(report),
-            _ => {}
-        }
-    }
-    Ok(reports)
+/// Deletes some of a repository's oldest Check sessions, if they have had their time. The newest
+/// job stays, since SQLite would give its number to the next.
+pub fn forget_old(repository: &str, now: Timestamp) -> Vec<Statement> {
+    let delete = |(table, column, key): (&str, &str, &str)| {
+        let delete = format!(
+            "DELETE FROM {table} WHERE {column} IN (
+                 SELECT {key} FROM (SELECT id, number, status, updated_at FROM sessions
+                     WHERE repository_id = ?1 AND rule IS NULL AND kind = 'check'
+                     ORDER BY number LIMIT 200)
+                 WHERE updated_at < ?2 AND status NOT IN ('queued', 'running')
+                   AND id IS NOT (SELECT session_id FROM jobs ORDER BY number DESC LIMIT 1)
+                   AND NOT EXISTS (SELECT 1 FROM heads WHERE checking = id))"
+        );
+        sql!(delete, repository, now - KEEP_MS)
+    };
+    let parts = [
+        ("events", "session_id", "id"),
+        ("jobs", "session_id", "id"),
+        ("session_texts", "session_number", "number"),
+        ("session_repositories", "session_number", "number"),
+        ("sessions", "id", "id"),
+    ];
+    parts.into_iter().map(delete).collect()
 }

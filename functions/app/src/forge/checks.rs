@@ -85,8 +85,9 @@ impl Remote<'_> {
                 checks.extend(check_runs.into_iter().flatten().map(Check::from));
             }
         }
-        // Reflex's own verdict is not CI's. Verify has given it already.
-        checks.retain(|check| !check.name.starts_with(verdict::NAME));
+        checks.retain(|it| {
+            !verdict::is_beside_the_point(&it.name, it.state == State::Failed, &it.summary)
+        });
         Ok(checks)
     }
 

@@ -1,6 +1,6 @@
 //! A change to an agent's work becomes a correction, together with what maintainers said about it.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 
 use reflex_schema::{Amendment, Correction, NewSession, PullHead, Task, Timestamp, Versions};
 use serde::{Deserialize, Serialize};
@@ -65,8 +65,8 @@ impl Amended {
         let (mut remarks, mut may_write) = (Vec::new(), HashMap::new());
         for comment in comments.iter().rev().take(5 * MAX_REMARKS) {
             let Some(user) = comment.user.as_ref().filter(|user| !user.is_bot()) else { continue };
-            if !may_write.contains_key(&user.id) {
-                may_write.insert(user.id, remote.may_write(&user.login).await?);
+            if let Entry::Vacant(unknown) = may_write.entry(user.id) {
+                unknown.insert(remote.may_write(&user.login).await?);
             }
             if may_write[&user.id] && remarks.len() < MAX_REMARKS {
                 remarks.insert(0, own_words(comment.text()));

@@ -199,6 +199,11 @@ pub fn defuse_title(title: &str) -> String {
     keep_issues_open(&line).replace('@', &format!("@{WORD_JOINER}"))
 }
 
+/// A line of a file, as code.
+pub fn place(path: &str, line: u32) -> String {
+    format!("`{}:{line}`", reflex_schema::one_line(path).replace('`', "'"))
+}
+
 /// As a block quote. A fence that is left open in one ends with it.
 pub fn quoted(markdown: &str) -> String {
     let lines = markdown.trim().lines().flat_map(|line| line.split('\r'));

@@ -3,15 +3,16 @@
 use std::fmt::{self, Write};
 
 use reflex_schema::{
-    Example, LESSONS_PREFIX, Lesson, LessonBranch, PullHead, Rule, Timestamp, one_line,
+    Evidence, Example, LESSONS_PREFIX, Lesson, LessonBranch, Phase, PullHead, Rule, one_line,
 };
 use serde::Deserialize;
 
 use super::lessons;
-use super::markup::quoted;
+use super::markup::{place, quoted};
 use crate::db::{decode, list, only, sql};
 use crate::ports::Statement;
 use crate::rules::{self, Approval};
+use crate::sessions::log;
 use crate::{App, Result, text};
 
 /// How many of the latest rules that people have ruled on are kept from being offered again.
@@ -53,23 +54,25 @@ impl App {
 }
 
 /// Records lessons that have been pushed to a lesson branch. It must come before they are indexed.
-pub fn offer(
+pub async fn offer(
     app: &App,
-    approval: &Approval,
+    approval: &Approval<'_>,
     lessons: &[Lesson],
     source: Option<&PullHead>,
-    at: Timestamp,
-) -> Vec<Statement> {
+) -> Result<Vec<Statement>> {
     let (Approval { workspace, repository, session, .. }, branch) =
         (approval, &approval.published.branch);
     if !branch.starts_with(LESSONS_PREFIX) {
-        return Vec::new();
+        return Ok(Vec::new());
     }
+    let reports = log::reports(app, session).await?;
+    let elsewhere = reports.iter().rfind(|report| report.phase == Phase::HoldsElsewhere);
+    let elsewhere = elsewhere.map_or(&[][..], |report| &report.evidence);
     let open = "INSERT OR IGNORE INTO lesson_pulls (workspace_id, repository_id, branch) VALUES (?1, ?2, ?3)";
     let mut statements = vec![sql!(open, workspace, repository, branch)];
     for Lesson { rule, .. } in lessons {
         let mut account = String::new();
-        _ = render(&mut account, rule, source, app.session_link(session));
+        _ = render(&mut account, rule, elsewhere, source, app.session_link(session));
         let known_by = Rule::new(&*rule.id, &*rule.statement, rule.checks.clone());
         statements.push(rules::keep_in_force(repository, &rule.id));
         statements.push(sql!(
@@ -85,13 +88,14 @@ pub fn offer(
             account,
         ));
     }
-    statements.push(lessons::look(workspace, repository, at));
-    statements
+    statements.push(lessons::look(workspace, repository, app.now()));
+    Ok(statements)
 }
 
 fn render(
     out: &mut String,
     rule: &Rule,
+    elsewhere: &[Evidence],
     source: Option<&PullHead>,
     link: Option<String>,
 ) -> fmt::Result {
@@ -119,6 +123,18 @@ fn render(
             proof.corrected
         )?;
         writeln!(out, "- Right on {} variants and look-alikes", proof.cases)?;
+        for evidence in elsewhere {
+            if let Evidence::Matches { lesson, matches, total: total @ 1.. } = evidence
+                && *lesson == rule.id
+            {
+                let first = matches.iter().take(3).map(|it| place(&it.path, it.start_line));
+                let first = first.collect::<Vec<_>>().join(", ");
+                writeln!(
+                    out,
+                    "- Matches in existing code, which do not block: {total}, such as {first}"
+                )?;
+            }
+        }
         writeln!(out, "- Tests: {}\n", text::shorten(&one_line(&proof.baseline), 300))?;
     }
     write!(out, "`{}` · ", rule.id)?;

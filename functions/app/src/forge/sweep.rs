@@ -7,7 +7,7 @@ use super::delivery::{Hint, look_at_pulls};
 use super::heads::look_at_head;
 use super::payload::{Comment, Issue};
 use super::said::Said;
-use super::{Connection, Conversation, lessons, time};
+use super::{Connection, Conversation, checking, lessons, time};
 use crate::db::{list, sql};
 use crate::outbox::{self, Again, Attempt, Effect};
 use crate::ports::Statement;
@@ -95,7 +95,7 @@ pub async fn sweep(app: &App, workspace: &str, repository: &str) -> Result<()> {
         look_at_pulls(forge, &link.path, Hint::Unopened(now - MAX_AGE_MS), now),
         lessons::look_if_unopened(&repository.id, now),
     ];
-    app.batch(last).await.map(drop)
+    app.batch([last, checking::forget_old(&repository.id, now)].concat()).await.map(drop)
 }
 
 /// An issue or a pull request in which Reflex may have been mentioned without a webhook to say so.

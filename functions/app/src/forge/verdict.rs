@@ -10,14 +10,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::heads::Head;
-use super::markup::defuse;
+use super::markup::{defuse, place};
 use super::payload::Id;
 use super::{Conversation, Remote};
 use crate::outbox::Effect;
 use crate::ports::Statement;
-use crate::{App, Result, text};
+use crate::{App, Error, Result, text};
 
-pub const NAME: &str = "Reflex rules";
+const NAME: &str = "Reflex rules";
+const NOT_RUN: &str = "Not run: ";
 /// What GitHub takes in one call.
 const MAX_ANNOTATIONS: usize = 50;
 const MAX_SUMMARY_CHARS: usize = 30_000;
@@ -100,12 +101,11 @@ impl Verdict {
             }
             _ => {
                 it.summary = format!("{why}\n\nTo try again, comment `{command}`.\n");
-                (State::NotRun, format!("Not run: {why}"))
+                (State::NotRun, format!("{NOT_RUN}{why}"))
             }
         };
         for Breach { rule, statement, path, line, .. } in &it.breaches {
-            let path = one_line(path).replace('`', "'");
-            _ = write!(it.summary, "\n- `{path}:{line}` {} (`{rule}`)", one_line(statement));
+            _ = write!(it.summary, "\n- {} {} (`{rule}`)", place(path, *line), one_line(statement));
         }
         it.title = text::shorten(&it.title, 250);
         it.summary = text::shorten(&it.summary, MAX_SUMMARY_CHARS);
@@ -137,9 +137,9 @@ impl Verdict {
             State::NotRun => "error",
         };
         let first = self.breaches.first().filter(|_| self.state == State::Failed);
-        let place = first.map(|it| format!(", at {}:{}", one_line(&it.path), it.line));
+        let at = first.map(|it| format!(", at {}:{}", one_line(&it.path), it.line));
         // GitHub refuses a character of four bytes here.
-        let description = (self.title.clone() + &place.unwrap_or_default())
+        let description = (self.title.clone() + &at.unwrap_or_default())
             .replace(|c: char| c.len_utf8() == 4, "?");
         let description = text::shorten(&description, MAX_DESCRIPTION_CHARS);
         let mut status =
@@ -184,8 +184,19 @@ impl Verdict {
                 (Method::POST, "check-runs".to_owned())
             }
         };
-        remote.client.call::<Id>(method, &remote.at(&path), Some(&run)).await.map(drop)
+        match remote.client.call::<Id>(method, &remote.at(&path), Some(&run)).await {
+            Err(Error::Upstream(why)) if why.contains("403") => {
+                Err(Error::Upstream(format!("{why}. Let the App write checks.")))
+            }
+            sent => sent.map(drop),
+        }
     }
+}
+
+/// Whether a commit's check is Reflex's own, and has found nothing to repair. It then says nothing
+/// about CI.
+pub fn is_beside_the_point(name: &str, has_failed: bool, summary: &str) -> bool {
+    name.starts_with(NAME) && (!has_failed || summary.starts_with(NOT_RUN))
 }
 
 /// Nothing for a breach in a commit's or the pull request's text.

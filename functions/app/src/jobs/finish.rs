@@ -271,7 +271,7 @@ async fn index_approved(
         statements.push(rules::follow(&approval, &earlier));
     }
     let kept = decision.kept(&lessons);
-    statements.extend(offers::offer(app, &approval, &kept, lease.pull.as_ref(), app.now()));
+    statements.extend(offers::offer(app, &approval, &kept, lease.pull.as_ref()).await?);
     for lesson in kept {
         statements.push(rules::index(app, &approval, &lesson).await?);
     }

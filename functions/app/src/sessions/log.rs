@@ -1,7 +1,8 @@
 //! Statements that write a session's log. Each goes in the same batch as its cause.
 
 use futures_util::future::join3;
-use reflex_schema::{EventBody, Session, SessionStatus, Timestamp};
+use reflex_schema::{EventBody, PhaseReport, Session, SessionStatus, Timestamp};
+use serde::Deserialize;
 
 use super::search;
 use crate::db::{list, sql};
@@ -72,6 +73,27 @@ pub fn change_status(
             .extend([forge::look_at_pulls_of(session, at), forge::look_at_head_of(session, at)]);
     }
     Ok(statements)
+}
+
+/// The results that still count. It reads the whole log, so it is for sessions with a short one.
+pub async fn reports(app: &App, session: &str) -> Result<Vec<PhaseReport>> {
+    #[derive(Deserialize)]
+    struct Stored {
+        body: Payload,
+    }
+
+    let query = sql!("SELECT body FROM events WHERE session_id = ?1 ORDER BY seq", session);
+    let mut reports = Vec::new();
+    for Stored { body } in app.all(query).await? {
+        match app.load(&body).await? {
+            EventBody::PhaseStarted { phase } => {
+                reports.retain(|it: &PhaseReport| it.phase != phase)
+            }
+            EventBody::PhaseFinished(report) => reports.push(report),
+            _ => {}
+        }
+    }
+    Ok(reports)
 }
 
 pub fn cancelled_by(name: &str) -> String {

@@ -70,7 +70,7 @@ impl Screen {
         };
         !matches!(standing, Standing::Known(_))
             && !rule.checks.is_empty()
-            && !(self.is_one_off && sites.len() < 2)
+            && (sites.len() >= 2 || !self.is_one_off)
             && !self.settled.iter().any(is_settled)
             && corrects_agent()
     }
