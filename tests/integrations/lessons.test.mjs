@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { AGENT, CONVENTIONS, python } from "./clone.mjs";
 import { MAINTAINER, STRANGER } from "./github/repository.mjs";
+import { Refusal } from "./github/routes.mjs";
 import { withRunner } from "./real-runner.mjs";
 
 const BOT = { id: 9, login: "Copilot", type: "Bot" };
@@ -106,6 +107,29 @@ withRunner("lessons", (world) => {
     assert.match(next.branch, /^reflex\/lessons-2-/);
     assert.doesNotMatch(world.repo.git("show", `${next.branch}:AGENTS.md`), /log\.info/);
     assert.equal((await world.sessions()).length, 2);
+  });
+
+  test("a push whose answer is lost, or that a person's overtakes, loses and repeats nothing", async () => {
+    const { repo, github } = world;
+    github.intercepts.set("POST git write", (real) => {
+      real();
+      throw new Refusal(502, "Bad Gateway");
+    });
+    await correct("logging");
+    const { branch } = await offered(1);
+    github.intercepts.set("GET git write", (real) => {
+      repo.commit(branch, { "AGENTS.md": `${repo.git("show", `${branch}:AGENTS.md`)}\nOurs.\n` });
+      return real();
+    });
+    await correct("timeout");
+    await offered(2);
+    assert.equal(github.intercepts.size, 0);
+    assert.equal(repo.git("log", "--format=%an", `main..${branch}`), "Reflex\nDeveloper\nReflex");
+
+    repo.commit("main", { "AGENTS.md": "Theirs.\n" });
+    await correct("clock");
+    await offered(3);
+    assert.match(repo.git("show", `${branch}:AGENTS.md`), /\nOurs\.$/, "a conflict with a person is theirs");
   });
 
   test("a bug fix, a person's own code and an agent's second thoughts teach nothing, in silence", async () => {

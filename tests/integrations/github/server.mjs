@@ -39,7 +39,7 @@ export class FakeGitHub {
   faults = [];
   /** The route and time of each call. */
   calls = [];
-  /** By route, what takes the next call's place. It is given a function that does the real thing. */
+  /** By route, or as `POST git write`, what takes the next call's place. It is given a function that does the real thing. */
   intercepts = new Map();
 
   static async start() {
@@ -176,7 +176,10 @@ export class FakeGitHub {
       CONTENT_TYPE: request.headers["content-type"],
       HTTP_CONTENT_ENCODING: request.headers["content-encoding"],
     };
-    const { stdout } = spawnSync("git", ["http-backend"], { env, input, maxBuffer: Infinity });
+    const route = `${request.method} git ${needed}`;
+    const intercept = this.intercepts.get(route) ?? ((real) => real());
+    this.intercepts.delete(route);
+    const { stdout } = intercept(() => spawnSync("git", ["http-backend"], { env, input, maxBuffer: Infinity }));
     const end = stdout.indexOf("\r\n\r\n");
     const headers = stdout.subarray(0, end).toString().split("\r\n").map((line) => line.split(": "));
     response.writeHead(200, Object.fromEntries(headers)).end(stdout.subarray(end + 4));
