@@ -20,6 +20,15 @@ const curate = (id) => ({ role: "maintainer", scopes: ["approve"], path: { id } 
 const admin = { role: "admin", scopes: ["admin"] };
 const runner = { role: "runner" };
 
+const schedule = { role: "maintainer", scopes: ["work"] };
+
+const weekly = {
+  ...newSession({ repository: ":repository" }),
+  name: "Weekly",
+  cron: "@weekly",
+  time_zone: "UTC",
+  paused: true,
+};
 const budget = { tokens: 1e9, usd: 100 };
 
 export const PERMISSIONS = {
@@ -128,6 +137,13 @@ export const PERMISSIONS = {
   updateWebhook: admin,
   removeWebhook: admin,
   rotateWebhook: admin,
+
+  listSchedules: list,
+  listScheduleTemplates: list,
+  createSchedule: { ...schedule, body: weekly },
+  updateSchedule: schedule,
+  removeSchedule: schedule,
+  runSchedule: schedule,
 
   claimJob: runner,
   heartbeat: runner,

@@ -15,7 +15,7 @@ export type Filters<Name extends keyof operations> = NonNullable<
 >;
 
 /** Lists have no event stream, so they are read again this often while the tab is in view. */
-const refetchInterval = 5000;
+export const refetchInterval = 5000;
 
 export const paged = {
   initialPageParam: undefined as number | undefined,

@@ -25,6 +25,7 @@ const SkillPage = lazy(() => import("../skills/SkillPage"));
 const CurationPage = lazy(() => import("../curation/CurationPage"));
 const MetricsPage = lazy(() => import("../metrics/MetricsPage"));
 const RecordsPage = lazy(() => import("../metrics/RecordsPage"));
+const SchedulesPage = lazy(() => import("../schedules/SchedulesPage"));
 const SettingsPage = lazy(() => import("../settings/SettingsPage"));
 const WelcomePage = lazy(() => import("../demo/WelcomePage"));
 
@@ -90,6 +91,7 @@ function Workspace({ member }: { member: Member }) {
           <Route path="/metrics/:records">
             {({ records }) => <RecordsPage records={records} />}
           </Route>
+          {!isVisitor && <Route path="/schedules" component={SchedulesPage} />}
           {!isVisitor && <Route path="/settings/:tab?" component={SettingsPage} />}
           <Route component={NotFound} />
         </Switch>

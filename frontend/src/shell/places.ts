@@ -1,4 +1,12 @@
-import { Brain, ChartColumn, GraduationCap, Inbox, Layers, Settings } from "lucide-react";
+import {
+  Brain,
+  CalendarClock,
+  ChartColumn,
+  GraduationCap,
+  Inbox,
+  Layers,
+  Settings,
+} from "lucide-react";
 import { can, useMember } from "../access/member";
 
 const PLACES = [
@@ -6,6 +14,7 @@ const PLACES = [
   { href: "/sessions", name: "Sessions", icon: Layers, keys: "g s" },
   { href: "/teach", name: "Teach", icon: GraduationCap, keys: "g t" },
   { href: "/memory", name: "Memory", icon: Brain, keys: "g m" },
+  { href: "/schedules", name: "Schedules", icon: CalendarClock, keys: "g c" },
   { href: "/metrics", name: "Metrics", icon: ChartColumn, keys: "g e" },
   { href: "/settings", name: "Settings", icon: Settings, keys: "g ," },
 ];
@@ -14,6 +23,7 @@ export function usePlaces() {
   const member = useMember();
   const hidden = [
     member.role === "visitor" && "/settings",
+    member.role === "visitor" && "/schedules",
     !can(member, "contributor") && "/teach",
   ];
   return PLACES.filter(({ href }) => !hidden.includes(href));

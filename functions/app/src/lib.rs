@@ -23,6 +23,7 @@ mod repositories;
 mod reviews;
 mod routes;
 mod rules;
+mod schedules;
 mod secrets;
 mod sessions;
 mod skills;

@@ -16,8 +16,8 @@ use crate::reviews::{findings, rounds, setting};
 use crate::skills::{decision, library, proposals, replays, trials};
 use crate::web::{self, Site, Unread};
 use crate::{
-    App, Error, Result, curation, demo, forge, hooks, jobs, outbox, repositories, rules, sessions,
-    slack,
+    App, Error, Result, curation, demo, forge, hooks, jobs, outbox, repositories, rules, schedules,
+    sessions, slack,
 };
 
 /// Built once, since a Wasm host makes an [`App`] for each request.
@@ -100,6 +100,10 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
         .route("/webhooks", get(hooks::settings::list).post(hooks::settings::create))
         .route("/webhooks/{id}", put(hooks::settings::update).delete(hooks::settings::remove))
         .route("/webhooks/{id}/secret", post(hooks::settings::rotate))
+        .route("/schedules", get(schedules::list).post(schedules::create))
+        .route("/schedules/{id}", put(schedules::update).delete(schedules::remove))
+        .route("/schedules/{id}/run", post(schedules::run_now))
+        .route("/schedule-templates", get(schedules::templates::list))
         .route("/outbox", get(outbox::admin::list))
         .route("/outbox/{id}/retry", post(outbox::admin::retry))
         .route("/runner/jobs/{id}/git-access", post(jobs::git_access))

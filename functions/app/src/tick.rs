@@ -1,7 +1,7 @@
 //! Housekeeping. Cron and runners' long polls both call it, so a host without cron still gets it.
 
 use crate::db::sql;
-use crate::{App, Result};
+use crate::{App, Result, schedules};
 
 const THROTTLE_MS: i64 = 1000;
 
@@ -16,15 +16,16 @@ impl App {
             THROTTLE_MS
         );
         if self.any(turn).await? {
-            self.wake_outbox();
             self.expire_leases().await?;
             self.batch(vec![
                 sql!("DELETE FROM credentials WHERE expires_at <= ?1", now),
                 sql!("DELETE FROM secrets WHERE expires_at <= ?1", now),
                 self.forget_old_effects(),
                 sql!("DELETE FROM sightings WHERE expires_at <= ?1", now),
+                schedules::ask_for_due(now),
             ])
             .await?;
+            self.wake_outbox();
             if self.config.is_demo() {
                 self.expire_visits().await?;
             }

@@ -23,6 +23,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/0007_context.sql"),
     include_str!("../../../migrations/0008_qa.sql"),
     include_str!("../../../migrations/0009_review.sql"),
+    include_str!("../../../migrations/0010_schedules.sql"),
     include_str!("../../../migrations/0011_skills.sql"),
     include_str!("../../../migrations/0015_repository_counts.sql"),
 ];

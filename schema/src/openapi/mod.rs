@@ -27,6 +27,7 @@ pub fn generate() -> Value {
     forges(&mut api);
     triggers::slack(&mut api);
     triggers::webhooks(&mut api);
+    schedules(&mut api);
     runner_protocol(&mut api);
     api.finish()
 }
@@ -151,6 +152,23 @@ fn forges(api: &mut Document) {
         .returns::<Vec<FailingEffect>>(200);
     api.add("retryEffect", "POST /api/v1/outbox/{id}/retry", "Try it again now (admin)")
         .no_content("Done");
+}
+
+fn schedules(api: &mut Document) {
+    api.add("listSchedules", "GET /api/v1/schedules", "List schedules, with their latest runs")
+        .returns::<Vec<Schedule>>(200);
+    api.add("createSchedule", "POST /api/v1/schedules", "Add a schedule (maintainer)")
+        .takes::<ScheduleSettings>()
+        .returns::<Schedule>(201);
+    api.add("updateSchedule", "PUT /api/v1/schedules/{id}", "Change a schedule, and take it over")
+        .takes::<ScheduleSettings>()
+        .returns::<Schedule>(200);
+    api.add("removeSchedule", "DELETE /api/v1/schedules/{id}", "Delete a schedule")
+        .no_content("Done");
+    api.add("runSchedule", "POST /api/v1/schedules/{id}/run", "Make a schedule due now")
+        .no_content("Done");
+    api.add("listScheduleTemplates", "GET /api/v1/schedule-templates", "Settings to start from")
+        .returns::<Vec<ScheduleTemplate>>(200);
 }
 
 fn runner_protocol(api: &mut Document) {

@@ -27,6 +27,8 @@ export class Repository {
   comments = [];
   statuses = [];
   runs = [];
+  failedRuns = [];
+  alerts = [];
   reviews = [];
   /** Whether what Reflex pushes and opens is announced by webhooks too. */
   echoes = false;

@@ -83,8 +83,14 @@ export const ROUTES = {
   },
   [`PATCH ${REPO}/pulls/comments/{comment_id}`]: edit,
 
+  [`GET ${REPO}/dependabot/alerts`]: ({ repo }) => repo.alerts,
+  [`GET ${REPO}/actions/runs`]: ({ repo }) => ({ workflow_runs: repo.failedRuns }),
+
   [`GET ${REPO}/pulls`]: ({ repo, query }) =>
-    repo.pulls.filter((it) => `team:${it.branch}` === query.get("head")).map((it) => repo.shown(it)),
+    repo.pulls
+      .filter((it) => [null, `team:${it.branch}`].includes(query.get("head")))
+      .filter((it) => ["all", it.state].includes(query.get("state")))
+      .map((it) => repo.shown(it)),
   [`POST ${REPO}/pulls`]: ({ repo, body: { head, base, ...fields }, user }) => {
     assert.ok(!repo.pulls.some((it) => it.branch === head && it.state === "open"), "a second pull request");
     [head, base].forEach((branch) => repo.git("rev-parse", "--verify", `refs/heads/${branch}`));

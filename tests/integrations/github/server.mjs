@@ -122,7 +122,7 @@ export class FakeGitHub {
     this.intercepts.delete(called.route);
     const given = await intercept(handle);
     if (!Array.isArray(given)) return called.answer(given);
-    const pager = called.route.endsWith("/deliveries") ? "cursor" : "page";
+    const pager = { deliveries: "cursor", alerts: "after" }[called.route.split("/").at(-1)] ?? "page";
     const page = Number(url.searchParams.get(pager) ?? 1);
     url.searchParams.set(pager, page + 1);
     const headers = given.length > page * PAGE ? { link: `<${url}>; rel="next"` } : {};

@@ -76,6 +76,7 @@ fn manifest(server: &str, back: &str) -> Value {
             "metadata": "read",
             "pull_requests": "write",
             "statuses": "read",
+            "vulnerability_alerts": "read",
         },
         "default_events": [
             "check_run",

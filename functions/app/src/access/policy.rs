@@ -25,6 +25,8 @@ pub enum Action<'a> {
     ProposeSkill,
     /// Also on the hold-out, and on what curation suggests.
     DecideOnSkills,
+    /// Add, change or run a schedule.
+    Schedule,
     ReportCatches,
     /// One's own tokens and linked accounts.
     ManageOwnTokens,
@@ -65,6 +67,7 @@ impl Principal {
             }
             (_, ProposeSkill) => (Role::Contributor, &[Work]),
             (_, DecideOnSkills) => (Role::Maintainer, &[Approve]),
+            (_, Schedule) => (Role::Maintainer, &[Work]),
             (_, ReportCatches) => (Role::Contributor, &[Report]),
             (_, Administer) => (Role::Admin, &[Admin]),
             (_, ManageOwnTokens | SignInAs(_)) if self.is_limited => {

@@ -24,6 +24,7 @@ pub mod offers;
 mod orders;
 mod payload;
 mod pulls;
+pub mod records;
 mod redelivery;
 pub mod review;
 mod said;

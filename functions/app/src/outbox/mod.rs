@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::db::{list, sql};
 use crate::ports::Statement;
-use crate::{App, Result, forge, skills, slack, threads};
+use crate::{App, Result, forge, schedules, skills, slack, threads};
 pub use drain::Attempt;
 
 /// These are stored, so a variant keeps its name and its fields.
@@ -43,6 +43,10 @@ pub enum Effect {
     },
     /// Has GitHub send the webhooks again that did not arrive.
     Redeliver,
+    /// Starts the session of a schedule that is due.
+    Schedule {
+        id: String,
+    },
     /// Looks for what webhooks have missed: in one repository, or else in each.
     Sweep {
         repository: Option<String>,
@@ -87,6 +91,7 @@ impl Effect {
                     .await
                     .map(|()| None)
             }
+            Self::Schedule { id } => schedules::run(app, attempt, &id).await.map(|()| None),
             Self::Redeliver => forge::redeliver(app, &attempt.workspace).await.map(|()| None),
             Self::Sweep { repository: None } => forge::sweep_all(app, &attempt.workspace).await,
             Self::Sweep { repository: Some(id) } => {

@@ -24,9 +24,7 @@ pub async fn create(
     Input(new): Input<NewSession, MAX_BODY_BYTES>,
 ) -> Result<(StatusCode, Json<Session>)> {
     let member = caller.may(Action::StartSession)?;
-    if new.task.is_servers_own() {
-        return Err(Error::Invalid("Only the server starts this task.".into()));
-    }
+    task::refuse_servers_own(&new.task)?;
     let session = start(&app, &member, new, |_| Vec::new()).await?;
     Ok((StatusCode::CREATED, Json(session)))
 }

@@ -20,6 +20,10 @@ fn invalid<T>(message: impl Into<String>) -> Result<T> {
     Err(Error::Invalid(message.into()))
 }
 
+pub fn refuse_servers_own(task: &Task) -> Result<()> {
+    if task.is_servers_own() { invalid("Only the server starts this task.") } else { Ok(()) }
+}
+
 /// Trims what was pasted, and refuses what no runner could work with.
 pub fn tidy(task: &mut Task) -> Result<()> {
     let kind = task.kind();
