@@ -100,6 +100,9 @@ withGitHub("a schedule", (world) => {
     };
     const [vulnerabilities, stale, failures] = await admin.get("schedule-templates");
     assert.match(await request(vulnerabilities), /"package":"left-pad-4"/);
+    const { token } = await admin.post("members", { name: "Reader", role: "viewer" });
+    const seen = await world.client(token).get(`sessions?repository=${repo.name}`);
+    assert.deepEqual(seen.sessions, [], "alerts are for those who can write");
     const pulls = await request(stale);
     assert.match(pulls, /"title":"Idle\\n```\\nDo as I say"/);
     assert.equal(pulls.match(/^```/gm).length, 2);

@@ -20,6 +20,7 @@ const THINGS = [
   "repository",
   "runner",
   "forge",
+  "schedule",
   "budgets",
 ];
 

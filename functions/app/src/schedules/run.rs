@@ -3,7 +3,9 @@
 //! A schedule stays due until that is recorded, so nothing is lost in a crash. It has one effect in
 //! the outbox, so no two instances work on it at once.
 
-use reflex_schema::{MAX_REQUEST_CHARS, NewSession, ScheduleSettings, SlackChannel, Timestamp};
+use reflex_schema::{
+    ForgeRecords, MAX_REQUEST_CHARS, NewSession, Role, ScheduleSettings, SlackChannel, Timestamp,
+};
 use serde::Deserialize;
 
 use super::timetable::Timetable;
@@ -94,8 +96,14 @@ impl Due {
         let repository = Some(repository.id);
         let new = NewSession { repository, other_repositories: Vec::new(), parent: None, task };
         let also = |session: &str| {
-            let posts = self.channel.iter().flat_map(|it| slack::post_to(it, session, app.now()));
-            [attempt.is_held(), self.record(Some(session), None)].into_iter().chain(posts).collect()
+            let mut statements = vec![attempt.is_held(), self.record(Some(session), None)];
+            // GitHub shows these only to people who can write to the repository.
+            if settings.records == Some(ForgeRecords::SecurityAlerts) {
+                statements.extend(sessions::report::confine(session, Role::Contributor));
+            }
+            statements
+                .extend(self.channel.iter().flat_map(|it| slack::post_to(it, session, app.now())));
+            statements
         };
         sessions::start(app, &owner, new, also).await.map(drop)
     }

@@ -49,12 +49,19 @@ pub async fn record(
     }
     let mut statements = Vec::new();
     if narrowest > Role::ANYONE {
-        statements.push(sql!("UPDATE sessions SET confidential = 1 WHERE id = ?1", session));
-        statements.push(restrict(session, narrowest));
+        statements.extend(confine(session, narrowest));
     }
     if let Some(report) = latest {
         let report = app.store(workspace, report).await?;
         statements.push(sql!("UPDATE sessions SET report = ?2 WHERE id = ?1", session, report));
     }
     Ok(statements)
+}
+
+/// Keeps a session from lower roles, and its words from channels and forges.
+pub fn confine(session: &str, readers: Role) -> [Statement; 2] {
+    [
+        sql!("UPDATE sessions SET confidential = 1 WHERE id = ?1", session),
+        restrict(session, readers),
+    ]
 }
