@@ -68,7 +68,7 @@ withGitHub("skills", (world) => {
     // Each kind gets as far as its first prompt, which holds its instructions and its tools.
     const request = { text: "What about the rate?" };
     const tasks = [
-      ...["route", "triage", "insights"].map((kind) => ({ kind, request })),
+      ...["route", "triage", "insights", "coverage"].map((kind) => ({ kind, request })),
       { kind: "fresh", request: request.text },
       { kind: "learn", correction: { versions: { from: "files", files: [{ path: "a", before: "1", after: "2" }] } } },
       { kind: "survey" },

@@ -90,7 +90,10 @@ pub(crate) fn run_for(
         let lines = found.get_or_init(|| lines);
         let starts: Vec<_> = lines.iter().map(branch::Line::start).collect();
         let mut bench = Bench::open(&starts, implementer.harness(), host, Phase::Branch)?;
-        crate::skills::hold_out::draw(host, request.session_id, &mut bench)?;
+        // Only Builds are measured, so no other kind goes without a skill.
+        if purpose.kind == SessionKind::Build {
+            crate::skills::hold_out::draw(host, request.session_id, &mut bench)?;
+        }
         Ok((finding, (lines, bench)))
     })?;
     let session = Session::new(&timeline, purpose, request, lines, &bench, &context, state)?;

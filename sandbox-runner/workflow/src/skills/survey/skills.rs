@@ -1,6 +1,7 @@
 //! Skills that name what is gone, repeat another, or show code that a rule forbids.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::Result;
@@ -105,10 +106,10 @@ pub(super) fn redundant(skills: &[Skill]) -> Vec<Observation> {
 }
 
 /// Each block of code is checked as if it were in a file of its language that a rule covers.
-pub(super) fn against_rules(
+pub(super) fn against_rules<'a>(
     skills: &[Skill],
     checker: &Checker,
-    files: &[String],
+    files: &'a [String],
 ) -> Vec<Observation> {
     let blocks = |skill: &Skill| -> Vec<(SupportLang, String)> {
         let found = FENCED.captures_iter(&skill.text);
@@ -118,7 +119,13 @@ pub(super) fn against_rules(
     // By language, then by rule.
     let mut homes: HashMap<SupportLang, BTreeMap<&str, &str>> =
         blocks.iter().flatten().map(|(language, _)| (*language, BTreeMap::new())).collect();
-    for path in files {
+    // One file stands for those of its kind in its folder.
+    let mut kinds = HashSet::new();
+    let is_first = |path: &&'a String| {
+        let path = Path::new(path.as_str());
+        kinds.insert((path.parent(), path.extension()))
+    };
+    for path in files.iter().filter(is_first) {
         let Some(homes) = SupportLang::from_path(path).and_then(|it| homes.get_mut(&it)) else {
             continue;
         };
