@@ -90,8 +90,8 @@ function LinkAccount() {
   return (
     <Section title="Link your Slack account">
       <p className="muted">
-        Reflex acts only for people whom it knows. What you ask of it in Slack is then done in your
-        name, with your role. Linked accounts are listed under Accounts.
+        Once it is linked, Reflex acts on what you ask in Slack, in your name and with your role.
+        Accounts lists your links.
       </p>
       <ErrorNotice error={code.error} />
       {code.data ? (

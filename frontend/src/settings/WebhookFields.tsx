@@ -79,6 +79,12 @@ export function WebhookFields({ settings }: { settings?: HookSettings }) {
         )}
       </Field>
       <Choice label="Starts" name="kind" chosen={settings?.kind} options={Object.entries(kinds)} />
+      <Choice
+        label="Repository"
+        name="repository"
+        chosen={settings?.repository_id ?? ""}
+        options={[["", "Let Reflex choose"], ...repositories]}
+      />
       <div className="across">
         <Field label="Template" hint="Each {{ path }} is filled from the payload, as quoted data.">
           {(control) => (
@@ -93,12 +99,6 @@ export function WebhookFields({ settings }: { settings?: HookSettings }) {
           )}
         </Field>
       </div>
-      <Choice
-        label="Repository"
-        name="repository"
-        chosen={settings?.repository_id ?? ""}
-        options={[["", "Let Reflex choose"], ...repositories]}
-      />
       <Choice
         label="Acts as"
         hint="Its sessions have this member's access and budget."

@@ -103,7 +103,9 @@ function Row({ hook, onRotated }: { hook: Hook; onRotated: (secret: Secret) => v
       </RemoveButton>
       {dialog === "edit" && (
         <Confirm title={`Edit ${settings.name}`} verb="Save" act={save} onClose={close}>
-          <WebhookFields settings={settings} />
+          <div className="columns">
+            <WebhookFields settings={settings} />
+          </div>
         </Confirm>
       )}
       {dialog === "rotate" && (

@@ -244,7 +244,7 @@ impl Work<'_> {
             workspace,
             place.address(),
         );
-        let mut in_flight = posts::may_be_in_flight(place);
+        let mut in_flight = posts::may_be_in_flight(place, app.now());
         in_flight.sql = format!("SELECT 1 WHERE {}", in_flight.sql);
         let [latest, in_flight] = app.each([latest, in_flight]).await?;
         match decode(latest)?.pop() {

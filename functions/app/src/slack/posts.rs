@@ -16,6 +16,8 @@ use crate::{Error, Result};
 
 /// How far Slack's clock may be from the server's. A signature is refused past this.
 const CLOCK_SLACK_MS: i64 = super::webhook::TOLERANCE_MS;
+/// A message that was given up on must not hold up its neighbours for good.
+const MAX_FLIGHT_MS: i64 = 30 * 60 * 1000;
 
 #[derive(Clone)]
 pub struct Post {
@@ -41,13 +43,14 @@ impl Post {
 }
 
 /// The condition that the root of this thread may be a message of Reflex's that is not recorded yet.
-pub fn may_be_in_flight(place: &Conversation) -> Statement {
+pub fn may_be_in_flight(place: &Conversation, now: Timestamp) -> Statement {
     sql!(
         "EXISTS (SELECT 1 FROM slack_messages
-                 WHERE channel = ?1 AND ts IS NULL AND abs(?2 - begun_at) < ?3)",
+                 WHERE channel = ?1 AND ts IS NULL AND abs(?2 - begun_at) < ?3 AND begun_at > ?4)",
         place.channel,
         place.thread.as_deref().map(time),
         CLOCK_SLACK_MS,
+        now - MAX_FLIGHT_MS,
     )
 }
 

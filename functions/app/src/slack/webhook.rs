@@ -122,10 +122,11 @@ fn message(app: &App, Envelope { team_id, event, .. }: Envelope) -> Option<State
     if is_addressed {
         return Some(incoming.store(app));
     }
-    let (address, in_flight) = (incoming.place.address(), posts::may_be_in_flight(&incoming.place));
+    let (address, in_flight) =
+        (incoming.place.address(), posts::may_be_in_flight(&incoming.place, app.now()));
     let mut is_ours = sql!(format!(
-        "{} OR EXISTS (SELECT 1 FROM threads WHERE address = ?4)
-            OR EXISTS (SELECT 1 FROM outbox WHERE lane = ?4 AND due_at IS NOT NULL)",
+        "{} OR EXISTS (SELECT 1 FROM threads WHERE address = ?5)
+            OR EXISTS (SELECT 1 FROM outbox WHERE lane = ?5 AND due_at IS NOT NULL)",
         in_flight.sql,
     ));
     is_ours.params = [in_flight.params, vec![param(&address)]].concat();
