@@ -1,5 +1,7 @@
 //! Running the effects that are due. Any number of instances may do so at once.
 
+use std::time::Duration;
+
 use reflex_schema::Timestamp;
 use serde::Deserialize;
 
@@ -17,6 +19,9 @@ const MAX_IN_FLIGHT: u32 = 8;
 /// more would take the database from the acknowledgements, which senders do not wait long for.
 const MAX_FRESH_IN_BURST: u32 = 2;
 const FRESH_MS: i64 = 1000;
+/// After its first effects, a drain is in a backlog, and takes no more than one at each step.
+const UNPACED: u32 = 4;
+const STEP_MS: i64 = 100;
 /// These two keep one drain within what a Worker may do after it has answered.
 const MAX_PER_DRAIN: u32 = 30;
 const DRAIN_MS: i64 = 15_000;
@@ -124,6 +129,7 @@ impl App {
             leased = self.lease_after(Vec::new(), MAX_IN_FLIGHT).await?;
         }
         while let Some(attempt) = leased {
+            let step_ends = self.now() + STEP_MS;
             let ending = match self.attempt(&attempt).await {
                 Ok(again) => attempt.end(again, None, self.now()),
                 Err(error) => attempt.fail(&error, self.now()),
@@ -133,6 +139,11 @@ impl App {
                 return self.batch(vec![ending]).await.map(drop);
             }
             leased = self.lease_after(vec![ending], MAX_IN_FLIGHT).await?;
+            // It pauses with the lease in hand, so that no webhook starts a drain in its place.
+            let pause = (step_ends - self.now()).min(STEP_MS);
+            if leased.is_some() && count >= UNPACED && pause > 0 {
+                self.ports.system.sleep(Duration::from_millis(pause.unsigned_abs())).await;
+            }
         }
         Ok(())
     }
