@@ -59,6 +59,7 @@ withSlack("Slack", (world) => {
     for (const [text, expected] of [
       ["triage repo:shop refunds fail", ["triage", undefined]],
       ["Ask: repo:shop how do refunds work?", ["insights", undefined]],
+      ["review the branch refunds", ["route", "review"]],
       ["learn from 1a2b3c4", ["route", "learn"]],
       ["build add refunds", ["route", "build"]],
       ["cancel orders after a day", ["route", undefined]],

@@ -126,7 +126,7 @@ function Row({ hook, onRotated }: { hook: Hook; onRotated: (secret: Secret) => v
   return (
     <ListRow icon={Webhook} title={settings.name} aside={aside}>
       <Facts>
-        {HOOK_KINDS[settings.kind]}
+        {HOOK_KINDS[settings.kind] ?? settings.kind}
         {repository?.name}
         {settings.channel && `#${settings.channel.name}`}
         {`${settings.per_hour} an hour`}

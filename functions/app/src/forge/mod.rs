@@ -41,7 +41,7 @@ pub use corrections::Amended;
 pub use delivery::{PullStatus, look_at_pulls_of, tend_pull};
 pub use heads::{attach, look_at_head_of, tend_head};
 pub use issues::file_issue;
-pub use markup::{is_invisible, quoted};
+pub use markup::quoted;
 pub use mention::Mention;
 pub use redelivery::redeliver;
 pub use sweep::{Unheard, sweep, sweep_all};

@@ -1,9 +1,8 @@
 //! A request with fields, such as `{{ alerts.0.title }}`, that a payload fills.
 
-use reflex_schema::MAX_REQUEST_CHARS;
+use reflex_schema::{MAX_REQUEST_CHARS, is_invisible};
 use serde_json::Value;
 
-use crate::forge::is_invisible;
 use crate::{Error, Result, text};
 
 pub const MAX_CHARS: usize = 10_000;

@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
+use reflex_schema::is_invisible;
 use serde_json::Value;
-
-use crate::forge::is_invisible;
 
 /// People's names, by id.
 pub type Names = HashMap<String, String>;
@@ -32,8 +31,10 @@ pub fn plain(mrkdwn: &str, names: &Names, bot: &str) -> String {
             Some(("@", id)) => format!("@{}", names.get(id).cloned().unwrap_or_else(|| or(id))),
             Some(("#", id)) => format!("#{}", or(id)),
             Some(("!", group)) => or(&format!("@{group}")),
+            _ if label.is_empty() || target.strip_prefix("https://") == Some(label) => {
+                target.to_owned()
+            }
             // Slack makes a link of `orders.py`, and of an address.
-            _ if label.is_empty() => target.to_owned(),
             _ if ["", "http://", "mailto:", "tel:"].contains(&target.trim_end_matches(label)) => {
                 label.to_owned()
             }
@@ -82,6 +83,7 @@ mod tests {
             ("<@B>, fix <http://orders.py|orders.py>", "fix orders.py"),
             ("ask <@U1> or <@U2> in <#C1|shop> <!here>", "ask @Zoë or @U2 in #shop @here"),
             ("<https://a.b/?c&amp;d|this> <https://a.b>", "this (https://a.b/?c&d) https://a.b"),
+            ("<https://a.b/pull/1|a.b/pull/1>", "https://a.b/pull/1"),
             ("a &lt;@B&gt; &amp;lt; b\u{200b}\u{a0}c <>", "a <@B> &lt; b c"),
         ] {
             assert_eq!(plain(mrkdwn, &names, "B"), expected);

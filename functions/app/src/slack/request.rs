@@ -51,7 +51,13 @@ impl Asked {
             }
             0 => "Take care of what is described below.",
             // "build it" says more than "it".
-            1 | 2 if message.is_reply() && repositories.is_empty() => &words,
+            1 | 2
+                if kind == Some(SessionKind::Build)
+                    && message.is_reply()
+                    && repositories.is_empty() =>
+            {
+                &words
+            }
             _ => rest,
         };
         let mut request = compose(client, message, words, &earlier, &names).await?;

@@ -2,9 +2,8 @@
 //! literal, so nothing that a person or a model wrote can ping anyone or hide a link's target.
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use reflex_schema::is_invisible;
 use serde_json::{Value, json};
-
-use crate::forge::is_invisible;
 
 /// Slack refuses a message whose blocks take about 13,000 characters of JSON.
 const MAX_MESSAGE_BYTES: usize = 10_000;
