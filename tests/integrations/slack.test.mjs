@@ -209,6 +209,7 @@ withSlack("Slack", (world) => {
 
   test("a direct message needs no mention, and a thread that may not be read is said to be so", async () => {
     world.channel = world.slack.addChannel({ is_im: true });
+    world.slack.watched = world.channel.id;
     const root = world.channel.add({ user: CONTRIBUTOR, text: "A note" });
     world.slack.intercepts.set("conversations.replies", () => {
       throw new Refusal("missing_scope");

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { test } from "node:test";
 import { Webhook } from "standardwebhooks";
-import { assertRefused } from "../conformance/fixtures.mjs";
+import { assertRefused, FAILED } from "../conformance/fixtures.mjs";
 import { PUBLIC_URL } from "./fixtures.mjs";
 import { MAINTAINER, plan, withSlack } from "./slack/fixtures.mjs";
 
@@ -39,6 +39,13 @@ withSlack("signed webhooks", (world) => {
     await job.finish(plan("Plan"));
     await world.channel.press(MAINTAINER, await world.posted(/\[Approve\]/), "Reject");
     await world.posted(/Rejected by maintainer/);
+  });
+
+  test("the plan of a coverage session waits too", async () => {
+    await send(await create({ kind: "coverage" }));
+    const job = await world.job();
+    assert.equal(job.task.approve_plan, "always");
+    await job.finish(FAILED);
   });
 
   test("a forged, stale, oversized or unfitting request starts nothing, and its id stays free", async () => {

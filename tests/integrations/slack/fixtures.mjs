@@ -26,6 +26,7 @@ export function withSlack(subject, define, { hosts = HOSTS, env } = {}) {
       });
       beforeEach(async () => {
         world.channel = world.slack.addChannel();
+        world.slack.watched = world.channel.id;
         world.since = new Set((await world.admin.get("sessions?limit=200")).sessions.map((it) => it.id));
       });
       afterEach(async () => {

@@ -28,6 +28,8 @@ export class FakeSlack {
   faults = [];
   /** The method and time of each call. */
   calls = [];
+  /** The id of the channel whose calls are recorded and intercepted. Earlier tests' may still come. */
+  watched;
   /** By method, what takes the next call's place. It is given a function that does the real thing. */
   intercepts = new Map();
   #lastMicros = 0;
@@ -102,9 +104,12 @@ export class FakeSlack {
     const typed = ([name, value]) => [name, JSON_FIELDS.includes(name) ? JSON.parse(value) : value];
     const args = Object.fromEntries([...form].map(typed));
     conform(`${typeOf(method)}Arguments`, args);
-    this.calls.push({ method, at: Date.now() });
-    const intercept = this.intercepts.get(method) ?? ((real) => real());
-    this.intercepts.delete(method);
+    let intercept = (real) => real();
+    if (args.channel === this.watched) {
+      this.calls.push({ method, at: Date.now() });
+      intercept = this.intercepts.get(method) ?? intercept;
+      this.intercepts.delete(method);
+    }
     const answer = { ok: true, ...(await intercept(() => METHODS[method](this, args))) };
     // The SDK's types of answers are drawn from samples, which lack some kinds of block and message.
     const messages = answer.messages?.map((it) => ({ ...it, blocks: undefined, subtype: undefined }));

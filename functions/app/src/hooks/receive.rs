@@ -118,7 +118,10 @@ impl Hook {
             .map_err(|why| Error::Invalid(format!("The body must be JSON: {why}.")))?;
         let request = Template::parse(&settings.template)?.fill(&payload)?;
         let mut task = Task::asked(Some(settings.kind), request.into());
-        if let Task::Build { approve_plan, .. } | Task::Route { approve_plan, .. } = &mut task {
+        if let Task::Build { approve_plan, .. }
+        | Task::Coverage { approve_plan, .. }
+        | Task::Route { approve_plan, .. } = &mut task
+        {
             *approve_plan = settings.approve_plan;
         }
         let gone = "The member whom this webhook acts as has been removed. Choose another.";

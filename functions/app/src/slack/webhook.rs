@@ -125,7 +125,7 @@ fn message(app: &App, Envelope { team_id, event, .. }: Envelope) -> Option<State
     let (address, in_flight) =
         (incoming.place.address(), posts::may_be_in_flight(&incoming.place, app.now()));
     let mut is_ours = sql!(format!(
-        "{} OR EXISTS (SELECT 1 FROM threads WHERE address = ?5)
+        "{} OR EXISTS (SELECT 1 FROM threads WHERE address = ?5 AND place ->> 'is_own')
             OR EXISTS (SELECT 1 FROM outbox WHERE lane = ?5 AND due_at IS NOT NULL)",
         in_flight.sql,
     ));
