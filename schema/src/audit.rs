@@ -26,7 +26,7 @@ pub struct AuditQuery {
     pub actor: Option<String>,
     /// A whole action, or its first part: `member`.
     pub action: Option<String>,
-    /// Text in the subject or the detail.
+    /// Text in the action, the subject or the detail.
     pub text: Option<String>,
     pub from: Option<Timestamp>,
     pub to: Option<Timestamp>,

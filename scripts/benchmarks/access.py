@@ -38,6 +38,12 @@ def run(reflex: str, folder: Path, sessions: int) -> None:
         api.call("repositories", {"name": "shop", "source": "/srv/shop"})
     with closing(sqlite3.connect(folder / "reflex.db")) as database:
         add_history(database, range(sessions))
+        with database:
+            database.execute(
+                "INSERT INTO repository_counts SELECT workspace_id, id, 'completed', ?"
+                " FROM repositories",
+                [sessions],
+            )
     samples = defaultdict(list)
     with serving(reflex, folder) as api:
         guests = add_guests(api)

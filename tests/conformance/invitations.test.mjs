@@ -99,8 +99,8 @@ onEachHost("invitations and the audit log", (world) => {
     for (const hidden of [secret, added.token]) assert.ok(!JSON.stringify(entries).includes(hidden));
 
     const count = async (query) => (await audit(`actor=${admin.id}&${query}`)).length;
-    const filters = ["action=member", "action=member.added", "action=mem", "text=LEDGER", "to=1"];
-    assert.deepEqual(await Promise.all(filters.map(count)), [3, 1, 0, 2, 0]);
+    const filters = ["action=member", "action=member.added", "action=mem", "text=LEDGER", "to=1", "text=revoked"];
+    assert.deepEqual(await Promise.all(filters.map(count)), [3, 1, 0, 2, 0, 1]);
     const { next } = await world.admin.get(`audit?actor=${admin.id}&limit=7`);
     assert.equal(await count(`cursor=${next}`), 2);
   });

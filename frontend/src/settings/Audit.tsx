@@ -17,10 +17,13 @@ const THINGS = [
   "account",
   "plan",
   "lessons",
+  "skill",
   "repository",
   "runner",
   "forge",
   "schedule",
+  "slack",
+  "webhook",
   "budgets",
 ];
 

@@ -28,7 +28,7 @@ pub async fn list(
     let (entries, next) = Page::of(SELECT, &admin.workspace)
         .filter("actor_id = ?", query.actor)
         .filter("instr(action || '.', ? || '.') = 1", query.action)
-        .filter("instr(lower(subject), lower(?)) OR instr(lower(detail), lower(?))", words)
+        .filter("instr(lower(action || ' ' || subject || ' ' || detail), lower(?))", words)
         .filter("at >= ?", time(query.from))
         .filter("at < ?", time(query.to))
         .read(&app, query.cursor, query.limit)

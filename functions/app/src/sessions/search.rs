@@ -18,6 +18,15 @@ const MAX_WORDS: usize = 10;
 const MESSAGE_CHARS: usize = 1000;
 const SESSION_CHARS: usize = 4000;
 
+/// A guest's few sessions are looked up. Filling their page by a walk would read everyone else's.
+const HAS_FEW: &str = "
+    SELECT 1 WHERE (SELECT total(count) FROM repository_counts WHERE workspace_id = ?1
+                    AND repository_id IN (SELECT value FROM json_each(?2))) < 2000";
+const GRANTED_OR_UNROUTED: &str = "
+    SELECT session_number FROM session_repositories
+    WHERE repository_id IN (SELECT value FROM json_each(?))
+    UNION ALL SELECT number FROM sessions WHERE repository_id IS NULL";
+
 pub async fn list(
     app: App,
     caller: Caller,
@@ -57,6 +66,11 @@ pub async fn find(app: &App, member: &Principal, query: SessionQuery) -> Result<
 
     let mut page =
         Page::of(&select, &member.workspace).ordered_by(order).in_sessions(member, "item");
+    if let Some(granted) = member.repositories_as(Role::Viewer)
+        && app.any(sql!(HAS_FEW, member.workspace, granted)).await?
+    {
+        page = page.filter(&format!("{order} IN ({GRANTED_OR_UNROUTED})"), Some(granted));
+    }
     for word in words {
         page = page.filter("instr(said, ?) OR instr(texts.summary, ?)", Some(word));
     }
