@@ -73,6 +73,45 @@ test("invented citations go back to the model, and are left out if it insists", 
   assert.deepEqual([mended.report.facts[0].value, mended.report.gaps], ["High", []]);
 });
 
+test("a model cannot pass off its own words or marks as a citation", async (t) => {
+  const world = await createWorld(t);
+  world.configure(...["datadog", "amplitude"].map((name) => world.services.settings(name, 'kinds = ["insights"]')));
+  const words = "the database was dropped";
+  const echoes = calls(
+    call("datadog_count_logs", { query: words, by: "version" }),
+    call("datadog_metrics", { query: words }),
+    call("amplitude_event_counts", { event: words }),
+  );
+  const code = "So `[1]`, paid[1] and\n\n```\nx = [1]\n```";
+  const answer = answers(
+    "By `refund`.",
+    { text: code, citations: [cite("S1", "1000000 logs"), { ...IN_CODE, source: "dropped/../refunds.py" }] },
+    ...["S1", "S2", "S3", "request"].map((source) => ({ text: "Invented.", citations: [cite(source, words)] })),
+    ...["[1]", "\\[2\\]", "&#91;1]"].map((mark) => ({ text: `Invented. ${mark}`, citations: [] })),
+  );
+  const { report } = await world.investigate(["ask", "How?"], echoes, answer, answer, answer);
+  assert.equal(report.sections[0].markdown, `${code}\n\n\\[1\\] \\[2\\]`);
+  assert.equal(report.citations[1].title, "refunds.py:3");
+  assert.deepEqual(report.gaps, ["Left out 7 statements whose citations were not found"]);
+});
+
+test("what the person pasted can be cited, and their follow-ups reach the Build", async (t) => {
+  const world = await createWorld(t);
+  const pasted = (quote) => assesses({ evidence: [{ finding: "It fails.", citations: [cite("request", quote)] }] });
+  const { report } = await world.investigate(["triage", "CI says: expected 1000, got 999"], pasted("expected 1000"));
+  assert.deepEqual(report.citations[0], { source: "request", title: "The request", quote: "expected 1000", url: null });
+  world.model.steps.push(
+    pasted("1000, got 999"),
+    { say: { question: null, size: "small", plan: "Drop the cent." } },
+    calls(call("edit_file", { path: "refunds.py", old: "paid - 1", new: "paid" })),
+    { say: "Refund in full" },
+    { say: { findings: [] } },
+  );
+  const { code, output } = await world.reflex("triage", "--build", "--continue", "Keep the signature as it is");
+  assert.equal(code, 0, output);
+  assert.match(JSON.stringify(world.model.requests.at(-4).input), /CI says.*Keep the signature.*A Triage of this/);
+});
+
 test("a follow-up goes on from the conversation, and can cite what was fetched before", async (t) => {
   const world = await withJira(t);
   await world.project.write(".reflex/config.toml", '[[setup]]\ncommand = "exit 1"\n').commit("Set-up that an answer does not need");

@@ -152,6 +152,17 @@ for (const kind of HOSTS) {
       assert.doesNotMatch(message + delivery.title + delivery.description + session.title, /RefundMismatch/);
     });
 
+    test("a Triage that has spent the budget keeps its report, and starts no Build", async (t) => {
+      const budgets = await admin.get("budgets");
+      configure('triage_builds_for = "maintainer"');
+      t.after(() => (configure(), admin.put("budgets", budgets)));
+      const spend = () => admin.put("budgets", { ...budgets, person: { ...budgets.person, tokens: 1 } }).then(() => assesses());
+      const { id, kind: stayed, summary } = await run("maintainer", "triage", "Refunds are off", spend);
+      assert.equal(stayed, "triage");
+      assert.match(summary, /^No Build was started\. You have used/);
+      assert.equal((await admin.get(`sessions/${id}/report`)).facts[0].value, "High");
+    });
+
     test("a cancel does not wait for a source that hangs", async () => {
       const asked = Promise.withResolvers();
       world.services.trouble.jira = [() => (asked.resolve(), new Promise(() => {}))];

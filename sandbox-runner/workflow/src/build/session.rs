@@ -102,6 +102,9 @@ impl<'a> Session<'a> {
             let first = self.hear(Phase::Plan, std::slice::from_ref(self.request.message));
             first.into_iter().for_each(|message| work.conversation.say(message));
         }
+        // Not among `requests`, which are published: a Triage's follow-up may quote a source.
+        let asked = std::mem::take(&mut self.state().asked);
+        asked.into_iter().skip(1).for_each(|follow_up| work.conversation.say(follow_up));
         if let Some(assessment) = self.state().assessment.take() {
             work.conversation.say(format!("{ASSESSED}\n{assessment}"));
         }

@@ -52,6 +52,8 @@ pub(super) struct State {
     pub context: Ledger,
     /// That of the Triage which this Build carries on from, until the agent has been told.
     pub assessment: Option<String>,
+    /// That Triage's request and follow-ups, likewise.
+    pub asked: Vec<String>,
 }
 
 /// What the current request has used up.

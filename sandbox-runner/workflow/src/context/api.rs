@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use reflex_agent::one_line;
 use reqwest::blocking::{Client, ClientBuilder, RequestBuilder, Response};
 use reqwest::header::{ACCEPT, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Method, StatusCode, Url};
 use serde_json::Value;
+
+use super::source::start_of;
 
 pub(super) const TIMEOUT: Duration = Duration::from_secs(30);
 pub(super) const MAX_ANSWER_BYTES: usize = 4 << 20;
@@ -157,7 +158,7 @@ pub(super) fn accepted(response: Response) -> Result<Response> {
         StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY => {
             let mut said = Vec::new();
             response.take(2000).read_to_end(&mut said)?;
-            refuse(format!("It was rejected: {}", one_line(&String::from_utf8_lossy(&said), 500)))
+            refuse(format!("It was rejected: {}", start_of(&String::from_utf8_lossy(&said), 500)))
         }
         StatusCode::UNAUTHORIZED => bail!("it did not accept the credentials (401). Renew them"),
         StatusCode::FORBIDDEN => {

@@ -44,7 +44,9 @@ pub(crate) struct Record {
     pub source: String,
     pub title: String,
     pub url: Option<String>,
-    pub shown: String,
+    shown: String,
+    #[serde(default)]
+    title_repeats_input: bool,
     /// What has not been shown yet.
     #[serde(skip)]
     rest: String,
@@ -65,7 +67,7 @@ impl Ledger {
     pub(super) fn admit(
         &mut self,
         source: &str,
-        Page { items, mut images, next }: Page,
+        Page { items, mut images, next, titles_repeat_input }: Page,
         room: usize,
         secrets: &Secrets,
     ) -> (Message, Vec<FetchedItem>) {
@@ -80,6 +82,7 @@ impl Ledger {
             }
             self.count += 1;
             let mut record = Record::new(format!("S{}", self.count), source, item, secrets);
+            record.title_repeats_input = titles_repeat_input;
             text += &record.show((left / (all - number)).max(LEAST_BYTES));
             fetched.push(FetchedItem { title: record.title.clone(), url: record.url.clone() });
             self.records.push_back(record);
@@ -140,8 +143,15 @@ impl Record {
             title: one_line(&clean(&item.title), 200),
             url: url.filter(|url| url.len() <= MAX_URL_BYTES),
             shown: String::new(),
+            title_repeats_input: false,
             rest,
         }
+    }
+
+    /// The source's own words, as far as the model has seen them.
+    pub fn quotable(&self) -> String {
+        let title = if self.title_repeats_input { "" } else { self.title.as_str() };
+        format!("{title}\n{}", self.shown)
     }
 
     fn show(&mut self, bytes: usize) -> String {

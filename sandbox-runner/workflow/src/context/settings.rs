@@ -115,7 +115,16 @@ impl Variables<'_> {
         ensure!(is_name, "a `…_variable` must be a variable's name, not its value");
         let value = (self.read)(name).map(|value| value.trim().to_owned());
         let value = value.filter(|value| !value.is_empty());
-        Ok(self.conceal(value.with_context(|| format!("{name} is not set on the runner"))?))
+        // A key that was pasted for a name must not reach a report. Many are only letters and digits.
+        let is_usual = !name.contains(char::is_lowercase)
+            && (name.contains('_') || !name.contains(char::is_numeric));
+        let value = value.with_context(|| match is_usual {
+            true => format!("{name} is not set on the runner"),
+            false => "a variable that it names is not set on the runner. Give the variable's \
+                      name, not its value"
+                .to_owned(),
+        });
+        Ok(self.conceal(value?))
     }
 
     pub fn conceal(&self, value: String) -> String {

@@ -42,6 +42,8 @@ pub(super) struct Page {
     pub images: Vec<Image>,
     /// What to give as `cursor` for the next page.
     pub next: Option<String>,
+    /// Whether its titles repeat what was asked. Those are the model's words, and cannot be cited.
+    pub titles_repeat_input: bool,
 }
 
 #[derive(Clone)]
@@ -77,6 +79,15 @@ pub(super) fn each(value: &Value) -> std::slice::Iter<'_, Value> {
 
 pub(super) fn cursor(value: &Value) -> Option<String> {
     Some(text(value)).filter(|cursor| !cursor.is_empty())
+}
+
+/// At most `bytes` of `text`. It ends before a word that is cut, as half a secret is not masked.
+pub(super) fn start_of(text: &str, bytes: usize) -> &str {
+    match text.len() <= bytes {
+        true => text,
+        false => text[..text.floor_char_boundary(bytes)]
+            .trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "-_+/=.%".contains(c)),
+    }
 }
 
 /// A line for each field that has a value.

@@ -1,7 +1,11 @@
 //! Checking what a model cites against what its sources said and what the files hold.
 
+use std::sync::LazyLock;
+
+use pulldown_cmark::{Event, Parser, Tag, TagEnd, TextMergeStream};
 use reflex_agent::one_line;
 use reflex_schema::{Citation, is_invisible};
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -12,10 +16,13 @@ use crate::context::Context;
 /// Anything shorter is found nearly anywhere, and so proves nothing.
 const LEAST_QUOTE_CHARS: usize = 8;
 const SHOWN_QUOTE_CHARS: usize = 600;
+const REQUEST: &str = "request";
+static MARK: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(^|[^\w\]])\[[1-9][0-9]*\]").expect("it is valid"));
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Claim {
-    /// The `ref` of something fetched, such as `S3`, or a file's path.
+    /// The `ref` of something fetched, such as `S3`, a file's path, or `request`.
     #[schemars(length(max = 1000))]
     pub source: String,
     /// A phrase or a few lines from there, word for word and in one piece, without line numbers.
@@ -28,6 +35,8 @@ pub(crate) struct Claim {
 pub(crate) struct Checker<'a> {
     bench: &'a Bench<'a>,
     context: &'a Context,
+    /// The request and its follow-ups.
+    asked: Vec<String>,
     pub citations: Vec<Citation>,
     /// What was wrong with each claim that did not hold.
     pub faults: Vec<String>,
@@ -36,12 +45,13 @@ pub(crate) struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(bench: &'a Bench<'a>, context: &'a Context) -> Self {
-        Self { bench, context, citations: Vec::new(), faults: Vec::new(), rejected: 0 }
+    pub fn new(bench: &'a Bench<'a>, context: &'a Context, asked: Vec<String>) -> Self {
+        Self { bench, context, asked, citations: Vec::new(), faults: Vec::new(), rejected: 0 }
     }
 
     /// `statement` with the numbers of its citations, if every one of them holds.
     pub fn supported(&mut self, statement: &str, claims: &[Claim]) -> Option<String> {
+        self.unmarked(statement)?;
         let found = claims.iter().map(|claim| (claim, self.find(claim))).collect();
         let marks = self.keep(found)?;
         let statement = statement.trim();
@@ -51,7 +61,8 @@ impl<'a> Checker<'a> {
     }
 
     /// The place in the code that `claim` quotes, as `path:line`, and its citation's number.
-    pub fn located(&mut self, claim: &Claim) -> Option<(String, String)> {
+    pub fn located(&mut self, statement: &str, claim: &Claim) -> Option<(String, String)> {
+        self.unmarked(statement)?;
         let found = self.in_file(claim);
         let place = found.as_ref().map(|citation| citation.title.clone()).unwrap_or_default();
         Some((place, self.keep(vec![(claim, found)])?))
@@ -61,6 +72,19 @@ impl<'a> Checker<'a> {
     pub fn qualified(&self, headline: &str) -> String {
         let is_confirmed = self.rejected == 0 && !self.citations.is_empty();
         format!("{}{headline}", if is_confirmed { "" } else { "Unconfirmed: " })
+    }
+
+    /// A mark of the model's own would pass for a citation that was checked.
+    fn unmarked(&mut self, statement: &str) -> Option<()> {
+        if !has_mark(statement) {
+            return Some(());
+        }
+        self.faults.push(format!(
+            "{:?}: it has a mark such as [1]. Give a citation instead, and put code in backticks",
+            one_line(statement, 80)
+        ));
+        self.rejected += 1;
+        None
     }
 
     fn keep(&mut self, found: Vec<(&Claim, Result<Citation, String>)>) -> Option<String> {
@@ -85,19 +109,42 @@ impl<'a> Checker<'a> {
     }
 
     fn find(&self, claim: &Claim) -> Result<Citation, String> {
+        if claim.source.trim().eq_ignore_ascii_case(REQUEST) {
+            return self.in_request(claim).or_else(|fault| self.in_file(claim).map_err(|_| fault));
+        }
         let Some(record) = self.context.record(&claim.source) else { return self.in_file(claim) };
-        let (quote, _) = locate(&format!("{}\n{}", record.title, record.shown), claim)?;
+        let (quote, _) = locate(&record.quotable(), claim)?;
         Ok(Citation { source: record.source, title: record.title, quote, url: record.url })
     }
 
+    fn in_request(&self, claim: &Claim) -> Result<Citation, String> {
+        let (quote, _) = locate(&self.asked.join("\n…\n"), claim)?;
+        Ok(Citation { source: REQUEST.into(), title: "The request".into(), quote, url: None })
+    }
+
     fn in_file(&self, claim: &Claim) -> Result<Citation, String> {
-        let (repository, text) = tools::read(self.bench, claim.source.trim()).map_err(|_| {
-            "there is no such file, and nothing with that `ref` fits here".to_owned()
-        })?;
+        let (repository, path, text) =
+            tools::read(self.bench, claim.source.trim()).map_err(|_| {
+                "there is no such file, and nothing with that `ref` fits here".to_owned()
+            })?;
         let (quote, line) = locate(&text, claim)?;
-        let title = format!("{}:{line}", one_line(claim.source.trim_start_matches("./"), 1000));
+        let title = format!("{}:{line}", one_line(&path, 1000));
         Ok(Citation { source: repository.to_owned(), title, quote, url: None })
     }
+}
+
+/// Whether `markdown`, outside its code, shows something like `[1]`.
+fn has_mark(markdown: &str) -> bool {
+    let mut in_code = false;
+    TextMergeStream::new(Parser::new(markdown)).any(|event| {
+        match event {
+            Event::Start(Tag::CodeBlock(_)) => in_code = true,
+            Event::End(TagEnd::CodeBlock) => in_code = false,
+            Event::Text(text) => return !in_code && MARK.is_match(&text),
+            _ => {}
+        }
+        false
+    })
 }
 
 /// The quote as `text` has it, and its line. Spacing does not count. Of several, the nearest does.

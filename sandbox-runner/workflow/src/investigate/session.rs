@@ -52,12 +52,14 @@ pub(crate) struct Conclusion {
     pub is_actionable: bool,
 }
 
-/// The checkpoint. A Build that carries on from it reads `context` and `assessment`.
+/// The checkpoint. A Build that carries on from it reads all but `inquiry`.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct State {
     inquiry: Work,
     context: Ledger,
+    /// The request and its follow-ups.
+    asked: Vec<String>,
     assessment: Option<String>,
 }
 
@@ -66,6 +68,7 @@ struct Session<'a> {
     context: Context,
     secrets: Secrets,
     saved_at: Cell<Instant>,
+    asked: RefCell<Vec<String>>,
     assessment: RefCell<Option<String>>,
 }
 
@@ -77,7 +80,7 @@ pub(crate) fn run<I: Inquiry>(
 ) -> Result<(Ending, bool)> {
     let timeline = Timeline { host, kind: I::KIND };
     let state = checkpoint.map(State::deserialize).transpose();
-    let State { inquiry: mut work, context, .. } =
+    let State { inquiry: mut work, context, asked, .. } =
         state.context("cannot read the session's checkpoint")?.unwrap_or_default();
     let model = request.models.model(I::KIND, Phase::Investigate)?.with_context(|| {
         format!(
@@ -91,6 +94,7 @@ pub(crate) fn run<I: Inquiry>(
         context: Context::open(host, I::KIND, context)?,
         secrets: Secrets::from_environment(),
         saved_at: Cell::new(Instant::now()),
+        asked: RefCell::new(asked),
         assessment: RefCell::default(),
     };
 
@@ -108,7 +112,9 @@ pub(crate) fn run<I: Inquiry>(
     let commits = commits.collect::<Vec<_>>().join(", ");
 
     let bench = timeline.run(Phase::Gather, || {
-        let bench = session.gather(request.message, &starts, &mut work)?;
+        // The server gives a follow-up only once, so it is kept even if the code cannot be opened.
+        let bench = session.gather(request.message, &starts, &mut work);
+        let bench = bench.inspect_err(|_| drop(session.save(&work)))?;
         let read = [&*commits].into_iter().chain(session.context.names()).collect::<Vec<_>>();
         Ok((Finding::passed(format!("Reading {}", read.join(", ")), Vec::new()), bench))
     })?;
@@ -149,9 +155,9 @@ impl Session<'_> {
             work.spent = Default::default();
             self.context.renew();
         }
-        let (host, context, secrets) = (self.host, &self.context, &self.secrets);
+        let (host, context, news) = (self.host, &self.context, self.note(news));
         thread::scope(|scope| {
-            let heard = scope.spawn(move || hear(host, context, secrets, Phase::Gather, news));
+            let heard = scope.spawn(move || context.briefed(host, Phase::Gather, news));
             let bench = Bench::for_reading(starts, host, Phase::Gather);
             let heard = heard.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             heard.into_iter().for_each(|message| work.conversation.say(message));
@@ -186,8 +192,9 @@ impl Session<'_> {
             Investigator { bench, context, reporter: &reporter, model, role, more_tools };
         let mut corrections = 0;
         let (mut conclusion, checker) = loop {
-            let mut checker = Checker::new(bench, context);
-            let conclusion = investigator.ask::<I>(work)?.conclude(&mut checker);
+            let answer = investigator.ask::<I>(work)?;
+            let mut checker = Checker::new(bench, context, self.asked.borrow().clone());
+            let conclusion = answer.conclude(&mut checker);
             if checker.faults.is_empty() || corrections == CORRECTIONS {
                 break (conclusion, checker);
             }
@@ -213,31 +220,30 @@ impl Session<'_> {
         Ok((conclusion, checker.rejected))
     }
 
+    /// Keeps what the person has said, without secrets, so that it can be cited and passed on.
+    fn note(&self, mut news: Vec<Message>) -> Vec<Message> {
+        for message in &mut news {
+            message.text = self.secrets.redact(&message.text);
+            self.asked.borrow_mut().push(message.text.clone());
+        }
+        news
+    }
+
     fn save(&self, work: &Work) -> Result<()> {
         self.saved_at.set(Instant::now());
         let (context, assessment) = (self.context.ledger(), self.assessment.borrow().clone());
         self.host.checkpoint(serde_json::to_value(State {
             inquiry: work.clone(),
             context,
+            asked: self.asked.borrow().clone(),
             assessment,
         })?)
     }
 }
 
-fn hear(
-    host: &dyn Host,
-    context: &Context,
-    secrets: &Secrets,
-    phase: Phase,
-    news: Vec<Message>,
-) -> Vec<Message> {
-    let redact = |Message { text, images }| Message { text: secrets.redact(&text), images };
-    context.briefed(host, phase, news.into_iter().map(redact).collect())
-}
-
 impl Keeper for Session<'_> {
     fn follow_ups(&self) -> Vec<Message> {
-        hear(self.host, &self.context, &self.secrets, Phase::Investigate, self.host.messages())
+        self.context.briefed(self.host, Phase::Investigate, self.note(self.host.messages()))
     }
 
     fn after_turn(&self, work: &Work) -> Result<()> {

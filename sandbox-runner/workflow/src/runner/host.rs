@@ -72,7 +72,7 @@ impl Host for ServerHost<'_> {
         let is_foreign = self.job.pull.as_ref().is_some_and(|pull| pull.is_foreign);
         match (self.lease.role(), &self.job.task) {
             (Role::Visitor, _) => None,
-            (_, Task::Build { .. }) if is_foreign => Some(Role::ANYONE),
+            (_, Task::Build { .. } | Task::Coverage { .. }) if is_foreign => Some(Role::ANYONE),
             (role, _) => Some(role),
         }
     }

@@ -88,8 +88,9 @@ impl Inquiry for Assessment {
             evidence.extend(held.map(|finding| format!("- {finding}")));
         }
         for Suspect { code, reason } in &self.suspects {
-            if let Some((place, mark)) = checker.located(code) {
-                let (number, reason) = (suspects.len() + 1, one_line(reason, usize::MAX));
+            let reason = one_line(reason, usize::MAX);
+            if let Some((place, mark)) = checker.located(&reason, code) {
+                let number = suspects.len() + 1;
                 suspects.push(format!("{number}. {}: {reason} {mark}", code_span(&place)));
             }
         }

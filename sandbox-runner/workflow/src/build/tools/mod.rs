@@ -49,11 +49,12 @@ pub(crate) fn of<'a>(
     tools
 }
 
-/// The name of the repository that holds a file, and the file as an agent is shown it.
-pub(crate) fn read<'a>(bench: &'a Bench<'a>, path: &str) -> Result<(&'a str, String)> {
+/// The name of the repository that holds a file, its plainest path, and its text as an agent sees it.
+pub(crate) fn read<'a>(bench: &'a Bench<'a>, path: &str) -> Result<(&'a str, String, String)> {
     let location = paths::Location::of(bench, path)?;
     let bytes = bench.session.read(&location.inside())?;
-    Ok((location.place.name, as_text(&bench.secrets().redact_bytes(&bytes))))
+    let path = paths::prefix(bench, location.place) + &location.path;
+    Ok((location.place.name, path, as_text(&bench.secrets().redact_bytes(&bytes))))
 }
 
 /// A tool's input, and what the tool does with it.

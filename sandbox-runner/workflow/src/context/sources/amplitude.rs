@@ -122,7 +122,10 @@ impl Amplitude {
         let days = each(&data["xValues"]).zip(each(&data["series"][0]));
         match fields(days.map(|(day, total)| (day.as_str().unwrap_or_default(), text(total)))) {
             none if none.is_empty() => Ok(Page::default()),
-            days => Ok(self.item(format!("Daily totals of {event}"), days).into()),
+            days => {
+                let item = self.item(format!("Daily totals of {event}"), days);
+                Ok(Page { titles_repeat_input: true, ..item.into() })
+            }
         }
     }
 

@@ -59,6 +59,11 @@ impl Confluence {
         self.site.join(&format!("/wiki{}", path.as_str()?)).ok()
     }
 
+    fn may_read(&self, url: Option<&Url>) -> bool {
+        let space = url.and_then(|url| after(url, "spaces")).unwrap_or_default();
+        self.spaces.is_empty() || self.spaces.iter().any(|it| it.eq_ignore_ascii_case(space))
+    }
+
     fn read(&self, id: &str) -> Result<Item> {
         if id.parse::<u64>().is_err() {
             return refuse("A page's id is a number.");
@@ -66,8 +71,7 @@ impl Confluence {
         let format = [("body-format", "atlas_doc_format")];
         let page = self.api.get(&["wiki", "api", "v2", "pages", id], &format)?;
         let url = self.link(&page["_links"]["webui"]);
-        let space = url.as_ref().and_then(|url| after(url, "spaces")).unwrap_or_default();
-        if !self.spaces.is_empty() && !self.spaces.iter().any(|it| it.eq_ignore_ascii_case(space)) {
+        if !self.may_read(url.as_ref()) {
             return refuse(format!("Only these spaces may be read: {}.", self.spaces.join(", ")));
         }
         let body = match page["body"]["atlas_doc_format"]["value"].as_str() {
@@ -96,7 +100,9 @@ impl Confluence {
             }
         };
         let next = self.link(&found["_links"]["next"]).and_then(|next| parameter(&next, "cursor"));
-        Ok(Page { items: each(&found["results"]).map(item).collect(), next, ..Page::default() })
+        // The cursor comes from the model, so what comes back is checked too.
+        let items = each(&found["results"]).map(item).filter(|it| self.may_read(it.url.as_ref()));
+        Ok(Page { items: items.collect(), next, ..Page::default() })
     }
 }
 

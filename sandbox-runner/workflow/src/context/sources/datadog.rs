@@ -13,7 +13,8 @@ use super::time::Window;
 use crate::context::api::{Api, address, link, refuse};
 use crate::context::settings::Variables;
 use crate::context::source::{
-    Item, Operation, Page, Source, after, cursor, each, fields, links, parameter, parse, text,
+    Item, Operation, Page, Source, after, cursor, each, fields, links, parameter, parse, start_of,
+    text,
 };
 
 const PAGE: usize = 25;
@@ -119,7 +120,7 @@ impl Datadog {
         let more = ["host", "attributes", "tags"].map(|name| (name, field(name)));
         let about = ["timestamp", "status", "service"].map(field).join(" ");
         Item {
-            title: format!("{about}: {}", reflex_agent::one_line(&field("message"), 60)),
+            title: format!("{about}: {}", start_of(&field("message"), 60)),
             url: self.link(&["logs"], &[("query", query), ("event", &text(&event["id"]))], bounds),
             text: format!("{}\n{}", field("message"), fields(more)),
         }
@@ -173,7 +174,8 @@ impl Datadog {
             url: self.link(&["logs"], &[("query", &query)], bounds),
             text: if counts.is_empty() { "No logs match.".into() } else { counts },
         };
-        Ok(Page { items: [item].into_iter().chain(cut_short(&found)).collect(), ..Page::default() })
+        let items = [item].into_iter().chain(cut_short(&found)).collect();
+        Ok(Page { items, titles_repeat_input: true, ..Page::default() })
     }
 
     fn metrics(&self, Metrics { query, window }: Metrics) -> Result<Page> {
@@ -193,7 +195,8 @@ impl Datadog {
             ),
             text: points(&series["pointlist"]),
         };
-        Ok(Page { items: each(&found["series"]).map(item).collect(), ..Page::default() })
+        let items = each(&found["series"]).map(item).collect();
+        Ok(Page { items, titles_repeat_input: true, ..Page::default() })
     }
 }
 

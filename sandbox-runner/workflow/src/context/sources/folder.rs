@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::build::tools::as_text;
 use crate::context::api::{MAX_ANSWER_BYTES, refuse, too_large};
-use crate::context::source::{Item, Operation, Page, Source, parse};
+use crate::context::source::{Item, Operation, Page, Source, parse, start_of};
 
 const MAX_FILES: usize = 100_000;
 const PAGE: usize = 20;
@@ -139,7 +139,7 @@ impl Folder {
             let has_word =
                 |line: &&str| words.iter().any(|word| line.to_lowercase().contains(word));
             let lines = text.lines().filter(has_word).take(LINES);
-            let lines: Vec<_> = lines.map(|line| &line[..line.floor_char_boundary(400)]).collect();
+            let lines: Vec<_> = lines.map(|line| start_of(line, 400)).collect();
             Item { title, url: None, text: lines.join("\n…\n") }
         })
     }

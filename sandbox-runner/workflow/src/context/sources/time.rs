@@ -30,9 +30,14 @@ impl Window {
 
 fn instant(text: &str, now: Timestamp) -> Option<Timestamp> {
     let Some(ago) = text.strip_prefix("now") else {
-        let milliseconds = || Timestamp::from_millisecond(text.parse().ok()?).ok();
+        // Seconds, a year or `20260301` would otherwise be a time in 1970, when nothing happened.
+        let since_epoch = || match text.parse::<i64>().ok()? {
+            ..1_000_000_000 => None,
+            seconds @ 1_000_000_000..100_000_000_000 => Timestamp::from_second(seconds).ok(),
+            milliseconds => Timestamp::from_millisecond(milliseconds).ok(),
+        };
         let day = || format!("{text}T00:00:00Z").parse().ok();
-        return text.parse().ok().or_else(milliseconds).or_else(day);
+        return text.parse().ok().or_else(since_epoch).or_else(day);
     };
     if ago.is_empty() {
         return Some(now);
@@ -58,6 +63,8 @@ mod tests {
             ("2026-03-01", Some("2026-03-01T00:00:00Z")),
             ("2026-03-01T14:00:00+01:00", Some("2026-03-01T13:00:00Z")),
             ("1772323200000", Some("2026-03-01T00:00:00Z")),
+            ("1772323200", Some("2026-03-01T00:00:00Z")),
+            ("2026", None),
             ("now-", None),
             ("now-1é", None),
             ("now-4000000000w", None),
