@@ -1,16 +1,21 @@
-// The browser, as Build's agent has it: real Chromium, in the sandbox, on a real application.
+// The browser, as agents have it: real Chromium, in the sandbox, on a real application.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Project } from "../support/project.mjs";
 import { answers, audit, click, open, press, resize, screenshot, SHOP, startModel, type } from "./qa/shop.mjs";
 
-/** What the tools say to an agent that makes these calls. */
-async function browse(t, files, calls) {
+async function setUp(t, files) {
   const [project, model] = [await Project.create(t), await startModel()];
   t.after(model.stop);
   for (const [path, content] of Object.entries(files)) project.write(path, content);
   await project.commit("Add the shop");
+  return [project, model];
+}
+
+/** What the tools say to a Build's agent that makes these calls. */
+async function browse(t, files, calls) {
+  const [project, model] = await setUp(t, files);
   model.steps.push({ say: { question: null, size: "small", plan: "Look." } }, { calls }, { say: "Looked" });
   const { output } = await project.run("reflex", ["run", "Look at the shop"], { env: model.env });
   assert.deepEqual([model.faults, model.steps], [[], []], output);
@@ -43,6 +48,27 @@ test("an agent reads, uses and audits a detected application", async (t) => {
   ];
   const said = await browse(t, SHOP, script.map(([call]) => call));
   script.forEach(([, expected], index) => assert.match(said[index], expected));
+});
+
+test("a large page is read in parts, and its far end can be clicked", async (t) => {
+  const rows = Array.from({ length: 1000 }, (_, row) => `<li><a href="#${row}">Details</a>`).join("");
+  const read = { name: "browser_read", input: { from: 1990, wait_seconds: null } };
+  const far = { name: "browser_click", input: { target: { role: "link", name: "Details", nth: 1000 } } };
+  const site = { "index.html": `<!doctype html><title>Teas</title><ul>${rows}</ul>` };
+  const [start, end, clicked] = await browse(t, site, [open("/"), read, far]);
+  assert.match(start, /link "Details" nth=2 → \/#1\n[^]*browser_read gives more, from line \d+\]$/);
+  assert.ok(start.length < 8000);
+  assert.match(end, /link "Details" nth=1000 → \/#999\n$/);
+  assert.match(clicked, /at \/#999\n/);
+});
+
+test("Triage has the browser, and Insights has not", async (t) => {
+  const [project, model] = await setUp(t, SHOP);
+  model.steps.push({ calls: [open("/")] }, { error: "billing" }, { error: "billing" });
+  await project.run("reflex", ["triage", "No offers show"], { env: model.env });
+  assert.match(answers(model.requests[1])[0], /Uncaught TypeError/);
+  await project.run("reflex", ["ask", "What is this?"], { env: model.env });
+  assert.doesNotMatch(JSON.stringify(model.requests[2].tools), /browser_/);
 });
 
 test("an application that does not start shows its log and what to change", async (t) => {
