@@ -1,12 +1,16 @@
 // QA on a server, with the forge as the tracker.
 
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { DONE } from "../conformance/fixtures.mjs";
 import { PUBLIC_URL, withGitHub } from "../integrations/fixtures.mjs";
 import { STRANGER } from "../integrations/github/repository.mjs";
 import { Refusal } from "../integrations/github/routes.mjs";
 import { until } from "../support/process.mjs";
+import { routes } from "../web/support/model.mjs";
+import { Jira, TOKEN } from "./qa/jira.mjs";
 import { NO_DUPLICATES, open, PLANTED, SHOP, startModel, suspects, TOUR } from "./qa/shop.mjs";
 
 const CREATE = "POST /repos/{owner}/{repo}/issues";
@@ -59,22 +63,24 @@ withGitHub("filing", (world) => {
 withGitHub(
   "a real runner",
   (world) => {
-    test("files each fault once, though it dies while it explores and is asked again", async (t) => {
+    test("files each fault once, though it dies while it explores and is asked again, and nothing from tickets", async (t) => {
       const { repo, admin } = world;
-      const model = await startModel();
-      t.after(model.stop);
+      const [model, jira, sources] = [await startModel(), await Jira.start(), join(world.scratch, "sources.toml")];
+      t.after(() => [model, jira].forEach((it) => it.stop()));
+      writeFileSync(sources, "");
+      const env = { ...model.env, REFLEX_SOURCE_SETTINGS: sources, ATLASSIAN_API_TOKEN: TOKEN };
       repo.commit("main", SHOP);
       const status = async (number, pattern) => {
         const said = () => repo.said(number).find((it) => pattern.test(it));
         return until(said, `a status with ${pattern}`, 240).catch((error) => assert.fail([error, repo.said(number), model.faults].join("\n")));
       };
 
-      const first = await world.startRunner({ env: model.env });
+      const first = await world.startRunner({ env });
       model.steps.push({ calls: TOUR }, async () => (await first.stop("SIGKILL"), { say: "Unheard" }));
       const asked = await repo.openIssue("Before the release", "@reflex qa the whole shop");
       await first.exited;
       model.steps.push(suspects(...PLANTED), NO_DUPLICATES);
-      await world.startRunner({ env: model.env });
+      await world.startRunner({ env });
       await status(asked, /4 bugs reproduced: 4 filed/);
       const filed = repo.issues.slice(1);
       assert.deepEqual(filed.map((it) => it.title), PLANTED.map((it) => it.title));
@@ -83,9 +89,20 @@ withGitHub(
       const events = await Array.fromAsync(admin.events(session.id));
       assert.equal(events.filter(({ body }) => body.type === "screenshot").length, 3);
 
-      model.steps.push({ calls: [open("/")] }, suspects(PLANTED[0]));
-      await status(await repo.openIssue("Once more", "@reflex qa"), /1 known already/);
-      assert.deepEqual([repo.issues.length, model.faults], [6, []]);
+      async function ask(text, ...first) {
+        model.steps.push(...first, { calls: [open("/")] }, suspects(PLANTED[0]));
+        const { id } = await admin.post("sessions", { task: { kind: "route", request: { text } } });
+        await until(async () => (await admin.get(`sessions/${id}`)).summary, "the session's end", 240);
+        return JSON.stringify(await admin.get(`sessions/${id}/report`));
+      }
+      const routed = routes({ kind: "qa", repositories: [repo.name] });
+      assert.match(await ask("Try the shop again", routed), /1 known already/);
+
+      // The runner reads its source settings at each turn.
+      jira.add({ summary: "Offers are secret until May" });
+      writeFileSync(sources, `[sources.jira]\nurl = "${jira.url}"\nemail = "reflex@example.com"`);
+      assert.match(await ask("Try SHOP-1", routed), /1 not filed.*has read tickets/);
+      assert.deepEqual([repo.issues.length, model.faults, jira.faults], [5, [], []]);
     });
   },
   { hosts: ["native"], env: { REFLEX_LEASE_SECONDS: "6" } },

@@ -64,7 +64,7 @@ test("a person's issue is recognized, and a bug that needs earlier steps gets th
   const { key } = jira.add({ summary: "Basket sum shows garbage if you type letters" });
   jira.index();
   const order = (quantity) => [open("/cart"), type("textbox", "Quantity", quantity), press("Enter")];
-  const bugs = [suspect("The total is NaN", { step: 3, shows: "Total:  NaN" }), suspect("News are stale", { symptom: /Stale/ })];
+  const bugs = [suspect("The total is NaN", { step: 3, shows: "Total:  NaN" }), suspect("News are stale", { symptom: /\): Stale$/ })];
   const duplicates = [{ bug: 1, issue: key }, { bug: 2, issue: "SHOP-999" }];
   jira.mishap = "lose the answer";
   const output = await qa([{ calls: [...order("x"), ...order("7"), open("/news")] }, suspects(...bugs), { say: { duplicates } }]);

@@ -101,3 +101,18 @@ test("a reader starts nothing, a draft becomes ready, reviews steer, a missed me
   await call("POST", "branch_protections", { rule_name: "main" });
   assert.equal((await host.admin.get("repositories/shop/forge")).protected, true);
 });
+
+test("a bug that two QA sessions report becomes one issue", async (t) => {
+  const { host, call } = await setUp(t, "native", "bugs");
+  const runner = withoutChecks(runnerClient(host.client((await host.admin.post("runners", { name: "Played" })).token)));
+  const issue = { fingerprint: "0123456789abcdef", title: "Paying fails", body: "It answers 500." };
+  for (const expected of ["filed", "known"]) {
+    await host.admin.post("sessions", { repository: "bugs", task: { kind: "qa", request: { text: "" } } });
+    const job = await until(runner.claim, "a job");
+    assert.equal((await until(async () => (await job.post("file-issue", { issue })).fate, "the filing")).status, expected);
+    const open = await job.post("issues", {});
+    assert.deepEqual(open.map((it) => [it.link.key, it.fingerprint, it.text.split("\n")[0]]), [["#1", issue.fingerprint, issue.body]]);
+    await job.finish(DONE);
+  }
+  assert.equal((await call("GET", "issues")).length, 1);
+});

@@ -25,7 +25,8 @@ globalThis.reflex ??= (() => {
     const { scrollWidth, clientWidth } = document.scrollingElement ?? document.documentElement;
     if (scrollWidth <= clientWidth + 1) return [];
     const left = (element) => element.getBoundingClientRect().left + scrollX;
-    const boxSticksOut = (element) => element.getBoundingClientRect().right + scrollX > clientWidth + 1;
+    const boxSticksOut = (element) =>
+      element.getBoundingClientRect().right + scrollX > clientWidth + 1;
     const textSticksOut = (element) =>
       left(element) + element.scrollWidth > clientWidth + 1 && !isClipped(element);
     const free = elements.filter((element) => getComputedStyle(element).position !== "fixed");

@@ -1,10 +1,12 @@
 //! What a page logs and fetches, from the browser's events.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use reflex_agent::one_line;
 use reflex_schema::SymptomKind;
+use regex::{Captures, Regex};
 use serde_json::Value;
 use url::{Host, Url};
 
@@ -16,6 +18,8 @@ const LINE_CHARS: usize = 300;
 const MAX_OPEN_REQUESTS: usize = 5000;
 /// The kinds of request that are listed even when they succeed.
 const TELLING: [&str; 3] = ["Document", "Fetch", "XHR"];
+
+static PLACE: LazyLock<Regex> = LazyLock::new(|| Regex::new("%[sdifoOc]").expect("it is valid"));
 
 /// What happened during one step.
 #[derive(Default)]
@@ -93,8 +97,7 @@ impl Recorder {
                 add(&mut self.seen.console, &line);
             }
             "Runtime.consoleAPICalled" => {
-                let arguments = about["args"].as_array().into_iter().flatten();
-                let message = arguments.map(in_words).collect::<Vec<_>>().join(" ");
+                let message = formatted(about["args"].as_array().into_iter().flatten());
                 return self.log(text(&about["type"]), &message, &about["stackTrace"]);
             }
             "Runtime.exceptionThrown" => {
@@ -198,6 +201,18 @@ fn add(lines: &mut Vec<String>, line: &str) {
         MAX_LINES => lines.push("[More was left out]".to_owned()),
         _ => {}
     }
+}
+
+/// The arguments of `console.log`, of which the first may have places for the others.
+fn formatted<'a>(arguments: impl Iterator<Item = &'a Value>) -> String {
+    let mut arguments = arguments.map(in_words);
+    let first = arguments.next().unwrap_or_default();
+    let filled = PLACE.replace_all(&first, |place: &Captures| match arguments.next() {
+        Some(_style) if &place[0] == "%c" => String::new(),
+        argument => argument.unwrap_or_else(|| place[0].to_owned()),
+    });
+    let words: Vec<_> = [filled.into_owned()].into_iter().chain(arguments).collect();
+    words.join(" ").trim().to_owned()
 }
 
 /// A value of the page's, much as its console would show it.

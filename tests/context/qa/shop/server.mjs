@@ -29,7 +29,7 @@ const PAGES = {
     <table class="sizes" style="width: 700px"><tr><th>Tin</th></tr><tr><td>100 g</td></tr></table>`,
 
   // Planted: an error that depends on what earlier visitors did.
-  "/news": () => `<h1>News</h1>${quantity === 7 ? "<script>console.error('Stale')</script>" : ""}`,
+  "/news": () => `<h1>News</h1>${quantity === 7 ? "<script>console.error('%c%s\\nnews', 'color: red', 'Stale')</script>" : ""}`,
 };
 
 export const shop = createServer((request, response) => {
