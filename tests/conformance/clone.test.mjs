@@ -154,3 +154,20 @@ test("CI's catch counts when it is repaired, and not when it is suppressed", SLO
   assert.deepEqual([await push(MISTAKE), await push(suppressed)], [[], []]);
   assert.deepEqual([await push(MISTAKE), await push(CORRECTED)], [[], ["ci"]]);
 });
+
+test("a commit that no branch leads to is parsed, and never run", SLOW, async (t) => {
+  const { project, api } = await served(t);
+  await project.git("switch", "--detach");
+  await project.write("total.js", "const total = text.trimRight();\n").commit("Trim");
+  await project.write("total.js", "const total = text.trimEnd();\n").commit("Use trimEnd");
+  await project.git("update-ref", "refs/pull/7/head", "HEAD");
+  await project.git("switch", "main");
+
+  const versions = { from: "revisions", before: "refs/pull/7/head~1", after: "refs/pull/7/head" };
+  const learning = await run(api, { kind: "learn", correction: { versions } });
+  assert.equal(learning.status, "waiting", learning.summary);
+  assert.equal(learning.phases.baseline_kept.outcome, "not_run");
+  assert.match(learning.phases.baseline_kept.summary, /may be a fork's/);
+  const fresh = await run(api, { kind: "fresh", memory: versions.after });
+  assert.match(fresh.summary, /no branch or tag leads to/i);
+});

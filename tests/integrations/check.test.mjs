@@ -70,7 +70,8 @@ withRunner("the check", (world) => {
     await repo.say(pull.number, `@reflex check ${commit}`, STRANGER);
     await repo.say(pull.number, `@reflex check ${commit.slice(0, 12)}`);
     await repo.say(pull.number, "@reflex add a test");
-    await world.eventually(() => repo.said(pull.number).length === 2, "two refusals");
+    await repo.say(pull.number, `> Fixed in ${commit}\n\n@reflex is this safe?`);
+    await world.eventually(() => repo.said(pull.number).length === 3, "three refusals");
     assert.ok(repo.said(pull.number).every((it) => it.includes(`whole id: \`${commit}\``)));
     assert.deepEqual([repo.runs.length, await world.sessions()], [2, []]);
 

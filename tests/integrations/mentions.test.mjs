@@ -45,7 +45,7 @@ withGitHub("mentions", (world) => {
     const build = await world.job();
     assert.match(build.task.request.text, /asks:\n\nbuild a remedy/);
     await build.finish(planned("A plan"));
-    await repo.say(issue, "@reflex ask why");
+    await repo.say(issue, "> It fails\n\n@reflex ask why");
     const ask = await world.job();
     assert.equal(ask.task.kind, "insights");
     await ask.finish(DONE);

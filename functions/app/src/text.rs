@@ -43,3 +43,8 @@ pub fn optional_prose(field: &str, value: &mut Option<String>, limit: usize) -> 
     *value = tidy.filter(|text| !text.is_empty());
     Ok(())
 }
+
+/// What a message's author wrote, without the lines that they quote. Only this can be an order.
+pub fn unquoted(message: &str) -> String {
+    Vec::from_iter(message.lines().filter(|line| !line.starts_with("> "))).join("\n")
+}

@@ -112,17 +112,20 @@ fn render(out: &mut String, status: &Status, handle: &str) -> fmt::Result {
         Some(Proposal::Plan { plan: text } | Proposal::Question { question: text }) => Some(text),
         _ => report.as_ref().or(status.summary.as_ref()),
     };
-    if let Some(said) = said {
-        write!(out, "\n{}", text::shorten(&quoted(said), MAX_QUOTED_CHARS))?;
+    let said = said.map(|it| quoted(it));
+    if let Some(said) = &said {
+        write!(out, "\n{}", text::shorten(said, MAX_QUOTED_CHARS))?;
     }
+    let is_shown_whole = said.is_some_and(|it| it.chars().count() <= MAX_QUOTED_CHARS);
     match (status.state, &status.proposal) {
         (_, Some(Proposal::Question { .. })) => {
             write!(out, "\n\nReply `@{handle}` and your answer.")
         }
-        (_, Some(_)) => write!(
+        (_, Some(Proposal::Plan { .. })) if is_shown_whole => write!(
             out,
             "\n\nReply `@{handle} approve`, `@{handle} reject`, or `@{handle}` and what to change."
         ),
+        (_, Some(_)) => write!(out, "\n\nOpen the session to read all of it, and decide there."),
         (SessionStatus::Failed, _) => {
             write!(out, "\n\nReply `@{handle} retry` to go on from there.")
         }

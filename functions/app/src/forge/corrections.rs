@@ -93,9 +93,7 @@ pub async fn teach(
 /// Without quotes, suggested code and the name that it starts with.
 fn own_words(comment: &str) -> String {
     let prose = comment.split("```suggestion").next().unwrap_or_default();
-    let visible = Visible::of(prose).text;
-    let lines: Vec<_> = visible.lines().filter(|line| !line.starts_with("> ")).collect();
-    let text = lines.join("\n");
+    let text = text::unquoted(&Visible::of(prose).text);
     let text = text.trim();
     let rest =
         text.strip_prefix(['@', '/']).map(|it| it.trim_start_matches(|c: char| !c.is_whitespace()));

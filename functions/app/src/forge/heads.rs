@@ -38,9 +38,20 @@ impl<'a> Head<'a> {
             Some(author) => remote.may_write(&author.login).await?,
             None => false,
         };
+        let app = remote.client.app;
+        // Reflex's own work on a fork's commit still holds that code. It was vouched for then.
+        let builds_on_fork = sql!(
+            "SELECT 1 FROM pulls CROSS JOIN sessions ON sessions.id = session_id
+             WHERE is_open AND path = ?1 AND wanted ->> 'branch' = ?2 AND pull ->> 'is_foreign'",
+            remote.path,
+            pull.head.branch,
+        );
+        if is_trusted && pull.head.branch.starts_with("reflex/") && app.any(builds_on_fork).await? {
+            let vouched = Some(pull.head.sha.clone());
+            return Ok(Self { remote, repository, pull, is_foreign: true, vouched });
+        }
         let query = "SELECT vouched FROM heads WHERE repository_id = ?1 AND number = ?2";
-        let stored: Option<Stored> =
-            remote.client.app.first(sql!(query, repository.id, number)).await?;
+        let stored: Option<Stored> = app.first(sql!(query, repository.id, number)).await?;
         let vouched = stored.and_then(|it| it.vouched);
         Ok(Self { remote, repository, pull, is_foreign: !is_trusted, vouched })
     }
@@ -56,7 +67,7 @@ impl<'a> Head<'a> {
         let commit = &self.pull.head.sha;
         if self.may_run() {
             return Ok(Vec::new());
-        } else if !words.contains(commit) {
+        } else if !text::unquoted(words).contains(commit) {
             return Err(Error::Conflict(format!(
                 "This pull request is from a fork, or from someone who may not write here. Read \
                  its last commit, then ask again with that commit's whole id: `{commit}`."

@@ -88,7 +88,9 @@ impl Mention {
         if review::answer(self, remote, attempt, (caller, repository), words).await? {
             return Ok(true);
         }
-        let Some(order) = Order::parse(words).filter(|_| self.is_pull) else { return Ok(false) };
+        let Some(order) = Order::parse(&text::unquoted(words)).filter(|_| self.is_pull) else {
+            return Ok(false);
+        };
         let head = Head::read(remote, repository, self.conversation.number).await?;
         let member = caller.clone().may(Action::StartSession)?;
         order.carry_out(&head, attempt, &member, (&self.place(), words)).await
@@ -206,5 +208,5 @@ impl Mention {
 
 /// The word stays in the request, since "build a cache" needs it.
 fn kind_of(words: &str) -> Option<SessionKind> {
-    SessionKind::split_word(words).map(|(kind, _)| kind)
+    SessionKind::split_word(&text::unquoted(words)).map(|(kind, _)| kind)
 }

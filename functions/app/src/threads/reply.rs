@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Place;
 use crate::access::{Action, Caller};
 use crate::outbox::Attempt;
-use crate::{App, Error, Result, sessions};
+use crate::{App, Error, Result, sessions, text};
 
 /// A service has a clock of its own, and a forge's shows whole seconds.
 const CLOCK_SLACK_MS: i64 = 3000;
@@ -24,7 +24,7 @@ pub enum Command {
 impl Command {
     /// A command is the whole message: "approve refunds over $100" is a request.
     pub fn parse(words: &str) -> Option<Self> {
-        let own = words.lines().filter(|line| !line.starts_with("> ")).collect::<String>();
+        let own = text::unquoted(words);
         Some(match &*own.trim().trim_end_matches(['.', '!']).to_lowercase() {
             "approve" | "approved" => Self::Approve,
             "reject" => Self::Reject,

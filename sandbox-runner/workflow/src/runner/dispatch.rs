@@ -118,6 +118,9 @@ pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> 
                 demo::check_fresh(&mirror.repo, revision)?;
             }
             let tree = mirror.repo.tree(revision)?;
+            mirror.own_commit(revision)?.with_context(|| {
+                format!("no branch or tag leads to `{revision}`, so it is not run. Push it to one")
+            })?;
             let request =
                 fresh::Request { name: &mirror.name, tree, task: request.as_deref(), models };
             let workspace = mirror.workspace(&mirror.head, options.serves_team)?;
@@ -183,7 +186,22 @@ fn teach(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> {
     if options.demo && demo::reads_pasted_code(&mirror.repo, task, &base)? {
         return demo::teach(host, &base, options.serves_team);
     }
-    let model = learn::model::chosen(&options.models)?;
-    let workspace = mirror.workspace(&base, options.serves_team)?;
-    Teaching { task, checkpoint, model, never_run: None }.run(host, &workspace)
+    teaching(host, options)?.run(host, &mirror.workspace(&base, options.serves_team)?)
+}
+
+/// Whoever may start a session can name a fork's commit, and that is only parsed.
+pub(super) fn teaching<'a>(host: &'a ServerHost, options: &RunnerOptions) -> Result<Teaching<'a>> {
+    let (task, checkpoint) = (&host.job.task, host.job.checkpoint.as_ref());
+    for revision in teach::revisions(task) {
+        if host.mirrors[0].own_commit(revision)?.is_none() {
+            let never_run = Some("No branch or tag leads to this code, so it may be a fork's");
+            return Ok(Teaching { task, checkpoint, model: None, never_run });
+        }
+    }
+    Ok(Teaching {
+        task,
+        checkpoint,
+        model: learn::model::chosen(&options.models)?,
+        never_run: None,
+    })
 }

@@ -10,11 +10,10 @@ use reflex_schema::{
 };
 use serde_json::Value;
 
-use super::RunnerOptions;
 use super::host::ServerHost;
 use super::mirror::Mirror;
+use super::{RunnerOptions, dispatch};
 use crate::learn::{self, Request};
-use crate::teach::Teaching;
 use crate::timeline::{Finding, Timeline};
 use crate::{Host, Push, Workspace, Written};
 
@@ -72,12 +71,11 @@ impl<'a> Gathering<'a> {
             return self.tend(without);
         }
         let (task, checkpoint) = (&job.task, job.checkpoint.as_ref());
-        let model = learn::model::chosen(&options.models)?;
         let workspace = self.mirror.workspace(&self.parent, options.serves_team)?;
         let ending = match (task, &job.pull, checkpoint) {
             (Task::Learn { correction }, Some(pull), None) => {
                 let request = Request {
-                    model,
+                    model: learn::model::chosen(&options.models)?,
                     // A maintainer vouches for one commit, and the tests would run two.
                     skip_baseline: pull.is_foreign,
                     skip_reason: "The tests of a fork are not run",
@@ -85,7 +83,7 @@ impl<'a> Gathering<'a> {
                 };
                 learn::run(self, &workspace, &request)?.into()
             }
-            _ => Teaching { task, checkpoint, model, never_run: None }.run(self, &workspace)?,
+            _ => dispatch::teaching(self.host, options)?.run(self, &workspace)?,
         };
         self.without_false_claim(ending)
     }

@@ -78,7 +78,7 @@ impl Mirror {
         let Some(commit) = self.repo.find(revision, "commit")? else { return Ok(None) };
         let beyond = self.repo.git("rev-list").args(["--max-count=1", commit.as_str()]);
         Ok(beyond
-            .args(["--not", "--branches", "--tags", "--"])
+            .args(["--not", "--branches", "--tags", DEFAULT_BRANCH, "--"])
             .text()?
             .is_empty()
             .then_some(commit))

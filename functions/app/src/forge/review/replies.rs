@@ -10,7 +10,7 @@ use crate::forge::{Mention, Remote};
 use crate::outbox::{Attempt, Effect};
 use crate::reviews::findings::Tracked;
 use crate::threads::Place;
-use crate::{Error, Result, sessions};
+use crate::{Error, Result, sessions, text};
 
 const ID_CHARS: usize = 12;
 
@@ -25,8 +25,7 @@ pub async fn answer(
     let (app, number) = (remote.client.app, mention.conversation.number);
     let (place, subject) = (Place::Forge(mention.conversation.clone()), format!("#{number}"));
     let also = |id: &str| [attempt.settle(app.now()), place.join(id, app.now())].concat();
-    let own: Vec<_> = words.lines().filter(|line| !line.starts_with("> ")).collect();
-    let own = own.join("\n");
+    let own = text::unquoted(words);
     let (verb, rest) = first_word(&own);
 
     if SessionKind::from_word(&verb) == Some(SessionKind::Review) {
