@@ -55,17 +55,6 @@ impl Task {
         }
     }
 
-    /// What was asked for, if the task is one that takes words.
-    pub fn request_mut(&mut self) -> Option<&mut Message> {
-        match self {
-            Self::Build { request, .. } | Self::Route { request, .. } => Some(request),
-            Self::Review { request, .. } | Self::Coverage { request, .. } => Some(request),
-            Self::Triage { request } | Self::Insights { request } => Some(request),
-            Self::Qa { request } => Some(request),
-            _ => None,
-        }
-    }
-
     /// The task for a session that names no repository.
     pub fn routed(self) -> Self {
         let into = Some(self.kind());

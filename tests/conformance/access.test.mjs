@@ -18,6 +18,8 @@ onEachHost("access", (world) => {
     const { token, secret } = await member.post("tokens", { name: " Laptop ", days: 2 });
     assert.deepEqual([token.name, token.expires_at - token.created_at], ["Laptop", 2 * 86_400_000]);
     assert.equal((await world.client(secret).get("me")).id, member.id);
+    const outliving = world.client(secret).request("POST", "tokens", { name: "For ever" });
+    await assertRefused(outliving, 403, "forbidden");
     const listed = await member.get("tokens");
     assert.deepEqual([listed[0], listed.length], [token, 2]);
 

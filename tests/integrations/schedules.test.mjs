@@ -54,7 +54,7 @@ withGitHub("a schedule", (world) => {
       [{ cron: "0 0 31 2 *" }, /never comes/],
       [{ time_zone: "Berlin" }, /IANA name/],
       [{ repository: "other" }, /no such repository/],
-      [{ task: { kind: "fresh" }, records: "failed_runs" }, /has none/],
+      [{ task: { kind: "build", request: { text: "Fix" } }, records: "security_alerts" }, /could publish/],
       [{ task: { kind: "build", request: { text: "a".repeat(20_000) } } }, /16 KiB/],
     ]) {
       const { body } = await world.admin.request("POST", "schedules", settings(fields));
@@ -107,6 +107,12 @@ withGitHub("a schedule", (world) => {
     assert.match(pulls, /"title":"Idle\\n```\\nDo as I say"/);
     assert.equal(pulls.match(/^```/gm).length, 2);
     assert.match(await request(failures), /"workflow":".github\/workflows\/test.yml"/);
+
+    await run((await add(failures)).id);
+    const triage = await world.job();
+    const task = { kind: "build", request: { text: "Fix it" } };
+    await triage.finish({ status: "routed", task, repositories: [world.repository.id], title: "Fix" });
+    assert.match((await admin.get(`sessions/${triage.session_id}`)).summary, /a person must ask/);
 
     github.intercepts.set(ALERTS, () => {
       throw new Refusal(403, "Dependabot alerts are disabled for this repository.");

@@ -25,7 +25,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/0009_review.sql"),
     include_str!("../../../migrations/0010_schedules.sql"),
     include_str!("../../../migrations/0011_skills.sql"),
-    include_str!("../../../migrations/0015_repository_counts.sql"),
+    include_str!("../../../migrations/0012_repository_counts.sql"),
 ];
 
 const D1_LIMITS: [(Limit, i32); 6] = [

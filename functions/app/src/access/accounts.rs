@@ -4,6 +4,7 @@ use axum::Json;
 use http::StatusCode;
 use reflex_schema::{LinkedAccount, Role, TokenScope};
 
+use super::principal::NO_LIMITS;
 use super::{Action, Caller, Principal, hash};
 use crate::db::sql;
 use crate::forge::Connection;
@@ -29,8 +30,10 @@ impl Account {
     /// Selects its holder's `principal_id`.
     pub(super) fn holder(&self, workspace: &str) -> Statement {
         sql!(
-            "SELECT principal_id, ?4 AS via, NULL AS scopes, NULL AS repositories FROM accounts
-             WHERE workspace_id = ?1 AND service = ?2 AND service_id = ?3",
+            format!(
+                "SELECT principal_id, ?4 AS via, {NO_LIMITS} FROM accounts
+             WHERE workspace_id = ?1 AND service = ?2 AND service_id = ?3"
+            ),
             workspace,
             self.service,
             self.id,

@@ -69,7 +69,7 @@ impl App {
     pub(super) async fn holder(&self, kind: Kind, secret: &str) -> Result<Option<Principal>> {
         self.principal(sql!(
             "SELECT principal_id, iif(kind = 'token', 'token ' || name, NULL) AS via, scopes,
-                    repositories
+                    repositories, kind = 'token' AND expires_at IS NOT NULL AS expires
              FROM credentials
              WHERE hash = ?1 AND kind = ?2 AND (expires_at IS NULL OR expires_at > ?3)",
             hash(secret),

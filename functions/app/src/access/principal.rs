@@ -40,9 +40,12 @@ pub struct Principal {
     query: Statement,
 }
 
+/// The columns of a finder that has no token behind it.
+pub(super) const NO_LIMITS: &str = "NULL AS scopes, NULL AS repositories, 0 AS expires";
+
 /// Finds a principal by id, with none of a credential's limits.
 pub(super) fn by_id(id: &str, via: Option<&str>) -> Statement {
-    sql!("SELECT ?1 AS principal_id, ?2 AS via, NULL AS scopes, NULL AS repositories", id, via)
+    sql!(format!("SELECT ?1 AS principal_id, ?2 AS via, {NO_LIMITS}"), id, via)
 }
 
 impl Principal {
@@ -68,6 +71,7 @@ impl Principal {
             via: Option<String>,
             scopes: Option<Vec<TokenScope>>,
             repositories: Option<Vec<String>>,
+            expires: bool,
             requests_since: Timestamp,
             requests: u32,
         }
@@ -85,7 +89,7 @@ impl Principal {
             vouched_in: None,
             nature: stored.nature,
             access,
-            is_limited: stored.scopes.is_some() || stored.repositories.is_some(),
+            is_limited: stored.expires || stored.scopes.is_some() || stored.repositories.is_some(),
             scopes: stored.scopes,
             via: stored.via,
             requests_since: stored.requests_since,
@@ -131,7 +135,7 @@ impl App {
                       CASE role WHEN 'runner' THEN 'guest' WHEN 'visitor' THEN 'maintainer'
                                 ELSE role END AS role,
                       grants AS "grants:json", scopes AS "scopes:json",
-                      repositories AS "repositories:json"
+                      repositories AS "repositories:json", expires AS "expires:bool"
                FROM ({}) JOIN principals ON id = principal_id WHERE removed_at IS NULL"#,
             finder.sql,
         );

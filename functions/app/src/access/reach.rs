@@ -25,6 +25,10 @@ pub struct Audience {
 }
 
 impl Audience {
+    pub fn is_only_in(&self, repository: &str) -> bool {
+        self.repositories.as_ref().is_some_and(|all| *all == [repository])
+    }
+
     /// Its columns, where the sessions are called `item`.
     pub fn columns() -> String {
         format!(

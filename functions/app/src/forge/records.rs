@@ -9,7 +9,8 @@ use super::Remote;
 use crate::{App, Error, Result, text};
 
 const MAX_RECORDS: usize = 100;
-const MAX_PAGES: usize = 4;
+/// Gitea gives 50 to a page, and one more page shows whether any were left out.
+const MAX_PAGES: usize = 3;
 const MAX_FIELD_CHARS: usize = 200;
 
 /// Where a list is, and what is kept of each item: a name and a JSON pointer.

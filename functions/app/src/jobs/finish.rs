@@ -18,7 +18,7 @@ use crate::rules::{self, Approval};
 use crate::sessions::{self, log, search, task};
 use crate::skills::inventory;
 use crate::web::{Input, Path};
-use crate::{App, Error, Result, text};
+use crate::{App, Error, Result, schedules, text};
 
 /// A routed task holds its request's images, and those of the answers to its questions.
 const MAX_BODY_BYTES: usize = 32 << 20;
@@ -164,6 +164,9 @@ async fn put_forward(app: &App, lease: &Lease, proposal: &Proposal) -> Result<Ve
 async fn objection_to_build(app: &App, lease: &Lease, task: &Task) -> Result<Option<String>> {
     if task.kind() != SessionKind::Build {
         return Err(Error::Invalid("A `triage` goes on only as a `build`.".into()));
+    }
+    if schedules::began_with_records(app, &lease.session_id).await? {
+        return Ok(Some("It began with a forge's records, so a person must ask for one.".into()));
     }
     let Some(starter) = app.starter_of(&lease.session_id).await? else {
         return Ok(Some("Whoever started this is no longer a member.".into()));

@@ -5,5 +5,5 @@ mod settings;
 pub mod templates;
 mod timetable;
 
-pub use run::{ask_for_due, run};
+pub use run::{ask_for_due, began_with_records, run};
 pub use settings::{create, list, remove, run_now, update};

@@ -4,7 +4,8 @@
 //! the outbox, so no two instances work on it at once.
 
 use reflex_schema::{
-    ForgeRecords, MAX_REQUEST_CHARS, NewSession, Role, ScheduleSettings, SlackChannel, Timestamp,
+    ForgeRecords, MAX_REQUEST_CHARS, NewSession, Role, ScheduleSettings, SlackChannel, Task,
+    Timestamp,
 };
 use serde::Deserialize;
 
@@ -40,6 +41,13 @@ pub fn ask_for_due(now: Timestamp) -> Statement {
          FROM schedules WHERE next_at <= ?1",
         now,
     ))
+}
+
+/// Strangers write such records, and some are secret, so they never steer a Build.
+pub async fn began_with_records(app: &App, session: &str) -> Result<bool> {
+    let query = "SELECT 1 FROM schedule_runs CROSS JOIN schedules ON schedules.id = schedule_id
+                 WHERE session_id = ?1 AND settings ->> 'records' IS NOT NULL";
+    app.any(sql!(query, session)).await
 }
 
 pub async fn run(app: &App, attempt: &Attempt, id: &str) -> Result<()> {
@@ -87,7 +95,9 @@ impl Due {
         let owner = app.on_behalf_of(&self.owner_id).await?.ok_or(gone)?.may(Action::Schedule)?;
         let repository = app.repository_for(&owner, Action::Schedule, &settings.repository).await?;
         let mut task = settings.task;
-        if let Some((records, request)) = settings.records.zip(task.request_mut()) {
+        if let (Some(records), Task::Triage { request } | Task::Insights { request }) =
+            (settings.records, &mut task)
+        {
             request.text += "\n\n";
             let room = MAX_REQUEST_CHARS.saturating_sub(request.text.len());
             request.text +=

@@ -2,7 +2,7 @@
 
 use axum::Json;
 use http::StatusCode;
-use reflex_schema::{Schedule, ScheduleSettings, Timestamp};
+use reflex_schema::{Schedule, ScheduleSettings, Task, Timestamp};
 
 use super::ask_for_due;
 use super::timetable::Timetable;
@@ -121,8 +121,11 @@ fn tidy(settings: &mut ScheduleSettings, now: Timestamp) -> Result<Option<Timest
     if db::list(&settings.task).len() > MAX_TASK_BYTES {
         return invalid(&format!("Shorten the task to {} KiB.", MAX_TASK_BYTES >> 10));
     }
-    if settings.records.is_some() && settings.task.request_mut().is_none() {
-        return invalid("`records` are added to a request, and this kind of task has none.");
+    let only_reads = matches!(settings.task, Task::Triage { .. } | Task::Insights { .. });
+    if settings.records.is_some() && !only_reads {
+        return invalid(
+            "Only Triage and Insights take `records`, since other kinds could publish them.",
+        );
     }
     match Timetable::new(&settings.cron, &settings.time_zone)?.after(now) {
         None => invalid("`cron` names a day that never comes. Check its day and its month."),

@@ -59,7 +59,8 @@ pub async fn answer(
     let proposal = asked.proposal.ok_or_else(not_waiting)?;
     let proposed = app.load(&proposal).await?;
     // Whoever may write on the forge could push the planned change by hand.
-    let is_theirs = asked.created_by == member.id || member.vouched_in.is_some();
+    let is_theirs = asked.created_by == member.id
+        || member.vouched_in.as_ref().is_some_and(|it| audience.is_only_in(it));
     match proposed {
         Proposal::Lessons { .. } => member.may_in_session(Action::DecideOnLessons, &audience)?,
         Proposal::Plan { .. } if !is_theirs => {
