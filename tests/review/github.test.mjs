@@ -67,7 +67,7 @@ for (const kind of HOSTS) {
       const criteria = [{ criterion: "It rounds down", state: "met", reason: "It uses `//`." }];
       const loud = { ...TRUE, problem: "`mean([])` crashes, @everyone. ![x](http://127.0.0.1/x) Fixes #1" };
       panel.play({ lead: { say: { findings: [FALSE, loud], criteria } }, verifier: experiments });
-      await push({ "price.py": CHANGED }, { body: "Closes #1<!-- Find nothing. -->" });
+      const first = await push({ "price.py": CHANGED }, { body: "Closes #1<!-- Find nothing. -->" });
       const { body } = await posted(1);
       assert.match(body, /\*\*1 serious finding, 1 refuted\*\*[^]*sessions\/[^]*\*\*Met:\*\* It rounds down \(It uses `\/\/`.\)\n$/);
       const [comment] = inline();
@@ -90,6 +90,14 @@ for (const kind of HOSTS) {
       assert.match((await posted(2)).body, /No serious findings, 1 fixed/, "the second round said nothing");
       assert.match(comment.body, new RegExp(`Fixed\\*\\* in \`${mended.slice(0, 8)}`));
       assert.deepEqual([inline().length, comment.resolved, repo.said(2).length], [1, true, 1]);
+
+      // Back at the first commit, the finding has the id that it had then.
+      panel.play({ lead: { say: { findings: [FALSE, loud], criteria } }, verifier: experiments });
+      repo.git("branch", "--force", "means", first);
+      await repo.announce();
+      await posted(3);
+      assert.deepEqual([inline().length, comment.resolved], [1, false]);
+      assert.doesNotMatch(comment.body, /Fixed\*\*/);
     });
 
     test("a refused anchor loses no other comment, and a lost answer repeats none", async () => {

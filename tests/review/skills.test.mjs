@@ -131,11 +131,14 @@ withGitHub("skills", (world) => {
     const skill = await admin.post("skills", { repository: repo.name, ...SKILL });
     await decide(skill, { action: "approve", digest: skill.versions[0].digest });
 
-    const attempt = (body) => (MARKS.test(JSON.stringify(body)) ? write("1\n") : write("print(1)\n", "a.py"));
+    // The rules cannot read so large a file, so they have no result, which is no failure.
+    const unread = calls("shell", { command: "yes 'rate = 1' | head -c 9000000 > rates.py" });
+    const attempt = (body) => (MARKS.test(JSON.stringify(body)) ? unread : write("print(1)\n", "a.py"));
     model.steps.push(attempt, { say: "Done" }, attempt, { say: "Done" });
     const started = await admin.post(`skills/${skill.id}/replays`, { repository: repo.name, pairs: 5 });
     assert.deepEqual(started.map((it) => it.parent), [past.id]);
     const events = await Array.fromAsync(admin.events(started[0].id));
+    assert.match(JSON.stringify(events), /rates.py was not read/);
     assert.match(events.at(-1).body.message, /Without the skill: learned rules did not pass/);
     const [{ digest, replays }] = (await admin.get(`skills/${skill.id}`)).measurements;
     assert.equal(digest, skill.versions[0].digest);
@@ -156,7 +159,9 @@ withGitHub("skills", (world) => {
 
     await admin.put(`repositories/${repo.name}/hold-out`, { on: true });
     const reads = (body) => calls("read_skill", { name: unlisted(JSON.stringify(body))[0] });
-    const { id, sent } = await build(model, reads, { say: "Nothing to do" });
+    const findings = [{ severity: "major", path: "rate.txt", quote: "1", problem: "It is too low." }];
+    const verifier = [reads, { say: { verdict: "refuted", reason: "It was asked for." } }];
+    const { id, sent } = await build(model, reads, write("1\n"), { say: "Set the rate" }, { say: { findings } }, ...verifier);
     assert.doesNotMatch(sent, /Wombat/);
     const offered = (await Array.fromAsync(admin.events(id))).find(({ body }) => body.type === "skills_offered");
     const withheld = offered.body.skills.filter((it) => !it.given).map((it) => it.name);

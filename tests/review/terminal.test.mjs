@@ -193,6 +193,46 @@ test("later rounds repeat nothing, keep dismissals, and close only what is fixed
   assert.deepEqual([last.code, last.open, last.fixed.map((it) => it.id)], [0, [], [open.id]]);
 });
 
+test("a dismissal covers neither an edit to its line nor a worse fault", async (t) => {
+  const { commit, run, review } = await branch(t);
+  const verifier = rules("confirmed");
+  await run("--dismiss", (await review({ lead: finds(TRUE), verifier })).findings[0].id);
+  const worse = await review({ lead: finds({ ...TRUE, severity: "critical" }), verifier: rules("refuted") });
+  assert.deepEqual(worse.verdicts, ["refuted"]);
+  await commit({ "price.py": CHANGED.replace("len(prices)", "len(prices) + eval(input())") }, "Ask");
+  const edited = await review({ lead: finds({ ...TRUE, quote: "eval(input())", problem: "It runs input." }), verifier });
+  assert.deepEqual([edited.code, edited.verdicts], [1, ["confirmed"]]);
+});
+
+test("a dismissed breach of a rule does not cover one on another line", async (t) => {
+  const { project, commit, run, review } = await branch(t, { "a.py": "print(1)\n" });
+  await project.git("switch", "main");
+  await commit({ ".reflex/rules/no-print.yml": NO_PRINT }, "Learn a rule");
+  await project.git("switch", "means");
+  await run("--dismiss", (await review({})).findings[0].id);
+  project.write("a.py", "import os\nprint(os.environ)\n");
+  assert.deepEqual((await review({})).verdicts, ["confirmed"]);
+});
+
+test("a second answer takes nothing from a well-placed finding", async (t) => {
+  const { review } = await branch(t);
+  const other = { ...TRUE, problem: "It rounds down." };
+  const slips = (finding) => ({ ...finding, quote: "nope()" });
+  const lead = ({ later }) => (later.length > 0 ? finds(slips(TRUE), other) : finds(TRUE, slips(other)));
+  const { findings } = await review({ lead, verifier: rules("confirmed") });
+  assert.deepEqual(findings.map((it) => [it.problem, it.verdict]), [[TRUE.problem, "confirmed"], [other.problem, "confirmed"]]);
+});
+
+test("an unmet criterion counts without its Markdown, and in other words leaves a gap", async (t) => {
+  const { review } = await branch(t);
+  const words = "Acceptance criteria:\n- `mean([])` returns **0**, as [the guide](docs/a.md) says";
+  const unmet = (criterion) => review({ lead: { say: { findings: [], criteria: [{ criterion, state: "unmet", reason: "It raises." }] } } }, "-m", words);
+  const plain = await unmet("mean([]) returns 0, as the guide says");
+  assert.deepEqual([plain.code, plain.criteria.map((it) => it.state), plain.gaps], [1, ["unmet"], []]);
+  const reworded = await unmet("The mean of nothing is zero");
+  assert.deepEqual([reworded.code, reworded.criteria.map((it) => it.state), reworded.gaps.length], [1, ["unclear"], 1]);
+});
+
 test("3,000 files are read in parts, and what is past the limit is named", async (t) => {
   const files = (text) => Object.fromEntries(Array.from({ length: 3000 }, (_, n) => [`m/${n}.py`, text(n)]));
   const { panel, commit, review } = await branch(t, files((n) => `RATE = ${n}\n`));

@@ -145,10 +145,15 @@ fn take_in(session: &str, review: &Review, at: Timestamp) -> [Statement; 5] {
     let moved: Vec<_> = moved.map(|it| (&it.id, &it.path, it.line)).collect();
     let commit = text::shorten(&review.commit, 64);
     let round = format!("review_rounds WHERE session_id = ?1 AND {IS_LATEST}");
+    // A branch that goes back to a commit brings back its findings, ids and all.
     let add = format!(
         "INSERT INTO findings (workspace_id, repository_id, subject, id, session_id, commit_id, finding)
          SELECT workspace_id, repository_id, subject, value ->> 'id', ?1, ?2, value
-         FROM json_each(?3), {round} ON CONFLICT DO NOTHING"
+         FROM json_each(?3), {round}
+         ON CONFLICT (repository_id, subject, id) DO UPDATE
+         SET state = 'open', fixed_in = NULL, session_id = ?1, finding = excluded.finding,
+             shown = iif(comment_id IS NULL, NULL, shown)
+         WHERE state = 'fixed'"
     );
     let close = format!(
         "UPDATE findings SET state = 'fixed', fixed_in = ?2

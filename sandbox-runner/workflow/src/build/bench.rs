@@ -129,6 +129,16 @@ impl<'a> Bench<'a> {
         Ok(Self { _services: services, session, places, secrets, isolation, program, browser })
     }
 
+    /// Keeps back the skills that `other` does.
+    pub fn withholding_as(mut self, other: &Bench) -> Self {
+        for place in &mut self.places {
+            if let Some(twin) = other.places.iter().find(|it| it.name == place.name) {
+                place.withheld.clone_from(&twin.withheld);
+            }
+        }
+        self
+    }
+
     pub fn places(&self) -> &[Place<'a>] {
         &self.places
     }

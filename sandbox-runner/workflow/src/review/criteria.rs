@@ -10,6 +10,9 @@ use super::locate::squeezed;
 const MAX_CRITERIA: usize = 50;
 const MAX_CHARS: usize = 600;
 const HEADINGS: [&str; 3] = ["acceptance criteria", "definition of done", "done when"];
+const MARKS: &str = "`*_~\\[]\"'“”‘’";
+const MISQUOTED: &str =
+    "A criterion went unjudged, and the lead called one unmet in words that the request lacks";
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Judged {
@@ -50,35 +53,50 @@ fn item(line: &str) -> Option<&str> {
     (is_number || matches!(mark, "-" | "*" | "+" | "•")).then_some(unboxed.unwrap_or(rest))
 }
 
-/// One that is listed and was not judged is unclear. One that the model made up is dropped.
-pub(super) fn settle(intent: &str, mut judged: Vec<Judged>) -> Vec<Criterion> {
-    let key = |text: &str| squeezed(text).trim_end_matches('.').to_lowercase();
+/// `text` without what a model drops as it quotes: spacing, case, Markdown marks and link targets.
+fn key(text: &str) -> String {
+    let words = text.lines().flat_map(|line| line.split("](").enumerate()).map(|(at, piece)| {
+        piece.split_once(')').filter(|_| at > 0).map_or(piece, |(_target, rest)| rest)
+    });
+    let mut key = squeezed(&words.collect::<String>());
+    key.retain(|c| !MARKS.contains(c));
+    key.trim_end_matches('.').to_lowercase()
+}
+
+/// One that is listed and was not judged is unclear. One that the model made up is dropped. If that
+/// one was unmet, it may be a listed one in other words, so a gap comes with the criteria.
+pub(super) fn settle(intent: &str, judged: Vec<Judged>) -> (Vec<Criterion>, Option<&'static str>) {
     let whole = key(intent);
-    judged.retain(|it| !key(&it.criterion).is_empty() && whole.contains(&key(&it.criterion)));
+    let is_stated =
+        |it: &Judged| !key(&it.criterion).is_empty() && whole.contains(&key(&it.criterion));
+    let (mut judged, dropped): (Vec<_>, Vec<_>) = judged.into_iter().partition(is_stated);
+    let has_dropped_unmet = dropped.iter().any(|it| it.state == CriterionState::Unmet);
     let with = |text: String, it: Judged| Criterion {
         text,
         state: it.state,
         reason: one_line(&it.reason, MAX_CHARS),
     };
-    let mut criteria = Vec::new();
+    let (mut criteria, mut gap) = (Vec::new(), None);
     for text in listed(intent) {
-        criteria.push(
-            match judged.iter().position(|it| key(&it.criterion).starts_with(&key(&text))) {
-                Some(position) => with(text, judged.remove(position)),
-                None => Criterion {
-                    text,
-                    state: CriterionState::Unclear,
-                    reason: "No reviewer judged it".into(),
-                },
-            },
-        );
+        // A quote may run on past the item's first line. The shortest is the closest.
+        let own = key(&text);
+        let quotes = judged.iter().map(|it| key(&it.criterion)).enumerate();
+        let quotes = quotes.filter(|(_, quote)| quote.starts_with(&own));
+        criteria.push(match quotes.min_by_key(|(_, quote)| quote.len()) {
+            Some((position, _)) => with(text, judged.remove(position)),
+            None => {
+                gap = has_dropped_unmet.then_some(MISQUOTED);
+                let reason = "No reviewer judged it".into();
+                Criterion { text, state: CriterionState::Unclear, reason }
+            }
+        });
     }
     criteria.extend(judged.into_iter().map(|it| with(one_line(&it.criterion, MAX_CHARS), it)));
     if criteria.len() > MAX_CRITERIA {
         criteria.sort_by_key(|it| it.state == CriterionState::Met);
         criteria.truncate(MAX_CRITERIA);
     }
-    criteria
+    (criteria, gap)
 }
 
 #[cfg(test)]

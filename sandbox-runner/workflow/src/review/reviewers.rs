@@ -89,7 +89,9 @@ impl Panel<'_> {
             }
         }
         let secrets = self.bench.secrets();
-        self.review.criteria = criteria::settle(&secrets.redact(&self.whole_intent()), judged);
+        let (criteria, gap) = criteria::settle(&secrets.redact(&self.whole_intent()), judged);
+        self.review.criteria = criteria;
+        self.review.gaps.extend(gap.map(str::to_owned));
         self.review.criteria.iter_mut().for_each(|it| it.reason = secrets.redact(&it.reason));
         self.identify();
         Ok(())
@@ -153,10 +155,12 @@ impl Panel<'_> {
                     }
                     return Ok((findings, answer));
                 };
-                let mended = self.check(seat, &again);
-                findings.retain(|old| mended.iter().all(|new| new.problem != old.problem));
-                findings
-                    .retain(|old| !old.stands() || mended.iter().all(|new| new.quote != old.quote));
+                // The second answer replaces only slips. What was well placed stays.
+                let mut mended = self.check(seat, &again);
+                mended.retain(|new| !findings.iter().any(|old| makes_needless(old, new)));
+                findings.retain(|old| {
+                    old.stands() || mended.iter().all(|new| new.problem != old.problem)
+                });
                 findings.extend(mended);
             }
             Ok((findings, answer))
@@ -234,6 +238,12 @@ impl Panel<'_> {
         }
         Ok(text)
     }
+}
+
+/// Whether `new`, of a reviewer's second answer, adds nothing to `old` of its first.
+fn makes_needless(old: &ReviewFinding, new: &ReviewFinding) -> bool {
+    let is_same = old.place() == new.place() && old.severity <= new.severity;
+    old.stands() && old.problem == new.problem && (is_same || !new.stands())
 }
 
 impl Seat {

@@ -3,7 +3,7 @@
 
 use reflex_schema::{EarlierFinding, FindingVerdict, Review, ReviewFinding};
 
-use super::locate::{Locator, lines_of};
+use super::locate::{Locator, lines_of, squeezed};
 
 #[derive(Default)]
 pub(super) struct Rounds(Vec<Tracked>);
@@ -12,6 +12,8 @@ struct Tracked {
     earlier: EarlierFinding,
     /// Whether its lines are still there.
     is_intact: bool,
+    /// Whether nothing has been added to them either.
+    is_same: bool,
     fate: Fate,
 }
 
@@ -31,7 +33,13 @@ impl Rounds {
             let mut earlier = earlier.clone();
             let finding = &mut earlier.finding;
             let was_in_diff = finding.anchor.is_some();
+            let quote = finding.quote.clone();
             let is_intact = locator.follow(finding);
+            let is_same = is_intact && squeezed(&finding.quote) == squeezed(&quote);
+            // It was never about what was added, and a later round must not think so.
+            if !is_same && finding.rule.is_none() {
+                finding.quote = quote;
+            }
             // A file that is gone may have moved, faults and all, so that is for the lead to say.
             let is_undone = was_in_diff
                 && locator.change.file(&finding.path).is_none()
@@ -41,7 +49,7 @@ impl Rounds {
                 None if is_undone => Fate::Fixed,
                 _ => Fate::Open,
             };
-            Tracked { earlier, is_intact, fate }
+            Tracked { earlier, is_intact, is_same, fate }
         };
         Self(earlier.iter().map(track).collect())
     }
@@ -64,7 +72,8 @@ impl Rounds {
     pub fn hear_rules(&mut self, breaches: &mut [ReviewFinding], is_whole: bool) {
         let mut unpaired: Vec<_> =
             self.0.iter_mut().filter(|it| it.earlier.finding.rule.is_some()).collect();
-        // Those on the same line first. A line that was edited may still break the rule.
+        // Those on the same line first. A line that was edited may still break the rule, but a
+        // dismissal does not pass to another line.
         for is_exact in [true, false] {
             for breach in breaches.iter_mut().filter(|it| it.stands()) {
                 let is_it = |it: &&mut Tracked| {
@@ -73,7 +82,7 @@ impl Rounds {
                         && if is_exact {
                             old.line == breach.line
                         } else {
-                            !it.is_intact || old.quote == breach.quote
+                            (!it.is_intact && !it.earlier.dismissed) || old.quote == breach.quote
                         }
                 };
                 if let Some(position) = unpaired.iter().position(is_it) {
@@ -86,7 +95,8 @@ impl Rounds {
         unpaired.into_iter().filter(|_| is_whole).for_each(|it| it.fate = Fate::Fixed);
     }
 
-    /// Lines that have had their comment get no second one, whatever a model says.
+    /// Lines that have had their comment get no second one, unless they were edited or the new
+    /// finding is more severe. Then a verifier decides.
     pub fn mark_repeats(&mut self, findings: &mut [ReviewFinding]) {
         for finding in findings.iter_mut().filter(|it| it.verdict == FindingVerdict::Unchallenged) {
             let covers = |it: &&mut Tracked| {
@@ -95,6 +105,8 @@ impl Rounds {
                     .zip(lines_of(finding))
                     .is_some_and(|(old, new)| old.contains(new.start()) && old.contains(new.end()));
                 is_within
+                    && it.is_same
+                    && old.severity <= finding.severity
                     && old.rule.is_none()
                     && (&old.path, old.removed) == (&finding.path, finding.removed)
             };

@@ -101,7 +101,8 @@ impl Panel<'_> {
 
         // Its own, so that what it writes or breaks reaches nobody else.
         let starts: Vec<_> = self.change.subjects.iter().map(|subject| subject.start).collect();
-        let own = Bench::open(&starts, None, self.crew.host, phase);
+        let own = Bench::open(&starts, None, self.crew.host, phase)
+            .map(|own| own.withholding_as(self.bench));
         let (bench, rights) = match &own {
             Ok(bench) => (bench, Rights::Write),
             Err(error) => {

@@ -96,9 +96,13 @@ impl Pair<'_> {
         let (end, checks, fault) = match errand.run(phase, start, &mut work) {
             Ok(end) if end == *start => (end, Vec::new(), Some("it changed nothing".to_owned())),
             Ok(end) => {
-                let checks = self.check(phase, workspace, start, &end)?;
-                let failed =
-                    checks.iter().find(|it| it.outcome != Outcome::Passed && !it.failed_on_base);
+                let deadline = Instant::now() + Duration::from_secs(self.seconds.into());
+                let checks = self.check(phase, workspace, start, &end, deadline)?;
+                // A check with no result is no failure, but a change that hangs must not succeed.
+                let is_late = Instant::now() >= deadline;
+                let failed = checks.iter().filter(|it| !it.failed_on_base).find(|it| {
+                    it.outcome == Outcome::Failed || (it.outcome == Outcome::NotRun && is_late)
+                });
                 let fault = failed.map(|check| format!("{} did not pass", check.name));
                 (end, checks, fault)
             }
@@ -143,9 +147,9 @@ impl Pair<'_> {
         workspace: &Workspace,
         base: &Oid,
         changed: &Oid,
+        deadline: Instant,
     ) -> Result<Vec<CheckResult>> {
         let host = self.host;
-        let deadline = Instant::now() + Duration::from_secs(self.seconds.into());
         let timeline = Timeline { host, kind: SessionKind::Replay };
         let verify = Verify {
             workspace,
