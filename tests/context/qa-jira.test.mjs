@@ -35,7 +35,7 @@ const offers = () => [{ calls: [open("/")] }, suspects(PLANTED[0])];
 test("each planted fault is filed with its evidence, and no unproven claim is", async () => {
   const invented = [suspect("The cart is empty", { step: 2, shows: "Nothing here" }), suspect("Made up", { symptom: 99 }), suspect("A hunch")];
   const output = await qa([{ calls: TOUR }, suspects(...PLANTED, ...invented, suspect("Offers again", { symptom: 1 }))]);
-  assert.match(output, /4 bugs reproduced: 4 filed/);
+  assert.match(output, /5 bugs reproduced: 4 filed, 1 not filed[^]*Offers again[^]*same symptom as “Offers never show”/);
   assert.match(output, /The cart is empty[^]*did not happen again[^]*Made up[^]*names nothing/);
   assert.deepEqual(jira.issues.map((it) => it.fields.summary), PLANTED.map((it) => it.title));
 
@@ -88,6 +88,46 @@ test("a bug that was declined stays closed, and one that was fixed is filed agai
   assert.match(await qa([...offers(), NO_DUPLICATES]), /1 filed/);
   assert.match(await qa([...offers(), NO_DUPLICATES]), /1 known already/, "the search does not have it yet");
   assert.equal(titled("Offers never show").length, 2);
+});
+
+test("only a 404 means that an issue which the search lacks was deleted", async () => {
+  for (const status of [429, 500]) {
+    jira.readFails = status;
+    assert.match(await qa([...offers(), NO_DUPLICATES]), new RegExp(`1 not filed[^]*${status}`));
+  }
+  jira.readFails = 404;
+  assert.match(await qa([...offers(), NO_DUPLICATES]), /1 filed/);
+  jira.readFails = undefined;
+  assert.equal(titled("Offers never show").length, 3);
+});
+
+test("what shows only without the earlier steps is not reproduced", async () => {
+  const calls = [open("/cart"), press("Tab"), press("Enter"), open("/basket")];
+  const lost = suspect("The basket loses its tea", { step: 4, shows: "Your basket is empty" });
+  assert.match(await qa([{ calls }, suspects(lost)], { code: 0 }), /did not happen again/);
+});
+
+test("two versions of an API are two bugs, and a refusal keeps the steps before it", async () => {
+  const bugs = ["v1", "v2"].map((it) => suspect(`No teas in ${it}`, { symptom: new RegExp(`/${it}/`) }));
+  const calls = [open("/api/v1/teas"), open("/api/v2/teas")];
+  assert.match(await qa([{ calls }, suspects(...bugs), NO_DUPLICATES]), /2 bugs reproduced: 2 filed/);
+  assert.match(textOf(titled("No teas in v2")[0].fields.description), /Open \/api\/v1\/teas\nOpen \/api\/v2/);
+});
+
+test("wrong words that were declined stay closed, however they are quoted", async () => {
+  const calls = [open("/cart"), type("textbox", "Quantity", "x"), press("Enter")];
+  const quoting = (shows) => [{ calls }, suspects(suspect("No number", { step: 3, shows })), NO_DUPLICATES];
+  assert.match(await qa(quoting("Total: NaN")), /1 filed/);
+  jira.close(titled("No number")[0], "Won't Do");
+  assert.match(await qa(quoting("NaN")), /closed without a fix/);
+});
+
+test("when the model that compares fails, bugs are reported and not filed", async () => {
+  const { length } = jira.issues;
+  const found = suspects(PLANTED[1], suspect("No help", { symptom: /→ 404/ }));
+  const output = await qa([{ calls: [open("/cart"), click("button", "Pay"), open("/help")] }, found, { error: "billing" }]);
+  assert.match(output, /2 bugs reproduced: 1 known already, 1 not filed[^]*No help[^]*could not be compared/);
+  assert.equal(jira.issues.length, length);
 });
 
 test("nothing is filed while the open issues cannot be read", async () => {

@@ -16,6 +16,8 @@ export class Jira {
   /** What happens to the next request that creates an issue: "lose the answer", or a status. */
   mishap;
   isDown = false;
+  /** The status with which it answers for a single issue, if that is to fail. */
+  readFails;
 
   static async start() {
     const jira = new Jira();
@@ -55,6 +57,7 @@ export class Jira {
       case "GET search/jql":
         return [200, this.#search(searchParams)];
       case "GET issue/{key}":
+        if (this.readFails) return [this.readFails, {}];
         return issue ? [200, issue] : [404, {}];
       case "POST issue":
         return this.#create(JSON.parse(bytes).fields);

@@ -123,7 +123,16 @@ globalThis.reflex ??= (() => {
       return true;
     },
 
-    shows: (text) => (document.body?.innerText ?? "").replace(/\s+/g, " ").includes(text),
+    /** The whole lines in which the page first shows these words, if it does. */
+    shows(words) {
+      const lines = (document.body?.innerText ?? "").split("\n");
+      const tidy = lines.map((line) => line.replace(/\s+/g, " ").trim()).filter(Boolean);
+      const page = `\n${tidy.join("\n")}\n`;
+      const at = page.replaceAll("\n", " ").indexOf(words);
+      if (at < 0) return null;
+      const [start, end] = [page.lastIndexOf("\n", at), page.indexOf("\n", at + words.length)];
+      return { path: location.pathname, lines: page.slice(start + 1, end) };
+    },
 
     painted: () =>
       new Promise((resolve) => {

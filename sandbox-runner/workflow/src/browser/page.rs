@@ -122,11 +122,12 @@ impl Page {
     /// That the page shows `words`, as a symptom, if a person can read them there.
     pub fn showing(&mut self, words: &str) -> Result<Option<Symptom>> {
         let words = reflex_schema::one_line(words);
-        let path =
-            self.evaluate(&format!("reflex.shows({}) && location.pathname", json!(words)))?;
-        Ok(path.as_str().map(|path| {
-            let summary = format!("{path} shows “{words}”");
-            Symptom::new(SymptomKind::Content, ("", &summary), &summary)
+        let found = self.evaluate(&format!("reflex.shows({})", json!(words)))?;
+        Ok(found["lines"].as_str().map(|lines| {
+            let path = text(&found["path"]);
+            // However much of a line is quoted, it is the same symptom.
+            let identity = format!("{path} shows “{lines}”");
+            Symptom::new(SymptomKind::Content, ("", &identity), &format!("{path} shows “{words}”"))
         }))
     }
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use reflex_agent::one_line;
 use reflex_schema::SymptomKind;
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
 const SUMMARY_CHARS: usize = 300;
@@ -13,6 +13,12 @@ const DETAIL_BYTES: usize = 2000;
 /// A word with a digit in it: an id, a time, a port, a line or a bundler's hash.
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i-u)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\w*[0-9]\w*")
+        .expect("it is valid")
+});
+
+/// Those of them that are names: an API's version, a heading's tag, a protocol.
+static NAME: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i-u)^(?:v\d{1,2}(?:(?:alpha|beta)\d?)?|h[1-6]|(?:oauth|ipv|http)\d|2fa|s3)$")
         .expect("it is valid")
 });
 
@@ -28,9 +34,17 @@ pub struct Symptom {
 impl Symptom {
     /// `class` counts as it is, and `instance` without what varies from run to run.
     pub fn new(kind: SymptomKind, (class, instance): (&str, &str), summary: &str) -> Self {
-        let instance = one_line(&VARIABLE.replace_all(instance, "#"), SUMMARY_CHARS);
+        let mask =
+            |word: &Captures| if NAME.is_match(&word[0]) { &word[0] } else { "#" }.to_owned();
+        let instance = one_line(&VARIABLE.replace_all(instance, mask), SUMMARY_CHARS);
         let key = format!("{} {class} {instance}", kind.id());
         Self { kind, key, summary: one_line(summary, SUMMARY_CHARS), detail: String::new() }
+    }
+
+    /// Whether it is a request that was answered with a 4xx. Its class is a method and a status.
+    pub fn is_refusal(&self) -> bool {
+        self.kind == SymptomKind::Request
+            && self.key.split(' ').nth(2).is_some_and(|status| status.starts_with('4'))
     }
 
     pub fn with_detail(self, detail: &str) -> Self {

@@ -26,6 +26,10 @@ const LONGEST_WAIT: Duration = Duration::from_secs(10);
 #[error("{0}")]
 pub(super) struct BadRequest(pub String);
 
+#[derive(Debug, thiserror::Error)]
+#[error("it is not there, or Reflex's account may not see it (404)")]
+struct NotFound;
+
 pub(super) fn refuse<T>(reason: impl Into<String>) -> Result<T> {
     Err(BadRequest(reason.into()).into())
 }
@@ -66,6 +70,14 @@ impl Api {
 
     pub fn get(&self, path: &[&str], query: &[(&str, &str)]) -> Result<Value> {
         self.json(self.client.get(link(&self.base, path, query)).headers(self.headers.clone()))
+    }
+
+    /// Only a 404 means that it is not there. Any other failure says nothing about that.
+    pub fn get_if_there(&self, path: &[&str], query: &[(&str, &str)]) -> Result<Option<Value>> {
+        match self.get(path, query) {
+            Err(fault) if fault.is::<NotFound>() => Ok(None),
+            answer => answer.map(Some),
+        }
     }
 
     /// For a request that changes nothing, since it is sent again while the service is busy.
@@ -164,7 +176,7 @@ pub(super) fn accepted(response: Response) -> Result<Response> {
         StatusCode::FORBIDDEN => {
             bail!("the credentials do not allow this (403). Check their scope")
         }
-        StatusCode::NOT_FOUND => bail!("it is not there, or Reflex's account may not see it (404)"),
+        StatusCode::NOT_FOUND => Err(NotFound.into()),
         StatusCode::TOO_MANY_REQUESTS => bail!("its rate limit is used up (429). Try again later"),
         _ if status.is_redirection() => bail!("it redirects ({status}). Check its address"),
         _ => bail!("it answered {status}"),

@@ -116,9 +116,10 @@ impl Project<'_> {
         );
         let found =
             self.jira.api.get(&["rest", "api", "3", "search", "jql"], &[("jql", &jql), FIELDS])?;
-        // It fails if the issue has been deleted.
-        let read = || self.jira.api.get(&["rest", "api", "3", "issue", noted], &[FIELDS]).ok();
-        let own = (!["", SENT].contains(&noted)).then(read).flatten();
+        let own = match noted {
+            "" | SENT => None,
+            key => self.jira.api.get_if_there(&["rest", "api", "3", "issue", key], &[FIELDS])?,
+        };
         let is_labelled = |issue: &&Value| {
             issue["fields"]["labels"].as_array().is_some_and(|all| all.iter().any(|it| it == label))
         };

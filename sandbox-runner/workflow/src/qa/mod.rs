@@ -72,6 +72,8 @@ pub fn run(host: &dyn Host, request: &Request, checkpoint: Option<Value>) -> Res
         "no model is configured for QA. Set OPENAI_API_KEY and REFLEX_MODEL=openai, or choose one \
          under [use] in ~/.config/reflex/models.toml",
     )?;
+    // A fault in its settings must show now, and not once there are bugs to lose.
+    let judge = request.models.model(SessionKind::Qa, Phase::Deduplicate)?;
     let wanted = request.target.commit().as_str();
     let commit = state.commit.get_or_insert_with(|| wanted.to_owned()).clone();
     let version = format!("{} at {commit:.SHORT_COMMIT$}", request.target.name);
@@ -88,10 +90,9 @@ pub fn run(host: &dyn Host, request: &Request, checkpoint: Option<Value>) -> Res
         state.bugs = Some(timeline.run(Phase::Reproduce, reproduce)?);
         state.save(host)?;
     }
-    let judge = request.models.model(SessionKind::Qa, Phase::Deduplicate)?.unwrap_or(model);
     let found = format!("{version}, in session {}", request.session_id);
     filing::Filing { timeline: &timeline, request, context: &context, found }
-        .run(&judge, &mut state)?;
+        .run(judge.as_ref().unwrap_or(&model), &mut state)?;
 
     timeline.run(Phase::Report, || {
         let (bugs, gaps) = (state.bugs.unwrap_or_default(), [context.gaps(), state.gaps].concat());

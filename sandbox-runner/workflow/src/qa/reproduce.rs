@@ -1,6 +1,6 @@
 //! Reproduce: the host takes the recorded steps again, with nothing left over from exploring.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -23,17 +23,22 @@ const STEP_CHARS: usize = 300;
 const KEPT_LINES: usize = 15;
 
 /// What must be seen again.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 enum Sign<'a> {
     Symptom(&'a Symptom),
     Words(&'a str),
 }
 
+/// Or else why there is none.
+type Outcome = Result<Reproduction, String>;
+
 struct Trial<'a> {
     sign: Option<Sign<'a>>,
-    /// The ways to it that are yet to be tried, the shortest last.
-    routes: Vec<Vec<Step>>,
-    outcome: Result<Reproduction, String>,
+    /// Those yet to be replayed. The whole route decides, and a later one can only shorten it.
+    routes: VecDeque<Vec<Step>>,
+    outcome: Outcome,
+    /// The number of the replay that the outcome is from.
+    replay: usize,
 }
 
 pub(super) fn run(
@@ -43,29 +48,41 @@ pub(super) fn run(
     screenshots: &mut BTreeMap<String, Image>,
 ) -> Result<(Finding, Vec<Bug>)> {
     let mut trials: Vec<_> = suspects.iter().map(|suspect| Trial::of(suspect, trail)).collect();
-    let next = |trial: &Trial| trial.routes.last().filter(|_| trial.outcome.is_err()).cloned();
-    while let Some(route) = trials.iter().find_map(next) {
-        let mut due: Vec<_> =
-            trials.iter_mut().filter(|it| next(it).as_ref() == Some(&route)).collect();
-        due.iter_mut().for_each(|trial| drop(trial.routes.pop()));
-        screenshots.extend(replay(site, &route, &mut due)?);
+    let mut images = Vec::new();
+    while let Some(route) = trials.iter().find_map(|trial| trial.routes.front().cloned()) {
+        let due: Vec<_> =
+            trials.iter_mut().filter(|it| it.routes.front() == Some(&route)).collect();
+        let signs: Vec<_> = due.iter().map(|trial| trial.sign).collect();
+        let (outcomes, image) = replay(site, &route, &signs)?;
+        for (trial, outcome) in due.into_iter().zip(outcomes) {
+            trial.conclude(outcome, images.len());
+        }
+        images.push(image);
     }
 
-    let mut bugs: Vec<Bug> = Vec::new();
-    for (suspect, Trial { outcome, .. }) in suspects.iter().zip(trials) {
-        let mark = |it: &Reproduction| it.fingerprint.clone();
-        let fingerprint = outcome.as_ref().ok().map(mark);
-        if fingerprint.is_some()
-            && bugs.iter().any(|it| it.reproduction.as_ref().map(mark) == fingerprint)
-        {
-            continue;
+    let (mut bugs, mut shown) = (Vec::<Bug>::new(), BTreeMap::new());
+    for (suspect, Trial { mut outcome, replay, .. }) in suspects.iter().zip(trials) {
+        if let Ok(seen) = &mut outcome {
+            if let Some(image) = images[replay].take() {
+                let host = site.timeline.host;
+                let id = reporter::show(host, Phase::Reproduce, &seen.observed, image.clone());
+                screenshots.insert(id.clone(), image);
+                shown.insert(replay, id);
+            }
+            seen.screenshot = shown.get(&replay).cloned();
         }
+        let reason = match &outcome {
+            Ok(seen) => first_with(&bugs, seen)
+                .map(|first| format!("It has the same symptom as “{}”", first.title))
+                .unwrap_or_default(),
+            Err(reason) => reason.clone(),
+        };
         bugs.push(Bug {
             title: one_line(&suspect.title, MAX_ISSUE_TITLE_CHARS),
             severity: suspect.severity,
             problem: suspect.problem.clone(),
             suggested_fix: suspect.suggested_fix.clone(),
-            fate: BugFate::NotFiled { reason: outcome.as_ref().err().cloned().unwrap_or_default() },
+            fate: BugFate::NotFiled { reason },
             reproduction: outcome.ok(),
         });
     }
@@ -76,6 +93,11 @@ pub(super) fn run(
         false => Finding::passed(summary, Vec::new()),
     };
     Ok((finding, bugs))
+}
+
+/// The first of the `bugs` with the fingerprint of `seen`. It is filed for them all.
+pub(super) fn first_with<'a>(bugs: &'a [Bug], seen: &Reproduction) -> Option<&'a Bug> {
+    bugs.iter().find(|bug| bug.reproduction.iter().any(|it| it.fingerprint == seen.fingerprint))
 }
 
 impl<'a> Trial<'a> {
@@ -89,8 +111,24 @@ impl<'a> Trial<'a> {
             (None, shown) => shown.map(|(step, words)| (step, Sign::Words(words))),
         };
         let (step, sign) = claim.filter(|(step, _)| (1..=trail.steps.len()).contains(step)).unzip();
-        let routes = step.map(|step| routes(trail, step)).unwrap_or_default();
-        Self { sign, routes, outcome: Err("It names nothing that the browser recorded".to_owned()) }
+        let mut routes = VecDeque::from(step.map(|step| routes(trail, step)).unwrap_or_default());
+        // Words and refusals can be right without the earlier steps: an empty cart, a 401.
+        if !matches!(sign, Some(Sign::Symptom(symptom)) if !symptom.is_refusal()) {
+            routes.truncate(1);
+        }
+        let outcome = Err("It names nothing that the browser recorded".to_owned());
+        Self { sign, routes, outcome, replay: 0 }
+    }
+
+    /// Takes what came of its next route.
+    fn conclude(&mut self, outcome: Outcome, replay: usize) {
+        self.routes.pop_front();
+        if outcome.is_err() {
+            self.routes.clear();
+        }
+        if outcome.is_ok() || self.outcome.is_err() {
+            (self.outcome, self.replay) = (outcome, replay);
+        }
     }
 }
 
@@ -107,13 +145,13 @@ fn routes(trail: &Trail, last: usize) -> Vec<Vec<Step>> {
     if short == whole { vec![whole] } else { vec![whole, short] }
 }
 
-/// Returns a screenshot with its id, if any of the `trials` succeeds.
+/// Returns an outcome for each of the `signs`, and a screenshot of the route's end.
 fn replay(
     site: &Site,
     route: &[Step],
-    trials: &mut [&mut Trial],
-) -> Result<Option<(String, Image)>> {
-    let (host, phase) = (site.timeline.host, Phase::Reproduce);
+    signs: &[Option<Sign>],
+) -> Result<(Vec<Outcome>, Option<Image>)> {
+    let phase = Phase::Reproduce;
     site.timeline
         .progress(phase, &format!("Replaying {} in a new sandbox", count(route.len(), "step")));
     let (bench, visit) = site.open(phase)?;
@@ -124,7 +162,7 @@ fn replay(
         }
         let started = Instant::now();
         loop {
-            let found = trials.iter().map(|trial| find(&visit, &seen, trial.sign.as_ref()));
+            let found = signs.iter().map(|sign| find(&visit, &seen, sign.as_ref()));
             let found = found.collect::<Result<Vec<_>>>()?;
             if found.iter().all(Option::is_some) || started.elapsed() > PATIENCE {
                 return anyhow::Ok((found, seen, visit.with_page(|page| page.screenshot()).ok()));
@@ -138,17 +176,12 @@ fn replay(
         Err(fault) => {
             let reason =
                 format!("Its steps could not be replayed: {}", one_line(&fault.to_string(), 300));
-            trials.iter_mut().for_each(|trial| trial.outcome = Err(reason.clone()));
-            return Ok(None);
+            return Ok((vec![Err(reason); signs.len()], None));
         }
     };
 
-    let caption = found.iter().flatten().next().map(|symptom| &symptom.summary);
-    let screenshot = caption
-        .zip(image)
-        .map(|(caption, image)| (reporter::show(host, phase, caption, image.clone()), image));
     let last = |lines: &[String]| lines[lines.len().saturating_sub(KEPT_LINES)..].to_vec();
-    for (trial, symptom) in trials.iter_mut().zip(found) {
+    let outcomes = found.into_iter().map(|symptom| {
         let reproduction = symptom.map(|Symptom { kind, key, summary, detail }| Reproduction {
             fingerprint: hex::encode(Sha256::digest(format!("{}\n{key}", site.identity)))
                 [..FINGERPRINT_CHARS]
@@ -161,12 +194,11 @@ fn replay(
             network: last(&seen.network),
             log: if kind == SymptomKind::Request { visit.log() } else { String::new() },
             unreachable: seen.unreachable.iter().cloned().collect(),
-            screenshot: screenshot.as_ref().map(|(id, _)| id.clone()),
+            screenshot: None,
         });
-        trial.outcome =
-            reproduction.ok_or_else(|| "It did not happen again in a new browser".to_owned());
-    }
-    Ok(screenshot)
+        reproduction.ok_or_else(|| "It did not happen again in a new browser".to_owned())
+    });
+    Ok((outcomes.collect(), image))
 }
 
 fn find(visit: &Visit, seen: &Seen, sign: Option<&Sign>) -> Result<Option<Symptom>> {

@@ -28,6 +28,9 @@ const PAGES = {
   "/sizes": () => `<h1>Sizes</h1><button class="close" style="width: 40px; height: 40px"></button>
     <table class="sizes" style="width: 700px"><tr><th>Tin</th></tr><tr><td>100 g</td></tr></table>`,
 
+  // No fault: it is empty only until a quantity is given.
+  "/basket": () => `<h1>Basket</h1><p>${quantity ? "Tea" : "Your basket is empty"}</p>`,
+
   // Planted: an error that depends on what earlier visitors did.
   "/news": () => `<h1>News</h1>${quantity === 7 ? "<script>console.error('%c%s\\nnews', 'color: red', 'Stale')</script>" : ""}`,
 };
