@@ -125,7 +125,9 @@ onHost("native", "stored state", (world) => {
     execute("UPDATE blobs SET check_at = 0");
     await until(async () => (await world.runner.claim(1), blobs() < written), "the collector");
     assert.equal(blobs(), written - 1);
-    await world.member.post(`sessions/${job.session_id}/decision`, { verdict: "approve" });
+    const { proposal_seq } = await world.member.get(`sessions/${job.session_id}`);
+    const approval = { verdict: "approve", proposal_seq };
+    await world.member.post(`sessions/${job.session_id}/decision`, approval);
     const last = await world.runner.claim();
     assert.deepEqual([last.task.request.text, last.checkpoint], [large, large]);
     await last.finish(FAILED);
