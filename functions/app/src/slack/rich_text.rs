@@ -1,7 +1,7 @@
 //! From Markdown to Slack's rich text. Unlike Slack's own markup it is a tree whose texts are
 //! literal, so nothing that a person or a model wrote can ping anyone or hide a link's target.
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use reflex_schema::is_invisible;
 use serde_json::{Value, json};
 
@@ -90,7 +90,14 @@ impl Writer {
             Tag::Emphasis => self.italic += 1,
             Tag::Strikethrough => self.strike += 1,
             Tag::BlockQuote(_) => self.quotes += 1,
-            Tag::CodeBlock(_) => self.is_code = true,
+            Tag::CodeBlock(kind) => {
+                // A page hides what follows a fence, and a reader must see all that they approve.
+                if let CodeBlockKind::Fenced(label) = kind {
+                    self.text(&label, false);
+                    self.pause(1);
+                }
+                self.is_code = true;
+            }
             Tag::List(first) => self.lists.push(first),
             Tag::Item => {
                 let indent = "    ".repeat((self.lists.len() - 1).min(MAX_INDENT));
