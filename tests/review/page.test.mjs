@@ -60,7 +60,7 @@ onOneHost("the review's page", { runner: false, env }, (stack) => {
 
     await page.goto("/settings/repositories");
     await button(page, "Edit shop").click();
-    await page.getByLabel("Review every pull request").check();
+    await page.getByLabel("Review every pull request").click();
     await until(async () => (await admin.get("repositories/shop/reviewing")).automatic, "the setting");
     await audit(page);
     assert.deepEqual(github.faults, []);
