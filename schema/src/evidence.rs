@@ -4,8 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Amendment, Attempt, Breach, Bug, CheckResult, Delivery, EvalCase, Examples, Observation,
-    RegressionTest, Replayed, Report, Review, ReviewFinding, Sighting, TestComparison, Version,
+    Amendment, Attempt, Breach, Bug, CheckResult, Delivery, Eval, EvalCase, Examples, Observation,
+    RegressionTest, Replayed, Report, Review, ReviewFinding, Rule, Sighting, Standing,
+    TestComparison, Version,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -93,6 +94,13 @@ pub enum Evidence {
     Delivery(Delivery),
     Attempt(Attempt),
     Replayed(Replayed),
+    /// A rule as a commit holds it.
+    RuleFile {
+        commit: String,
+        rule: Rule,
+        eval: Eval,
+    },
+    Standing(Standing),
     Observations {
         observations: Vec<Observation>,
     },

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::{
     Decision, EarlierFinding, EventBody, FoundSkill, LessonBranch, Message, Proposal, PullHead,
-    Repository, Role, RunnerModel, Task,
+    Repository, Role, RolloutOrder, RunnerModel, Task,
 };
 
 /// `POST claim`. The answer is a [`Job`], or 204 when it is time to ask again: a job has arrived,
@@ -58,6 +58,9 @@ pub struct Job<State = Value> {
     /// For a review, what earlier rounds on the same subject have found.
     #[serde(default)]
     pub findings: Vec<EarlierFinding>,
+    /// For a `roll_out`.
+    #[serde(default)]
+    pub rollout: Option<RolloutOrder>,
     /// The session's last checkpoint.
     pub checkpoint: Option<State>,
     /// The answer to the proposal that the session was waiting on.

@@ -36,6 +36,8 @@ pub enum SessionKind {
     Check,
     /// Writes an approved skill, or its retirement, to a branch.
     Skill,
+    /// Previews an organization-wide rule in one repository, and writes it to a branch.
+    Rollout,
     /// Two attempts at a past Build's request, with a skill and without it.
     Replay,
     /// Looks for rules and skills that should be revised or retired.
@@ -79,6 +81,7 @@ impl SessionKind {
             Self::Revise => &[Phase::Revise, Phase::Remember],
             Self::Read => &[Phase::Read],
             Self::Skill => &[Phase::Remember, Phase::Monitor],
+            Self::Rollout => &[Phase::Matches, Phase::Remember, Phase::Monitor],
             Self::Replay => &[Phase::FirstAttempt, Phase::SecondAttempt],
             Self::Survey => &[Phase::Survey, Phase::Contradictions],
             Self::Check => &[Phase::Rules, Phase::FindCorrections],
@@ -181,6 +184,12 @@ pub enum Task {
     PublishSkill {
         change: SkillChange,
     },
+    /// Reads a rule that is to be promoted. Only the server starts this. See `POST rollouts`.
+    ReadRule {
+        rule: String,
+    },
+    /// Only the server starts this. Each of its jobs carries what is wanted at that time.
+    RollOut {},
     /// Only the server starts this. See `POST skills/{id}/replays`.
     ReplaySkill {
         replay: SkillReplay,
@@ -202,7 +211,8 @@ impl Task {
             Self::Route { .. } => SessionKind::Route,
             Self::Revise { .. } | Self::TendLessons { .. } => SessionKind::Revise,
             Self::Check { .. } => SessionKind::Check,
-            Self::Read { .. } => SessionKind::Read,
+            Self::Read { .. } | Self::ReadRule { .. } => SessionKind::Read,
+            Self::RollOut {} => SessionKind::Rollout,
             Self::PublishSkill { .. } => SessionKind::Skill,
             Self::ReplaySkill { .. } => SessionKind::Replay,
             Self::Survey {} => SessionKind::Survey,
@@ -216,6 +226,8 @@ impl Task {
             Self::Check { .. }
                 | Self::TendLessons { .. }
                 | Self::PublishSkill { .. }
+                | Self::ReadRule { .. }
+                | Self::RollOut {}
                 | Self::ReplaySkill { .. }
         )
     }

@@ -102,6 +102,16 @@ export const PERMISSIONS = {
   getCuration: read(":repository"),
   dismissSuggestion: curate(":repository"),
 
+  listRollouts: list,
+  promoteRule: { ...curate(), body: { repository: ":repository", rule: "" } },
+  getRollout: list,
+  getRolloutMatches: { ...read(), path: { repository: ":repository" } },
+  decideOnRollout: curate(),
+  exempt: curate(),
+  revokeExemption: curate(),
+  getRolloutPolicy: list,
+  setRolloutPolicy: admin,
+
   getMetrics: list,
   getTrends: list,
   listCatches: list,

@@ -21,6 +21,7 @@ mod payload;
 pub mod ports;
 mod repositories;
 mod reviews;
+mod rollouts;
 mod routes;
 mod rules;
 mod schedules;

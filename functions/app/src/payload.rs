@@ -12,7 +12,7 @@ use crate::{App, DAY_MS, Result};
 const INLINE_BYTES: usize = 32 << 10;
 
 /// Every payload column. Each has a partial index of the rows that name a blob.
-const COLUMNS: [(&str, &str); 8] = [
+const COLUMNS: [(&str, &str); 9] = [
     ("sessions", "task"),
     ("sessions", "checkpoint"),
     ("sessions", "proposal"),
@@ -21,6 +21,7 @@ const COLUMNS: [(&str, &str); 8] = [
     ("jobs", "decision"),
     ("rules", "lesson"),
     ("replaced_rules", "lesson"),
+    ("rollouts", "lesson"),
 ];
 /// Far longer than any request takes between writing a blob and writing its row.
 const FIRST_CHECK_MS: i64 = 60 * 60 * 1000;

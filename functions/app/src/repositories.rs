@@ -7,7 +7,7 @@ use reflex_schema::{NewRepository, Repository};
 use crate::access::{Action, Caller, Principal};
 use crate::db::sql;
 use crate::web::{Input, Path};
-use crate::{App, Error, Result, skills, text};
+use crate::{App, Error, Result, rollouts, skills, text};
 
 /// Also for one that the caller may not see.
 pub const UNKNOWN_REPOSITORY: Error =
@@ -64,7 +64,8 @@ async fn save(
         description(new)?,
     );
     let share = skills::publishing::catch_up(&admin.workspace, app.now());
-    let statements = vec![write, share, app.audit(admin, action, name, source)];
+    let mut statements = vec![write, share, app.audit(admin, action, name, source)];
+    statements.extend(rollouts::proposal::welcome(&admin.workspace, id, app.now()));
     if !app.batch_if(name_is_free, statements).await? {
         return Err(name_taken(new));
     }

@@ -16,8 +16,8 @@ use crate::reviews::{findings, rounds, setting};
 use crate::skills::{decision, library, proposals, replays, trials};
 use crate::web::{self, Site, Unread};
 use crate::{
-    App, Error, Result, curation, demo, forge, hooks, jobs, outbox, repositories, rules, schedules,
-    sessions, slack,
+    App, Error, Result, curation, demo, forge, hooks, jobs, outbox, repositories, rollouts, rules,
+    schedules, sessions, slack,
 };
 
 /// Built once, since a Wasm host makes an [`App`] for each request.
@@ -78,6 +78,13 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
         .route("/repositories/{id}/hold-out", put(trials::set_hold_out))
         .route("/repositories/{id}/curation", get(curation::get))
         .route("/repositories/{id}/dismissals", post(curation::dismiss))
+        .route("/rollouts", get(rollouts::read::list).post(rollouts::proposal::create))
+        .route("/rollouts/{id}", get(rollouts::read::get))
+        .route("/rollouts/{id}/matches/{repository}", get(rollouts::read::matches))
+        .route("/rollouts/{id}/decision", post(rollouts::decision::decide))
+        .route("/rollouts/{id}/exemptions", post(rollouts::exemptions::grant))
+        .route("/rollouts/{id}/exemptions/{exemption}", delete(rollouts::exemptions::revoke))
+        .route("/rollout-policy", get(rollouts::policy::get).put(rollouts::policy::set))
         .route("/metrics", get(counts::get))
         .route("/metrics/trends", get(trends::get))
         .route("/catches", get(catches::list).post(catches::report))

@@ -26,6 +26,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/0010_schedules.sql"),
     include_str!("../../../migrations/0011_skills.sql"),
     include_str!("../../../migrations/0012_repository_counts.sql"),
+    include_str!("../../../migrations/0013_rollouts.sql"),
 ];
 
 const D1_LIMITS: [(Limit, i32); 6] = [

@@ -18,6 +18,7 @@ pub mod qa;
 mod read;
 pub mod review;
 mod revise;
+mod rollout;
 pub mod route;
 pub mod runner;
 mod sighting;

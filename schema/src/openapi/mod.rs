@@ -3,6 +3,7 @@
 mod access;
 mod builder;
 mod review;
+mod rollouts;
 mod skills;
 mod triggers;
 
@@ -24,6 +25,7 @@ pub fn generate() -> Value {
     review::describe(&mut api);
     metrics(&mut api);
     skills::describe(&mut api);
+    rollouts::describe(&mut api);
     forges(&mut api);
     triggers::slack(&mut api);
     triggers::webhooks(&mut api);

@@ -25,6 +25,10 @@ pub enum Action<'a> {
     ProposeSkill,
     /// Also on the hold-out, and on what curation suggests.
     DecideOnSkills,
+    /// Promote a repository's rule, or decide on its part in a rollout.
+    DecideOnRollouts,
+    /// Approve or end a rollout, or exempt from it, under a policy that asks for this role.
+    GovernRollouts(Role),
     /// Add, change or run a schedule.
     Schedule,
     ReportCatches,
@@ -66,7 +70,8 @@ impl Principal {
                 return refuse("Only a visitor of the public demo has a visit to reset.");
             }
             (_, ProposeSkill) => (Role::Contributor, &[Work]),
-            (_, DecideOnSkills) => (Role::Maintainer, &[Approve]),
+            (_, DecideOnSkills | DecideOnRollouts) => (Role::Maintainer, &[Approve]),
+            (_, GovernRollouts(least)) => (least, &[Approve]),
             (_, Schedule) => (Role::Maintainer, &[Work]),
             (_, ReportCatches) => (Role::Contributor, &[Report]),
             (_, Administer) => (Role::Admin, &[Admin]),
@@ -83,6 +88,9 @@ impl Principal {
                 (DecideOnLessons, _) => "Only a maintainer of the repository decides on lessons.",
                 (DecideOnOthersPlan, _) => {
                     "Only whoever started the session, or a maintainer, decides on its plan."
+                }
+                (GovernRollouts(_), Role::Maintainer) => {
+                    "Only a maintainer of every repository, or an admin, decides this."
                 }
                 (_, Role::Admin) => "Only an admin may do this.",
                 (_, Role::Maintainer) => "This takes the maintainer role. An admin can grant it.",

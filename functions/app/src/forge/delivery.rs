@@ -13,7 +13,7 @@ use crate::access::hash;
 use crate::db::{decode, list, sql};
 use crate::outbox::{self, Again, Attempt};
 use crate::ports::Statement;
-use crate::{App, Result, skills, text, threads};
+use crate::{App, Result, rollouts, skills, text, threads};
 
 /// GitHub takes 65,536, and people add to it.
 const MAX_DESCRIPTION_CHARS: usize = 30_000;
@@ -233,7 +233,20 @@ pub async fn tend_pull(
     if list(seen) != before {
         app.batch(tended.save(attempt, &link.path, app.now())).await?;
     }
+    if session.kind == SessionKind::Rollout
+        && let Some(cause) = needs_runner(&pull)
+    {
+        let notice = rollouts::tracking::notice(&attempt.workspace, &session.id, &cause, app.now());
+        app.batch(notice).await?;
+    }
     monitor::look(&remote, attempt, &session, tended, &pull).await
+}
+
+/// Only git can say what a merge has brought, and only a runner can mend a conflict.
+fn needs_runner(pull: &Pull) -> Option<String> {
+    let conflicts = pull.is_open() && pull.mergeable == Some(false);
+    let conflict = conflicts.then(|| format!("{} {}", pull.head.sha, pull.base.sha));
+    pull.merged.then(|| format!("#{}", pull.number)).or(conflict)
 }
 
 impl Tended {

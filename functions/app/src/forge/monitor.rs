@@ -81,6 +81,7 @@ pub async fn look(
     let before = list(&tended.seen);
     let (outcome, note) = match judge(remote, &mut tended, pull).await? {
         Next::Report(outcome, note) => (outcome, note),
+        Next::Ask { note, .. } if !session.kind.takes_messages() => (Outcome::Failed, note),
         Next::Ask { note, request } => {
             (tended.seen.outcome, tended.seen.note) = (Some(Outcome::Failed), Some(note.clone()));
             match ask(remote, attempt, session, &tended, request).await {

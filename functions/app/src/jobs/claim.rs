@@ -153,6 +153,7 @@ async fn lease(
     let task = app.load(&work.task).await?;
     Ok(Some(Job {
         findings: app.earlier_findings(&session_id, &task).await?,
+        rollout: app.rollout_order(&session_id, work.kind).await?,
         lessons,
         pull: work.pull,
         hold_out: work.hold_out,

@@ -18,7 +18,7 @@ use crate::rules::{self, Approval};
 use crate::sessions::{self, log, search, task};
 use crate::skills::inventory;
 use crate::web::{Input, Path};
-use crate::{App, Error, Result, schedules, text};
+use crate::{App, Error, Result, rollouts, schedules, text};
 
 /// A routed task holds its request's images, and those of the answers to its questions.
 const MAX_BODY_BYTES: usize = 32 << 20;
@@ -43,6 +43,8 @@ pub async fn finish(
             lease.repository_id.as_ref().zip(finish.merged_rules.as_ref())
         {
             statements.extend(rules::reconcile(repository, merged, &lease.lease)?);
+            let by = lease.account(app.now());
+            statements.extend(rollouts::tracking::reconcile(&by, repository, merged, &lease.lease));
             if let Some(found) = &finish.merged_skills {
                 statements.extend(inventory::reconcile(&app, repository, found, &lease.lease));
             }

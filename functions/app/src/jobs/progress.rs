@@ -12,7 +12,7 @@ use crate::ports::Statement;
 use crate::reviews::rounds;
 use crate::sessions::{log, report};
 use crate::web::{Input, Path};
-use crate::{App, Error, Result, curation, skills, threads};
+use crate::{App, Error, Result, curation, rollouts, skills, threads};
 
 const MAX_BATCH_BYTES: usize = 8 << 20;
 const MAX_BATCH_EVENTS: usize = 500;
@@ -46,6 +46,7 @@ pub async fn add_events(
         statements.extend(report::record(&app, &lease.workspace_id, &lease.session_id, new).await?);
         statements.extend(rounds::record(&lease.session_id, new, app.now()));
         statements.extend(skills::record(&app, &lease.account(app.now()), new).await?);
+        statements.extend(rollouts::tracking::record(&app, &lease.account(app.now()), new).await?);
         statements.extend(curation::record(&lease.session_id, new));
         let pulls = app.ask_for_pulls(&lease.workspace_id, &lease.session_id, new).await?;
         let has_delivered = !pulls.is_empty();

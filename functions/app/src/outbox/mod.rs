@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::db::{list, sql};
 use crate::ports::Statement;
-use crate::{App, Result, forge, schedules, skills, slack, threads};
+use crate::{App, Result, forge, rollouts, schedules, skills, slack, threads};
 pub use drain::Attempt;
 
 /// These are stored, so a variant keeps its name and its fields.
@@ -65,6 +65,8 @@ pub enum Effect {
     Lessons {
         repository: String,
     },
+    /// Starts a turn in each repository that a rollout has news for, and ends exemptions.
+    Rollouts,
     /// Sends the last decision on a skill to its repositories.
     Skill {
         skill: String,
@@ -85,6 +87,7 @@ impl Effect {
             }
             Self::Slack(incoming) => incoming.answer(app, attempt).await.map(|()| None),
             Self::SlackNotice(notice) => notice.send(app, &attempt.workspace).await.map(|()| None),
+            Self::Rollouts => rollouts::turns::start(app, attempt).await,
             Self::Skill { skill } => skills::publishing::publish(app, attempt, &skill).await,
             Self::Issue { session, repository, issue } => {
                 forge::file_issue(app, attempt, (&session, &repository), &issue)

@@ -171,7 +171,11 @@ impl App {
         // These never call a model.
         if !matches!(
             kind,
-            SessionKind::Revise | SessionKind::Read | SessionKind::Check | SessionKind::Skill
+            SessionKind::Revise
+                | SessionKind::Read
+                | SessionKind::Check
+                | SessionKind::Skill
+                | SessionKind::Rollout
         ) {
             budgets::check(self, member, repositories).await?;
         }

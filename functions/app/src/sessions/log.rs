@@ -8,7 +8,7 @@ use super::search;
 use crate::db::{list, sql};
 use crate::payload::Payload;
 use crate::ports::Statement;
-use crate::{App, Result, forge, jobs, skills, text, threads};
+use crate::{App, Result, forge, jobs, rollouts, skills, text, threads};
 
 const MAX_MESSAGE: usize = 4000;
 /// Quoting can double it, and a parameter may have 2 MB.
@@ -69,6 +69,7 @@ pub fn change_status(
     statements.push(threads::refresh(session, at));
     if status.is_final() {
         statements.push(skills::trials::conclude(session));
+        statements.push(rollouts::turns::ask_after(session, at));
         statements
             .extend([forge::look_at_pulls_of(session, at), forge::look_at_head_of(session, at)]);
     }

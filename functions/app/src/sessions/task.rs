@@ -30,6 +30,7 @@ pub fn tidy(task: &mut Task) -> Result<()> {
     match task {
         Task::Learn { correction } => tidy_correction(correction),
         Task::Check { .. } | Task::TendLessons { .. } => Ok(()),
+        Task::ReadRule { .. } | Task::RollOut {} => Ok(()),
         Task::PublishSkill { .. } | Task::ReplaySkill { .. } | Task::Survey {} => Ok(()),
         Task::Route {
             into:
@@ -39,6 +40,7 @@ pub fn tidy(task: &mut Task) -> Result<()> {
                     | SessionKind::Read
                     | SessionKind::Check
                     | SessionKind::Skill
+                    | SessionKind::Rollout
                     | SessionKind::Replay
                     | SessionKind::Survey,
                 ),
@@ -251,6 +253,7 @@ pub fn words(task: &Task) -> Option<&str> {
         Task::FalseAlarm { alarm, .. } => alarm.words.as_deref(),
         Task::Revise { .. } | Task::Read { .. } => None,
         Task::Check { .. } | Task::TendLessons { .. } => None,
+        Task::ReadRule { .. } | Task::RollOut {} => None,
         Task::PublishSkill { .. } | Task::ReplaySkill { .. } | Task::Survey {} => None,
     }
 }
@@ -298,6 +301,8 @@ pub fn title(task: &Task) -> String {
             format!("{verb} the skill {}", change.name)
         }
         (Task::ReplaySkill { replay }, None) => format!("With and without {}", replay.name),
+        (Task::ReadRule { rule }, None) => format!("Read the rule {rule}"),
+        (Task::RollOut {}, None) => "Roll out a rule".into(),
         (Task::Survey {}, None) => "Survey of the rules and skills".into(),
         (Task::Read { revision, .. }, None) => format!("Files changed by {revision}"),
     };

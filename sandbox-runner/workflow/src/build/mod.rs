@@ -62,6 +62,15 @@ impl Target {
     pub(crate) fn commit(&self) -> &Oid {
         self.start.as_ref().unwrap_or(&self.trunk)
     }
+
+    /// What Monitor says of a change of the memory, until a forge has more to tell.
+    pub(crate) fn what_follows(&self, is_delivered: bool) -> &'static str {
+        match (is_delivered, self.is_linked) {
+            (false, _) => "There is nothing to merge",
+            (true, true) => "Waiting for the pull request",
+            (true, false) => "No forge is connected, so merge the branch yourself",
+        }
+    }
 }
 
 /// Takes a turn at the session: from the start, or from its last checkpoint.

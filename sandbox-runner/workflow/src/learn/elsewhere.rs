@@ -78,8 +78,17 @@ fn existing_matches(
 ) -> Result<HashMap<String, (Vec<Match>, usize)>> {
     let rules: Vec<_> = trials.alive.iter().map(|trial| trial.rule.clone()).collect();
     let violations = Scan::everything(repo, Some(tree)).run(&Checker::new(&rules)?)?.violations;
+    quoted_matches(repo, tree, &violations)
+}
+
+/// By rule, the first of `violations` with their code, and their number.
+pub(crate) fn quoted_matches(
+    repo: &Repo,
+    tree: &Oid,
+    violations: &[Violation],
+) -> Result<HashMap<String, (Vec<Match>, usize)>> {
     let mut by_rule = HashMap::<_, Vec<_>>::new();
-    for violation in &violations {
+    for violation in violations {
         by_rule.entry(&violation.rule).or_default().push(violation);
     }
 

@@ -4,7 +4,7 @@ mod baseline;
 mod capture;
 mod corrected;
 mod declined;
-mod elsewhere;
+pub(crate) mod elsewhere;
 mod eval;
 mod generalize;
 pub mod history;

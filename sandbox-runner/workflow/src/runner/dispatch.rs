@@ -10,7 +10,9 @@ use super::{RunnerOptions, demo, lessons};
 use crate::context::Sources;
 use crate::pull_check::Checking;
 use crate::teach::{self, Teaching};
-use crate::{build, fresh, insights, investigate, learn, qa, read, review, route, skills, triage};
+use crate::{
+    build, fresh, insights, investigate, learn, qa, read, review, rollout, route, skills, triage,
+};
 
 pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> {
     let (job, models) = (host.job, &options.models);
@@ -132,6 +134,11 @@ pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> 
         Task::ReplaySkill { replay } => {
             host.mirrors[0].fetch_revision(&replay.base)?;
             skills::replay::run(host, &targets(host, options)?[0], &job.session_id, replay, models)
+        }
+        Task::ReadRule { rule } => rollout::read(host, &targets(host, options)?[0], rule),
+        Task::RollOut {} => {
+            let order = job.rollout.as_ref().context("the job names no rollout")?;
+            rollout::run(host, &targets(host, options)?[0], &job.session_id, order)
         }
         Task::Survey {} => skills::survey::run(host, &targets(host, options)?[0], models),
         Task::Read { revision, base } => {

@@ -201,7 +201,7 @@ impl Host for Gathering<'_> {
 
 /// `tip` with `trunk` merged in. Files that Reflex writes are written anew where they conflict.
 /// A conflict with what a person pushed is left to them.
-fn catch_up(repo: &Repo, tip: &Oid, trunk: &Oid) -> Result<Oid> {
+pub(crate) fn catch_up(repo: &Repo, tip: &Oid, trunk: &Oid) -> Result<Oid> {
     match repo.merge_base(tip, trunk)? {
         Some(shared) if shared == *tip => return Ok(trunk.clone()),
         Some(shared) if shared != *trunk => {}
@@ -221,6 +221,6 @@ fn catch_up(repo: &Repo, tip: &Oid, trunk: &Oid) -> Result<Oid> {
 }
 
 /// `tree`, with what agents read of its rules brought up to date.
-fn synced(repo: &Repo, tree: &Oid) -> Result<Oid> {
+pub(crate) fn synced(repo: &Repo, tree: &Oid) -> Result<Oid> {
     Ok(repo.edit_tree(tree, Memory::in_tree(repo, tree)?.plan_sync()?.edits())?)
 }

@@ -5,7 +5,7 @@ mod demo;
 mod dispatch;
 mod host;
 mod lease;
-mod lessons;
+pub(crate) mod lessons;
 mod mirror;
 mod models;
 mod source;

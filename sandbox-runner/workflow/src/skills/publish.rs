@@ -25,12 +25,7 @@ pub(crate) fn run(
         let is_pushed = !finding.evidence.is_empty();
         Ok((finding, (ending, is_pushed)))
     })?;
-    let reason = match (is_pushed, target.is_linked) {
-        (false, _) => "Nothing was pushed",
-        (true, true) => "Waiting for the pull request",
-        (true, false) => "No forge is connected, so merge the branch yourself",
-    };
-    timeline.skip(Phase::Monitor, reason);
+    timeline.skip(Phase::Monitor, target.what_follows(is_pushed));
     Ok(ending)
 }
 
