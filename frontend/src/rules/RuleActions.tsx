@@ -2,6 +2,7 @@ import { Archive, BellOff, Pencil } from "lucide-react";
 import { useState } from "react";
 import { can, useMember } from "../access/member";
 import type { Level, RuleDetail, Task } from "../api/schema";
+import { PromoteButton } from "../rollouts/Promote";
 import { startSession } from "../sessions/start";
 import { Button } from "../ui/Button";
 import { Confirm } from "../ui/Confirm";
@@ -30,6 +31,9 @@ export function RuleActions({ detail }: { detail: RuleDetail }) {
           {action.name}
         </Button>
       ))}
+      {detail.status === "merged" && (
+        <PromoteButton of={{ repository: detail.repository_id, rule: detail.id }} />
+      )}
       {open && <open.Form detail={detail} onClose={() => setOpen(undefined)} />}
     </div>
   );

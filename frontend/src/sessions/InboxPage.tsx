@@ -1,6 +1,7 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { Inbox } from "lucide-react";
 import { inboxQuery, sessionsQuery } from "../api/queries";
+import { WaitingRollouts } from "../rollouts/RolloutRow";
 import { WaitingSkills } from "../skills/SkillRow";
 import { EmptyState } from "../ui/EmptyState";
 import { PagedList } from "../ui/List";
@@ -24,6 +25,7 @@ export function InboxPage() {
         {(session) => <SessionRow key={session.id} session={session} />}
       </PagedList>
       <WaitingSkills />
+      <WaitingRollouts />
       {!!others?.length && (
         <Section title="Waiting for the team">
           <ul className="card divided">

@@ -42,6 +42,7 @@ const VIEWS: Record<SessionKind, () => Promise<{ default: ComponentType<SessionP
   skill,
   replay: skill,
   survey: skill,
+  rollout: () => import("../rollouts/RolloutSession"),
   check: () => import("../learn/CheckSession"),
 };
 

@@ -18,6 +18,8 @@ const THINGS = [
   "plan",
   "lessons",
   "skill",
+  "rollout",
+  "exemption",
   "repository",
   "runner",
   "forge",

@@ -22,6 +22,8 @@ const RulesPage = lazy(() => import("../rules/RulesPage"));
 const RulePage = lazy(() => import("../rules/RulePage"));
 const SkillsPage = lazy(() => import("../skills/SkillsPage"));
 const SkillPage = lazy(() => import("../skills/SkillPage"));
+const RolloutsPage = lazy(() => import("../rollouts/RolloutsPage"));
+const RolloutPage = lazy(() => import("../rollouts/RolloutPage"));
 const CurationPage = lazy(() => import("../curation/CurationPage"));
 const MetricsPage = lazy(() => import("../metrics/MetricsPage"));
 const RecordsPage = lazy(() => import("../metrics/RecordsPage"));
@@ -85,6 +87,8 @@ function Workspace({ member }: { member: Member }) {
           <Route path="/memory" component={RulesPage} />
           <Route path="/memory/skills" component={SkillsPage} />
           <Route path="/memory/skills/:id">{({ id }) => <SkillPage id={id} />}</Route>
+          <Route path="/memory/rollouts" component={RolloutsPage} />
+          <Route path="/memory/rollouts/:id">{({ id }) => <RolloutPage id={id} />}</Route>
           <Route path="/memory/curation" component={CurationPage} />
           <Route path="/memory/:repository/:id">{(params) => <RulePage {...params} />}</Route>
           <Route path="/metrics" component={MetricsPage} />

@@ -137,6 +137,14 @@ export function EvidenceItem({ item }: { item: Evidence }): NonNullable<ReactNod
       );
     case "observations":
       return <Observations {...item} />;
+    case "rule_file":
+      return <Examples examples={item.rule.examples} />;
+    case "standing":
+      return (
+        <p className="muted">
+          The default branch at <code>{shortHash(item.commit)}</code>
+        </p>
+      );
     case "memory":
       return <Paths paths={item.paths} />;
   }

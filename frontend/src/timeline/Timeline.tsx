@@ -40,6 +40,7 @@ const PURPOSES: Record<Phase, string> = {
   first_attempt: "A new agent, with the skill or without it as chance has it",
   second_attempt: "Another, on the other side",
   survey: "Hold the rules and skills against the code and each other",
+  matches: "List where the rule fires on the default branch",
   contradictions: "Have a model look for contradictions, and check its quotes",
   choose_task: "Pick a task that the rules bear on",
   control: "A new agent, with no memory",

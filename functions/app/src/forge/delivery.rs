@@ -47,6 +47,8 @@ pub struct Seen {
     shown: String,
     /// Whether it is a draft by Reflex's doing. One that a human made a draft stays one.
     pub flagged: bool,
+    /// Whether Reflex has closed it. One that a human reopens stays open.
+    withdrawn: bool,
     pub monitor: monitor::Memory,
     pub outcome: Option<Outcome>,
     pub note: Option<String>,
@@ -220,6 +222,14 @@ pub async fn tend_pull(
 
     let before = list(&tended.seen);
     let mut pull = tended.find_or_open(&remote, &session).await?;
+    if session.kind == SessionKind::Rollout
+        && pull.is_open()
+        && !tended.seen.withdrawn
+        && rollouts::tracking::lacks_nothing(app, &session.id).await?
+    {
+        remote.close(&pull).await?;
+        (pull, tended.seen.withdrawn) = (remote.pull(pull.number).await?, true);
+    }
     if pull.is_open() {
         tended.show(&remote, &session, &mut pull).await?;
     }
@@ -234,7 +244,7 @@ pub async fn tend_pull(
         app.batch(tended.save(attempt, &link.path, app.now())).await?;
     }
     if session.kind == SessionKind::Rollout
-        && let Some(cause) = needs_runner(&pull)
+        && let Some(cause) = needs_runner(&pull, &tended.seen)
     {
         let notice = rollouts::tracking::notice(&attempt.workspace, &session.id, &cause, app.now());
         app.batch(notice).await?;
@@ -242,11 +252,13 @@ pub async fn tend_pull(
     monitor::look(&remote, attempt, &session, tended, &pull).await
 }
 
-/// Only git can say what a merge has brought, and only a runner can mend a conflict.
-fn needs_runner(pull: &Pull) -> Option<String> {
+/// Only git can say what a merge has brought, and only a runner can mend a conflict. One that Reflex
+/// has closed may have been wanted again at that very moment.
+fn needs_runner(pull: &Pull, seen: &Seen) -> Option<String> {
     let conflicts = pull.is_open() && pull.mergeable == Some(false);
     let conflict = conflicts.then(|| format!("{} {}", pull.head.sha, pull.base.sha));
-    pull.merged.then(|| format!("#{}", pull.number)).or(conflict)
+    let is_over = pull.merged || (seen.withdrawn && !pull.is_open());
+    is_over.then(|| format!("#{}", pull.number)).or(conflict)
 }
 
 impl Tended {
@@ -286,7 +298,7 @@ impl Tended {
         remote.open_pull(&NewPull { branch, base, title, body, draft: *draft }).await
     }
 
-    /// Brings the description and the draft flag up to a new delivery. The title is left to people.
+    /// Brings the description and the draft flag up to a new delivery. People keep their title.
     async fn show(
         &mut self,
         remote: &Remote<'_>,
@@ -301,6 +313,11 @@ impl Tended {
         let body = with_section(old, &self.section(remote.client.app, session));
         if body != old {
             remote.describe(pull, &body).await?;
+        }
+        // A rollout's branch may now do the opposite of what it was opened for.
+        let title = defuse_title(&self.wanted.title);
+        if session.kind == SessionKind::Rollout && !pull.title.ends_with(&title) {
+            remote.retitle(pull, &title).await?;
         }
         if self.wanted.draft && !pull.draft {
             remote.set_draft(pull, true).await?;

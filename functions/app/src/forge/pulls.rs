@@ -137,6 +137,15 @@ impl Remote<'_> {
         self.edit(pull, json!({ "body": body })).await
     }
 
+    pub async fn retitle(&self, pull: &Pull, title: &str) -> Result<()> {
+        let title = gitea_title(title, pull.draft && self.kind() == ForgeKind::Gitea);
+        self.edit(pull, json!({ "title": title })).await
+    }
+
+    pub async fn close(&self, pull: &Pull) -> Result<()> {
+        self.edit(pull, json!({ "state": "closed" })).await
+    }
+
     pub async fn set_draft(&self, pull: &Pull, draft: bool) -> Result<()> {
         if self.kind() == ForgeKind::Gitea {
             return self.edit(pull, json!({ "title": gitea_title(&pull.title, draft) })).await;

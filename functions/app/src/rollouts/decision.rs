@@ -83,18 +83,20 @@ impl Ballot {
                FROM rollouts AS item WHERE id = ?1"#,
             exemptions::covers_all("?2"),
         );
-        // The version is read first, so that whatever changes after it fails the decision's batch.
-        let facts: Facts = only(app.batch(vec![sql!(facts, rollout.id, app.now())]).await?)?;
-        let policy = policy::of(app, workspace).await?;
         let approvals = sql!(
             r#"SELECT level, member_id, name, at,
-                      removed_at IS NULL AND role IN ('admin', ?2) AS "counts:bool"
+                      removed_at IS NULL AND role IN ('admin', coalesce(rollout_policy ->> 'role', ?2))
+                          AS "counts:bool"
                FROM rollout_approvals JOIN principals ON principals.id = member_id
+               JOIN workspaces ON workspaces.id = principals.workspace_id
                WHERE rollout_id = ?1 ORDER BY at"#,
             rollout.id,
-            policy.role,
+            RolloutPolicy::default().role,
         );
-        let approvals = decode(app.batch(vec![approvals]).await?)?;
+        let queries = [sql!(facts, rollout.id, app.now()), policy::query(workspace), approvals];
+        let [facts, policy, approvals] = app.each(queries).await?;
+        let (facts, policy, approvals) =
+            (only::<Facts>(facts)?, policy::read(policy)?, decode(approvals)?);
         let next_level = match (rollout.stage, &*facts.stage) {
             (RolloutStage::Proposed, "proposed") => Some(Level::Warn),
             (RolloutStage::Warn, "warn") => Some(Level::Block),

@@ -1,6 +1,7 @@
 //! Recorded exceptions to an organization-wide rule. Each has a giver, a reason and an end.
 
 use axum::Json;
+use globset::Glob;
 use http::StatusCode;
 use reflex_schema::{MAX_STATEMENT_CHARS, NewExemption, RolloutDetail, Timestamp};
 use serde::Deserialize;
@@ -167,11 +168,14 @@ fn paths(new: &NewExemption) -> Result<Vec<String>> {
             "Give at most {MAX_PATHS} `paths`. A glob covers many."
         )));
     }
-    let tidy = |path: &String| match text::line("paths", path, 500)? {
-        path if path.starts_with('!') || path.contains('\\') => Err(Error::Invalid(format!(
-            "Write `paths` with `/` and without `!`, like src/legacy or **/*.gen.py. {path:?} is not."
-        ))),
-        path => Ok(path.to_owned()),
+    let tidy = |path: &String| {
+        let path = text::line("paths", path, 500)?;
+        if path.starts_with('!') || path.contains('\\') || Glob::new(path).is_err() {
+            return Err(Error::Invalid(format!(
+                "`paths` takes globs like src/legacy or **/*.gen.py. {path:?} is not one."
+            )));
+        }
+        Ok(path.to_owned())
     };
     new.paths.iter().map(tidy).collect()
 }

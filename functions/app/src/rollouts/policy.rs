@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use crate::access::{Action, Caller};
 use crate::db::{list, only, sql};
+use crate::ports::{Row, Statement};
 use crate::web::Input;
 use crate::{App, Error, Result};
 
@@ -35,12 +36,18 @@ pub async fn set(
 }
 
 pub(super) async fn of(app: &App, workspace: &str) -> Result<RolloutPolicy> {
+    read(app.batch(vec![query(workspace)]).await?)
+}
+
+pub(super) fn query(workspace: &str) -> Statement {
+    sql!(r#"SELECT rollout_policy AS "policy:json" FROM workspaces WHERE id = ?1"#, workspace)
+}
+
+pub(super) fn read(rows: Vec<Row>) -> Result<RolloutPolicy> {
     #[derive(Deserialize)]
     struct Stored {
         policy: Option<RolloutPolicy>,
     }
 
-    let query = r#"SELECT rollout_policy AS "policy:json" FROM workspaces WHERE id = ?1"#;
-    let Stored { policy } = only(app.batch(vec![sql!(query, workspace)]).await?)?;
-    Ok(policy.unwrap_or_default())
+    Ok(only::<Stored>(rows)?.policy.unwrap_or_default())
 }

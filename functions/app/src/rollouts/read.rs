@@ -21,7 +21,7 @@ const PREVENTED: &str = "(
     WHERE catches.repository_id = target.repository_id AND catches.rule = item.rule AND at >= (
         SELECT min(counts_from) FROM rollout_targets AS any JOIN rollouts AS same ON same.id = any.rollout_id
         WHERE any.repository_id = target.repository_id AND same.rule = item.rule AND any.adopted
-          AND same.promoted_at IS NOT NULL))";
+          AND same.source_id = item.source_id AND same.promoted_at IS NOT NULL))";
 
 /// What a [`RolloutSummary`] is read from. `?1` is the workspace, and `?2` holds [`seen_by`].
 fn summaries() -> String {

@@ -110,3 +110,13 @@ pub fn notice(workspace: &str, session: &str, cause: &str, at: Timestamp) -> Vec
                 WHERE session_id = ?1 AND noticed IS NOT ?2";
     vec![sql!(mark, session, cause), turns::ask_if_due(workspace, at)]
 }
+
+/// Whether a session's last turn, with no other on its way, found nothing left to merge.
+pub async fn lacks_nothing(app: &App, session: &str) -> Result<bool> {
+    app.any(sql!(
+        "SELECT 1 FROM rollout_targets JOIN sessions ON sessions.id = session_id
+         WHERE session_id = ?1 AND status = 'completed' AND NOT due AND standing ->> 'lacks' IS NULL",
+        session,
+    ))
+    .await
+}
