@@ -100,7 +100,7 @@ edge_serve() {
     fail "could not migrate the database in $data: $output"
   # In a file, since every user of the machine can read a process's arguments.
   local names='ADMIN_TOKEN|DEMO_RUNNER_TOKEN|PUBLIC_URL|LEASE_SECONDS|REQUESTS_PER_MINUTE'
-  names+='|SECRET_KEY|GITHUB_WEBHOOK_SECRET|SLACK_SIGNING_SECRET'
+  names+='|SECRET_KEY|GITHUB_WEBHOOK_SECRET|SLACK_SIGNING_SECRET|PREVIEW_URL|GATEWAY_SECRET'
   env | sed -nE "s/^(REFLEX_($names))=(.*)/\1='\3'/p" >"$data/variables.env"
   exec "$EDGE_NPM_BIN/wrangler" --config "$ROOT/wrangler.toml" dev --local \
     --ip 127.0.0.1 --port "$port" --inspector-port 0 --persist-to "$data" \

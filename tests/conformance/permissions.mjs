@@ -85,6 +85,13 @@ export const PERMISSIONS = {
   cancelSession: work(":session"),
   retrySession: work(":session"),
 
+  openPreview: read(":session"),
+  listShareLinks: work(":session"),
+  createShareLink: work(":session"),
+  revokeShareLink: work(":session"),
+  tunnelAccess: runner,
+  checkPass: anyone,
+
   getRounds: read(":session"),
   fixFinding: work(":session"),
   dismissFinding: work(":session"),

@@ -1,6 +1,7 @@
 //! The commands that are a server, work for one or talk to one.
 
 mod account;
+mod gateway;
 mod login;
 mod report;
 mod runner;
@@ -26,6 +27,8 @@ pub enum Command {
     Up(up::Args),
     /// Work on a server's jobs. The token is read from REFLEX_RUNNER_TOKEN
     Runner(runner::Args),
+    /// Serve a server's live previews. The secret is read from REFLEX_GATEWAY_SECRET
+    Gateway(gateway::Args),
     /// Save a server's address and your token. The token is asked for, or read from standard input
     Login(login::Args),
     /// Forget the saved server and token
@@ -45,6 +48,7 @@ impl Command {
         match self {
             Self::Up(args) => keep_running(up::run(args)),
             Self::Runner(args) => keep_running(runner::run(args)),
+            Self::Gateway(args) => keep_running(gateway::run(args)),
             Self::Login(args) => login::login(args),
             Self::Logout => login::logout(),
             Self::Report(args) => report::run(args),

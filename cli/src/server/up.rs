@@ -9,7 +9,7 @@ use reflex_native::{Config, Server};
 use tokio::net::TcpListener;
 
 use super::account::variable;
-use super::{Resources, runner, termination};
+use super::{Resources, gateway, runner, termination};
 use crate::terminal::say;
 
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ pub async fn run(mut args: Args) -> Result<()> {
     let termination = termination()?;
     let demo_token = demo_token(&args)?;
     args.resources.demo = demo_token.is_some();
-    let config = Config::read(|name| match name {
+    let mut config = Config::read(|name| match name {
         Config::DEMO_RUNNER_TOKEN => demo_token.clone(),
         name => env::var(name).ok(),
     })?;
@@ -37,7 +37,10 @@ pub async fn run(mut args: Args) -> Result<()> {
     })?;
     let url = local_url(listener.local_addr()?);
     let data = args.resources.data()?;
-    let server = Server::open(&data, config)?;
+    let key = config.lacks_gateway().then(|| gateway::own_key(&data)).transpose()?;
+    key.iter().for_each(|key| config.embed_gateway(key.clone()));
+    let gateway = key.map(|key| gateway::open(key, &url)).transpose()?;
+    let server = Server::open(&data, config)?.with_gateway(gateway);
     let checked = server.app().check_database().await;
     checked.with_context(|| format!("cannot use {}; choose another --data", data.display()))?;
     let runner = if args.no_runner {

@@ -1,5 +1,5 @@
 import { GraduationCap, LoaderCircle } from "lucide-react";
-import { type ComponentType, useLayoutEffect } from "react";
+import { type ComponentType, lazy, Suspense, useLayoutEffect } from "react";
 import { Link, Redirect, useParams } from "wouter";
 import { canIn, useMember } from "../access/member";
 import { NeedsContributor } from "../access/Needs";
@@ -12,6 +12,7 @@ import { Timeline } from "../timeline/Timeline";
 import { Copyable } from "../ui/Copy";
 import { Following } from "../ui/Following";
 import { count } from "../ui/format";
+import { Skeleton } from "../ui/Loaded";
 import { Prose } from "../ui/Prose";
 import { type Tab, Tabs } from "../ui/Tabs";
 import { ChangesTab } from "./ChangesTab";
@@ -23,9 +24,16 @@ import { FilesTab } from "./FilesTab";
 import { cost, tokens, totalUsage } from "./usage";
 import "./BuildSession.css";
 
+const PreviewTab = lazy(() => import("../preview/PreviewTab"));
+
 const VIEWS: Record<string, ComponentType<SessionProps>> = {
   "": ConversationTab,
   changes: ChangesTab,
+  preview: (props) => (
+    <Suspense fallback={<Skeleton />}>
+      <PreviewTab {...props} />
+    </Suspense>
+  ),
   checks: ChecksTab,
   console: ConsoleTab,
   files: FilesTab,
@@ -39,6 +47,7 @@ function tabsOf(home: string, log: Log): Tab[] {
   return [
     { href: home, name: "Conversation" },
     { href: `${home}/changes`, name: "Changes", count: changed },
+    { href: `${home}/preview`, name: "Preview" },
     {
       href: `${home}/checks`,
       name: "Checks",

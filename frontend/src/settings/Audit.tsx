@@ -14,6 +14,7 @@ const THINGS = [
   "member",
   "invitation",
   "token",
+  "share_link",
   "account",
   "plan",
   "lessons",

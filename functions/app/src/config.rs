@@ -2,9 +2,11 @@
 
 use anyhow::{Context, Result, ensure};
 use http::Uri;
+use reflex_schema::GatewayKey;
 use sha2::{Digest, Sha256};
 
 use crate::access::hash;
+use crate::previews::Gateway;
 
 const DEFAULT_LEASE_SECONDS: u32 = 30;
 const DEFAULT_REQUESTS_PER_MINUTE: u32 = 3000;
@@ -22,6 +24,7 @@ pub struct Config {
     pub(crate) secret_key: Option<[u8; 32]>,
     pub(crate) github_webhook_secret: Option<String>,
     pub(crate) slack_signing_secret: Option<String>,
+    pub(crate) gateway: Gateway,
     pub(crate) lease_seconds: u32,
     pub(crate) requests_per_minute: u32,
 }
@@ -30,7 +33,7 @@ impl Config {
     /// Setting it makes the server a public demo.
     pub const DEMO_RUNNER_TOKEN: &str = "REFLEX_DEMO_RUNNER_TOKEN";
 
-    pub const VARIABLES: [&str; 8] = [
+    pub const VARIABLES: [&str; 10] = [
         "REFLEX_ADMIN_TOKEN",
         Self::DEMO_RUNNER_TOKEN,
         "REFLEX_PUBLIC_URL",
@@ -39,15 +42,27 @@ impl Config {
         "REFLEX_SECRET_KEY",
         "REFLEX_GITHUB_WEBHOOK_SECRET",
         "REFLEX_SLACK_SIGNING_SECRET",
+        "REFLEX_PREVIEW_URL",
+        GatewayKey::VARIABLE,
     ];
 
     /// An empty variable counts as unset.
     pub fn read(variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
-        let [admin_token, demo_token, public_url, lease_seconds, rate, secret_key, github, slack] =
-            Self::VARIABLES.map(|name| {
-                let value = variable(name).map(|value| value.trim().to_owned());
-                value.filter(|value| !value.is_empty())
-            });
+        let [
+            admin_token,
+            demo_token,
+            public_url,
+            lease_seconds,
+            rate,
+            secret_key,
+            github,
+            slack,
+            preview_url,
+            gateway_secret,
+        ] = Self::VARIABLES.map(|name| {
+            let value = variable(name).map(|value| value.trim().to_owned());
+            value.filter(|value| !value.is_empty())
+        });
         ensure!(
             demo_token.as_ref().is_none_or(|token| token.len() >= MIN_DEMO_TOKEN),
             "REFLEX_DEMO_RUNNER_TOKEN is too short; make it with `openssl rand -hex 32`"
@@ -72,11 +87,22 @@ impl Config {
             secret_key: secret_key.map(|key| Sha256::digest(key).into()),
             github_webhook_secret: github,
             slack_signing_secret: slack,
+            // The public demo serves no previews.
+            gateway: Gateway::read(preview_url, gateway_secret.filter(|_| demo_token.is_none()))?,
             lease_seconds: number("REFLEX_LEASE_SECONDS", lease_seconds, 3600)?
                 .unwrap_or(DEFAULT_LEASE_SECONDS),
             requests_per_minute: number("REFLEX_REQUESTS_PER_MINUTE", rate, 100_000_000)?
                 .unwrap_or(default_rate),
         })
+    }
+
+    /// Whether the host should embed a gateway, since the operator runs none.
+    pub fn lacks_gateway(&self) -> bool {
+        self.gateway.key.is_none() && !self.is_demo()
+    }
+
+    pub fn embed_gateway(&mut self, key: GatewayKey) {
+        self.gateway.embed(key);
     }
 
     pub fn is_demo(&self) -> bool {
@@ -92,7 +118,7 @@ fn number(name: &str, value: Option<String>, most: u32) -> Result<Option<u32>> {
     value.map(parse).transpose()
 }
 
-fn origin(url: &str) -> Option<String> {
+pub(crate) fn origin(url: &str) -> Option<String> {
     let url: Uri = url.to_lowercase().parse().ok()?;
     let (scheme, authority) = (url.scheme_str()?, url.authority()?.as_str());
     let default_port = match scheme {

@@ -19,6 +19,7 @@ mod outbox;
 mod page;
 mod payload;
 pub mod ports;
+mod previews;
 mod repositories;
 mod reviews;
 mod rollouts;

@@ -12,6 +12,7 @@ use tower::ServiceExt;
 
 use crate::access::{accounts, audit, github, invitations, members, runners, sign_in, tokens};
 use crate::metrics::{branches, budgets, catches, counts, spending, trends};
+use crate::previews::{self, links};
 use crate::reviews::{findings, rounds, setting};
 use crate::skills::{decision, library, proposals, replays, trials};
 use crate::web::{self, Site, Unread};
@@ -61,6 +62,11 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
         .route("/sessions/{id}/retry", post(sessions::retry))
         .route("/sessions/{id}/report", get(sessions::report::get))
         .route("/sessions/{id}/work", get(sessions::work))
+        .route("/sessions/{id}/preview", post(previews::grant))
+        .route("/sessions/{id}/share-links", get(links::list).post(links::create))
+        .route("/sessions/{id}/share-links/{link}", delete(links::revoke))
+        .route("/runner/jobs/{id}/tunnel", post(previews::tunnel))
+        .route("/gateway/check", post(previews::check))
         .route("/sources", get(crate::sources::list))
         .route("/sources/test", post(crate::sources::test))
         .route("/runner/sources", post(crate::sources::report))
@@ -133,7 +139,7 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
         .fallback(web::asset)
 });
 
-const CONTENT_SECURITY_POLICY: &str =
+pub(crate) const CONTENT_SECURITY_POLICY: &str =
     "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'";
 
 impl App {

@@ -18,6 +18,7 @@ use axum::serve::ListenerExt;
 use reflex_app::EmbeddedAssets;
 use reflex_app::ports::{Chore, Peer, Ports, System};
 pub use reflex_app::{App, Config};
+use reflex_gateway::Gateway;
 use reflex_schema::Timestamp;
 use tokio::net::TcpListener;
 
@@ -27,6 +28,7 @@ pub struct Server {
     app: App,
     /// Keeps other servers out of the data folder, since the signal does not cross processes.
     _lock: File,
+    gateway: Option<Gateway>,
 }
 
 impl Server {
@@ -64,7 +66,12 @@ impl Server {
             http: Box::new(outbound::Clients::default()),
             system: Box::new(Os),
         };
-        Ok(Self { app: App::new(ports, config), _lock: lock })
+        Ok(Self { app: App::new(ports, config), _lock: lock, gateway: None })
+    }
+
+    /// Serves previews on the same port, under host names of their own.
+    pub fn with_gateway(self, gateway: Option<Gateway>) -> Self {
+        Self { gateway, ..self }
     }
 
     pub fn app(&self) -> &App {
@@ -76,12 +83,17 @@ impl Server {
         // Without it, a small event can wait 40 ms for the last one's acknowledgement.
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let app = self.app.clone();
-        let router = Router::new()
-            .fallback(move |ConnectInfo(peer): ConnectInfo<SocketAddr>, mut request: Request| {
+        let router = Router::new().fallback(
+            move |ConnectInfo(peer): ConnectInfo<SocketAddr>, mut request: Request| {
                 request.extensions_mut().insert(Peer(peer.ip()));
                 app.handle(request)
-            })
-            .into_make_service_with_connect_info::<SocketAddr>();
+            },
+        );
+        let router = match self.gateway.clone() {
+            Some(gateway) => gateway.in_front_of(router),
+            None => router,
+        };
+        let router = router.into_make_service_with_connect_info::<SocketAddr>();
         tokio::select! {
             served = axum::serve(listener, router) => Ok(served?),
             never = self.tick_forever() => never,

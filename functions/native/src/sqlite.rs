@@ -27,6 +27,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/0011_skills.sql"),
     include_str!("../../../migrations/0012_repository_counts.sql"),
     include_str!("../../../migrations/0013_rollouts.sql"),
+    include_str!("../../../migrations/0014_previews.sql"),
 ];
 
 const D1_LIMITS: [(Limit, i32); 6] = [

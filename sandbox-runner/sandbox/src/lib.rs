@@ -33,7 +33,7 @@ pub use network::{Credential, HostPattern, Network, Refusal, Registry};
 pub use sandbox::{Access, Sandbox};
 pub use scratch::Scratch;
 pub use secrets::Secrets;
-pub use session::{Forward, Piped, RunningService, Service, Session};
+pub use session::{Forward, Piped, Port, RunningService, Service, Session};
 pub use settings::{Engine, Isolation, Settings};
 pub use setup::{SetUp, Step};
 pub use task::{CACHE_DIR, Exit, KEPT_OUTPUT_BYTES, Outcome, REPORTS_DIR, Task};

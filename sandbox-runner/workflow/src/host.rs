@@ -8,6 +8,8 @@ use reflex_schema::{
 };
 use serde_json::Value;
 
+use crate::preview::Preview;
+
 pub trait Host: Sync {
     /// Adds to the session's timeline. It never blocks on the network.
     fn emit(&self, event: EventBody);
@@ -59,6 +61,11 @@ pub trait Host: Sync {
     /// Has that forge file an issue, unless it has one for the bug. Ask until there is an answer.
     fn file_issue(&self, _: &NewIssue) -> Result<Option<BugFate>> {
         bail!("no forge is connected")
+    }
+
+    /// Lets people open the session's application, where there is a server. It never blocks.
+    fn preview(&self) -> Option<Preview> {
+        None
     }
 
     /// Moves one of Reflex's branches, and no other.

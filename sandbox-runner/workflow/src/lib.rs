@@ -13,6 +13,7 @@ mod host;
 pub mod insights;
 pub mod investigate;
 pub mod learn;
+pub mod preview;
 mod pull_check;
 pub mod qa;
 mod read;

@@ -2,6 +2,7 @@
 
 mod access;
 mod builder;
+mod previews;
 mod review;
 mod rollouts;
 mod skills;
@@ -22,6 +23,7 @@ pub fn generate() -> Value {
     access::describe(&mut api);
     work(&mut api);
     sessions(&mut api);
+    previews::describe(&mut api);
     review::describe(&mut api);
     metrics(&mut api);
     skills::describe(&mut api);

@@ -86,7 +86,8 @@ export function createStack() {
     async openPage(t, options) {
       const context = await browser.newContext({ baseURL: stack.host.url, ...options });
       context.setDefaultTimeout(PATIENCE_MS);
-      if (process.env.REFLEX_TEST_DIST) await context.route(/^http:\/\/[^/]+\/(?!api\/)/, serveDist);
+      const isOfPage = ({ origin, pathname }) => origin === stack.host.url && !pathname.startsWith("/api/");
+      if (process.env.REFLEX_TEST_DIST) await context.route(isOfPage, serveDist);
       const page = await context.newPage();
       const faults = [];
       page.on("pageerror", (error) => faults.push(error.message));

@@ -1,5 +1,6 @@
 //! Secrets that stand for a principal. Only their hashes are stored.
 
+use reflex_schema::Timestamp;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
@@ -37,6 +38,16 @@ pub fn revoke_all(principal: &str) -> Statement {
     sql!("DELETE FROM credentials WHERE principal_id = ?1", principal)
 }
 
+/// Selects the `id` of whoever has the credential with this hash, while it is good.
+pub fn owner(hash: &str, now: Timestamp) -> Statement {
+    sql!(
+        "SELECT principal_id AS id FROM credentials
+         WHERE hash = ?1 AND (expires_at IS NULL OR expires_at > ?2)",
+        hash,
+        now,
+    )
+}
+
 /// Ends one credential.
 pub fn forget(secret: &str) -> Statement {
     sql!("DELETE FROM credentials WHERE hash = ?1", hash(secret))
@@ -69,7 +80,8 @@ impl App {
     pub(super) async fn holder(&self, kind: Kind, secret: &str) -> Result<Option<Principal>> {
         self.principal(sql!(
             "SELECT principal_id, iif(kind = 'token', 'token ' || name, NULL) AS via, scopes,
-                    repositories, kind = 'token' AND expires_at IS NOT NULL AS expires
+                    repositories, kind = 'token' AND expires_at IS NOT NULL AS expires,
+                    hash AS credential
              FROM credentials
              WHERE hash = ?1 AND kind = ?2 AND (expires_at IS NULL OR expires_at > ?3)",
             hash(secret),

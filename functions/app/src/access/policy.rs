@@ -22,6 +22,8 @@ pub enum Action<'a> {
     DecideOnLessons,
     /// Have the code of a fork run.
     Vouch,
+    /// Make a share link to a session that has read a source which is not for everyone.
+    ShareRestricted,
     ProposeSkill,
     /// Also on the hold-out, and on what curation suggests.
     DecideOnSkills,
@@ -61,7 +63,7 @@ impl Principal {
             (_, StartSession | Steer) => (Role::Contributor, &[Work]),
             (_, Decide) => (Role::Contributor, &[Work, Approve]),
             (_, DecideOnOthersPlan) => (Role::Maintainer, &[Work, Approve]),
-            (_, Vouch) => (Role::Maintainer, &[Work]),
+            (_, Vouch | ShareRestricted) => (Role::Maintainer, &[Work]),
             (_, DecideOnLessons) => (Role::Maintainer, &[Approve]),
             (Nature::Visitor, _) => {
                 return refuse("The public demo leaves this out. Run Reflex yourself to try it.");
@@ -91,6 +93,9 @@ impl Principal {
                 }
                 (GovernRollouts(_), Role::Maintainer) => {
                     "Only a maintainer of every repository, or an admin, decides this."
+                }
+                (ShareRestricted, _) => {
+                    "The session has read a restricted source, so only a maintainer may share it."
                 }
                 (_, Role::Admin) => "Only an admin may do this.",
                 (_, Role::Maintainer) => "This takes the maintainer role. An admin can grant it.",

@@ -34,6 +34,8 @@ pub struct Principal {
     pub(super) is_limited: bool,
     /// The token or the account, for the audit log.
     pub(super) via: Option<String>,
+    /// The hash of the cookie or token, if it is a stored one.
+    pub credential: Option<String>,
     /// The minute in which `requests` were counted.
     pub(super) requests_since: Timestamp,
     pub(super) requests: u32,
@@ -41,7 +43,8 @@ pub struct Principal {
 }
 
 /// The columns of a finder that has no token behind it.
-pub(super) const NO_LIMITS: &str = "NULL AS scopes, NULL AS repositories, 0 AS expires";
+pub(super) const NO_LIMITS: &str =
+    "NULL AS scopes, NULL AS repositories, 0 AS expires, NULL AS credential";
 
 /// Finds a principal by id, with none of a credential's limits.
 pub(super) fn by_id(id: &str, via: Option<&str>) -> Statement {
@@ -69,6 +72,7 @@ impl Principal {
             role: Role,
             grants: Grants,
             via: Option<String>,
+            credential: Option<String>,
             scopes: Option<Vec<TokenScope>>,
             repositories: Option<Vec<String>>,
             expires: bool,
@@ -92,6 +96,7 @@ impl Principal {
             is_limited: stored.expires || stored.scopes.is_some() || stored.repositories.is_some(),
             scopes: stored.scopes,
             via: stored.via,
+            credential: stored.credential,
             requests_since: stored.requests_since,
             requests: stored.requests,
             query: query.clone(),
@@ -119,6 +124,7 @@ impl App {
             scopes: Some(vec![TokenScope::Work]),
             is_limited: true,
             via: None,
+            credential: None,
             requests_since: 0,
             requests: 0,
             query: by_id(ITSELF, None),
@@ -130,7 +136,7 @@ impl App {
     pub(super) async fn principal(&self, finder: Statement) -> Result<Option<Principal>> {
         // A visitor maintains a workspace that holds nothing of anyone else's.
         let sql = format!(
-            r#"SELECT id, workspace_id AS workspace, name, requests_since, requests, via,
+            r#"SELECT id, workspace_id AS workspace, name, requests_since, requests, via, credential,
                       iif(role IN ('runner', 'visitor'), role, 'member') AS nature,
                       CASE role WHEN 'runner' THEN 'guest' WHEN 'visitor' THEN 'maintainer'
                                 ELSE role END AS role,

@@ -29,6 +29,11 @@ impl Audience {
         self.repositories.as_ref().is_some_and(|all| *all == [repository])
     }
 
+    /// Whether it has read a source that is not for every viewer.
+    pub fn is_restricted(&self) -> bool {
+        self.clearance > Role::Viewer
+    }
+
     /// Its columns, where the sessions are called `item`.
     pub fn columns() -> String {
         format!(

@@ -8,6 +8,7 @@ use crate::{App, Result, payload};
 
 /// In both lists, a table comes before those that it refers to.
 const WORK: &[&str] = &[
+    "share_links",
     "filings",
     "hook_requests",
     "hooks",

@@ -20,6 +20,7 @@ pub use claim::claim;
 pub use finish::finish;
 pub use git_access::git_access;
 pub use issues::{file_issue, open_issues};
+pub use lease::Lease;
 pub use progress::{add_events, checkpoint};
 pub use steering::{heartbeat, steering_topic};
 

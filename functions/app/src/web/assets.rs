@@ -5,14 +5,16 @@ use axum::body::Bytes;
 use axum::response::{IntoResponse, Response};
 use http::{Method, StatusCode, Uri, header};
 
+use super::Site;
 use crate::ports::Assets;
+use crate::routes::CONTENT_SECURITY_POLICY;
 use crate::{App, Error, Result};
 
 const NOT_BUILT: &str = "This build of Reflex has no web workspace. The API works.\n\
     To add it, run `npm ci && npm run build` in frontend/, then build Reflex again.\n";
 
 /// A path that names no kind of file is one of the workspace's own routes, and gets its page.
-pub async fn asset(app: App, method: Method, uri: Uri) -> Result<Response> {
+pub async fn asset(app: App, site: Site, method: Method, uri: Uri) -> Result<Response> {
     if !matches!(method, Method::GET | Method::HEAD) {
         return Err(Error::NotFound("API path"));
     }
@@ -30,8 +32,12 @@ pub async fn asset(app: App, method: Method, uri: Uri) -> Result<Response> {
     let cache =
         if path.starts_with("/assets/") { "max-age=31536000, immutable" } else { "no-cache" };
     let headers = [(header::CONTENT_TYPE, content_type), (header::CACHE_CONTROL, cache)];
+    let policy = app.preview_place(&site).ok().map(|previews| {
+        let policy = format!("{CONTENT_SECURITY_POLICY}; frame-src {}", previews.origins());
+        [(header::CONTENT_SECURITY_POLICY, policy)]
+    });
     match app.ports.assets.get(path).await? {
-        Some(content) => Ok((headers, content).into_response()),
+        Some(content) => Ok((headers, policy, content).into_response()),
         None if path == "/index.html" => Ok((StatusCode::NOT_FOUND, NOT_BUILT).into_response()),
         None => Err(Error::NotFound("file")),
     }

@@ -15,8 +15,8 @@ use std::sync::{Arc, Mutex, mpsc};
 
 use self::guest::Guest;
 pub use self::piped::Piped;
-pub use self::ports::Forward;
 use self::ports::Listeners;
+pub use self::ports::{Forward, Port};
 pub use self::service::{RunningService, Service};
 use crate::backend::{Backend, Blueprint};
 use crate::link::lock;

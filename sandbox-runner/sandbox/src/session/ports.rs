@@ -1,8 +1,9 @@
 //! TCP between the host and the sandbox's own loopback, carried over the link.
 
 use std::collections::HashMap;
-use std::io;
-use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::io::{self, BufReader};
+use std::net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::os::unix::net::UnixStream;
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
@@ -10,7 +11,7 @@ use std::time::Duration;
 use super::Session;
 use crate::Result;
 use crate::link::message::Request;
-use crate::link::{Connection, Link, Stream, lock};
+use crate::link::{CHUNK, Connection, Link, Stream, lock};
 
 const ANSWER_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -23,7 +24,37 @@ pub struct Forward {
     open: Option<Arc<()>>,
 }
 
+/// A port inside a sandbox, for as long as that runs. Only who holds this can reach it.
+#[derive(Clone)]
+pub struct Port {
+    link: Link,
+    number: u16,
+}
+
+impl Port {
+    /// A connection to it, as a socket that can be polled. It ends with either direction.
+    pub fn open(&self) -> io::Result<UnixStream> {
+        let stream = Arc::new(open(&self.link, self.number)?);
+        let (ours, theirs) = UnixStream::pair()?;
+        let (back, mut inside) = (ours.try_clone()?, Connection::new(stream.clone()));
+        thread::Builder::new().spawn(move || {
+            let mut inside = Connection::new(stream.clone());
+            let _ = io::copy(&mut BufReader::with_capacity(CHUNK, &ours), &mut inside);
+            stream.close();
+        })?;
+        thread::Builder::new().spawn(move || {
+            let _ = io::copy(&mut BufReader::with_capacity(CHUNK, &mut inside), &mut &back);
+            let _ = back.shutdown(Shutdown::Both);
+        })?;
+        Ok(theirs)
+    }
+}
+
 impl Session {
+    pub fn port(&self, number: u16) -> Port {
+        Port { link: self.guest.link.clone(), number }
+    }
+
     /// Connects to `port` inside.
     pub fn connect(&self, port: u16) -> io::Result<Connection> {
         connect(&self.guest.link, port)
@@ -68,9 +99,13 @@ pub fn accept(listeners: &Listeners, stream: Stream, port: &[u8]) {
 }
 
 fn connect(link: &Link, port: u16) -> io::Result<Connection> {
+    open(link, port).map(Connection::new)
+}
+
+fn open(link: &Link, port: u16) -> io::Result<Stream> {
     let stream = link.open(&Request::Connect { port }.encode())?;
     stream.receive_within(ANSWER_PATIENCE).map_err(|_| io::ErrorKind::ConnectionRefused)?;
-    Ok(Connection::new(stream))
+    Ok(stream)
 }
 
 fn read_port(bytes: &[u8]) -> Option<u16> {

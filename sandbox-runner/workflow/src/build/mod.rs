@@ -34,6 +34,7 @@ pub(crate) use self::purpose::Purpose;
 use self::reporter::Keeper;
 use self::session::Session;
 use self::state::{Stage, State};
+use crate::preview::Understudy;
 use crate::timeline::Timeline;
 use crate::{Host, Workspace};
 
@@ -107,11 +108,15 @@ pub(crate) fn run_for(
     })?;
     let session = Session::new(&timeline, purpose, request, lines, &bench, &context, state)?;
 
-    session.take_up(&mut work);
-    let ending = work_through(&session, &implementer, &mut work);
-    // Whatever stopped it, a follow-up can carry on from here.
-    let saved = session.save(&work);
-    ending.and_then(|ending| saved.map(|()| ending))
+    let starts: Vec<_> = lines.iter().map(branch::Line::start).collect();
+    Understudy::beside(host, &starts, |understudy| {
+        let session = session.followed_by(understudy);
+        session.take_up(&mut work);
+        let ending = work_through(&session, &implementer, &mut work);
+        // Whatever stopped it, a follow-up can carry on from here.
+        let saved = session.save(&work);
+        ending.and_then(|ending| saved.map(|()| ending))
+    })
 }
 
 fn work_through(session: &Session, implementer: &Model, work: &mut Work) -> Result<Ending> {

@@ -20,6 +20,7 @@ use super::{Purpose, Request, guidance};
 use crate::browser::{self, Visit};
 use crate::changes::{self, Diffs};
 use crate::context::Context;
+use crate::preview::Understudy;
 use crate::timeline::Timeline;
 
 /// How often an agent's diff is shown and its work saved.
@@ -38,6 +39,7 @@ pub(super) struct Session<'a> {
     guidance: String,
     /// Absent unless there is an application and a Chromium.
     visit: Option<Visit>,
+    understudy: Option<&'a Understudy>,
     state: RefCell<State>,
     changes: RefCell<Vec<Change>>,
     /// Whether the files may differ from `changes`.
@@ -84,11 +86,16 @@ impl<'a> Session<'a> {
             lines,
             guidance: purpose.brief.to_owned() + &guidance::of(bench)?,
             visit: Visit::on(bench)?.ok(),
+            understudy: None,
             state: RefCell::new(state),
             changes: RefCell::new(changes),
             is_stale: Cell::new(false),
             saved_at: Cell::new(Instant::now()),
         })
+    }
+
+    pub fn followed_by(self, understudy: &'a Understudy) -> Self {
+        Self { understudy: Some(understudy), ..self }
     }
 
     pub fn state(&self) -> RefMut<'_, State> {
@@ -190,6 +197,9 @@ impl<'a> Session<'a> {
             }
             change.left_out = patch.left_out;
         }
+        if let Some(understudy) = self.understudy {
+            understudy.follow(changes.iter().map(|change| change.tree.clone()).collect());
+        }
         self.is_stale.set(false);
         Ok(())
     }
@@ -254,6 +264,9 @@ impl Keeper for Session<'_> {
     }
 
     fn after_turn(&self, work: &Work) -> Result<()> {
+        if self.is_stale.get() && self.understudy.is_some_and(Understudy::is_watched) {
+            self.look()?;
+        }
         if self.saved_at.get().elapsed() < SAVE_EVERY { Ok(()) } else { self.save(work) }
     }
 }

@@ -13,7 +13,7 @@ use reflex_sandbox::{
     Settings, Step, Task, Toolchains, Workspace,
 };
 
-use self::steps::Inputs;
+pub(crate) use self::steps::Inputs;
 use crate::config::Config;
 
 /// Hears what is being done, and each connection that was refused.

@@ -247,7 +247,7 @@ impl Inputs {
         Ok((tree, format!("{inputs:?}")))
     }
 
-    fn includes(&self, path: &str) -> bool {
+    pub fn includes(&self, path: &str) -> bool {
         let (dir, name) = split(path);
         let is_list = name.ends_with(".txt")
             && (name.contains("requirements") || dir.ends_with("requirements"));

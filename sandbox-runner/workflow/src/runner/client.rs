@@ -45,6 +45,11 @@ impl Client {
         })
     }
 
+    /// An address on the server.
+    pub fn base(&self) -> &str {
+        &self.base
+    }
+
     /// The next job, if one comes while the server holds the request open.
     pub fn claim(&self, claim: &Claim) -> Result<Option<Job>, CallError> {
         let wait = Duration::from_secs(claim.wait_seconds.into());

@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::lease::Lease;
 use super::mirror::Mirror;
+use crate::preview::Preview;
 use crate::{Host, Push, Written, teach};
 
 pub(super) struct ServerHost<'a> {
@@ -97,6 +98,10 @@ impl Host for ServerHost<'_> {
     fn file_issue(&self, issue: &NewIssue) -> Result<Option<BugFate>> {
         let request = IssueRequest { lease: self.job.lease.clone(), issue: issue.clone() };
         Ok(self.lease.ask::<Filing>("file-issue", &request)?.fate)
+    }
+
+    fn preview(&self) -> Option<Preview> {
+        Some(super::tunnel::open(self.lease.client().clone(), self.job))
     }
 
     fn publish(&self, push: &Push) -> Result<()> {

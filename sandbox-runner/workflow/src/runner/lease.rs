@@ -70,6 +70,10 @@ impl Lease<'_> {
         (inbox.failure.get().cloned().map_or(Ok(value), Err), heard)
     }
 
+    pub fn client(&self) -> &Client {
+        self.client
+    }
+
     pub fn emit(&self, event: EventBody) {
         // The relay has stopped only if it failed, which `hold` reports.
         let _ = self.outgoing.send(event);

@@ -10,6 +10,7 @@ mod mirror;
 mod models;
 mod source;
 mod sources;
+mod tunnel;
 mod turn;
 
 use std::num::NonZero;

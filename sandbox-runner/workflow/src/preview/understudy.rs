@@ -1,0 +1,184 @@
+//! A Build's application, run for those who watch.
+//!
+//! It has a sandbox of its own that follows the agent's files, so neither a watcher nor the
+//! application can touch the patch or take a port. Nothing starts until somebody looks.
+
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use reflex_git::{EntryKind, Oid};
+use reflex_rules::memory::Plan;
+use reflex_sandbox::{Session, Task};
+use reflex_schema::{Decision, EventBody, Phase, Proposal};
+use serde_json::Value;
+
+use super::Preview;
+use crate::application::{self, Application};
+use crate::build::bench::{Bench, Place, Start};
+use crate::build::watch::watch;
+use crate::environment::Inputs;
+use crate::{Host, Written};
+
+const POLL: Duration = Duration::from_millis(100);
+/// Past either, a new sandbox is the quicker way.
+const MAX_COPIED_FILES: usize = 200;
+const MAX_COPIED_BYTES: u64 = 8 << 20;
+
+pub(crate) struct Understudy {
+    preview: Option<Preview>,
+    /// Each repository's latest files. Nothing, once the Build's turn is over.
+    trees: Mutex<Option<Vec<Oid>>>,
+    moved: Condvar,
+}
+
+impl Understudy {
+    /// Does `work`, and meanwhile shows the application to whoever asks for it.
+    pub fn beside<T>(host: &dyn Host, starts: &[Start], work: impl FnOnce(&Self) -> T) -> T {
+        struct Dismissal<'a>(&'a Understudy);
+
+        impl Drop for Dismissal<'_> {
+            fn drop(&mut self) {
+                self.0.trees().take();
+                self.0.moved.notify_all();
+            }
+        }
+
+        let trees = Mutex::new(Some(starts.iter().map(|start| start.tree.clone()).collect()));
+        let understudy = &Self { preview: host.preview(), trees, moved: Condvar::new() };
+        thread::scope(|scope| {
+            if let Some(preview) = &understudy.preview {
+                scope.spawn(move || understudy.stand_by(preview, starts));
+            }
+            // Also if `work` panics, or the scope would never end.
+            let _dismissal = Dismissal(understudy);
+            work(understudy)
+        })
+    }
+
+    pub fn is_watched(&self) -> bool {
+        self.preview.as_ref().and_then(Preview::unwatched_for).is_some()
+    }
+
+    pub fn follow(&self, latest: Vec<Oid>) {
+        if let Some(trees) = &mut *self.trees() {
+            *trees = latest;
+        }
+        self.moved.notify_all();
+    }
+
+    fn stand_by(&self, preview: &Preview, starts: &[Start]) {
+        let (mut known, mut has_failed) = (Vec::new(), false);
+        while let Some(mut trees) = self.after(&known) {
+            if self.is_watched() && !(has_failed && trees == known) {
+                preview.starting();
+                let fault = self.perform(preview, starts, &mut trees).err();
+                has_failed = fault.is_some();
+                if let Some(fault) = fault.filter(|_| !self.is_cancelled()) {
+                    preview.failed(&format!("{fault:#}"));
+                }
+            }
+            known = trees;
+        }
+    }
+
+    /// Runs the application until it fails, needs a new sandbox or is no longer wanted.
+    fn perform(&self, preview: &Preview, starts: &[Start], trees: &mut Vec<Oid>) -> Result<()> {
+        let first = trees.clone();
+        let starts = starts.iter().zip(&first).map(|(start, tree)| Start { tree, ..*start });
+        let starts: Vec<_> = starts.collect();
+        let (number, application) = find(&starts)?;
+        let bench = Bench::open(&starts, None, self, Phase::Implement)?;
+        let (session, root) = (&bench.session, &bench.places()[number].root);
+        let go_on = |_: &[u8]| {
+            ensure!(!self.is_cancelled(), "the Build has ended");
+            Ok(())
+        };
+        let running = watch(session, |_| application.start(session, root), go_on)??;
+        preview.show(session, running.port, None);
+        while let Some(latest) = self.after(trees) {
+            ensure!(
+                running.is_running(),
+                "The application stopped, and is started again when the files change. Its log \
+                 ends:\n{}",
+                running.log()
+            );
+            for ((place, before), after) in bench.places().iter().zip(&*trees).zip(&latest) {
+                if before != after && copy_changes(session, place, before, after).is_err() {
+                    return Ok(());
+                }
+            }
+            *trees = latest;
+        }
+        Ok(())
+    }
+
+    /// The latest files, as soon as they are not the `known` ones, or else after a moment.
+    fn after(&self, known: &[Oid]) -> Option<Vec<Oid>> {
+        let is_known = |trees: &mut Option<Vec<Oid>>| trees.as_deref() == Some(known);
+        let woken = self.moved.wait_timeout_while(self.trees(), POLL, is_known);
+        woken.unwrap_or_else(PoisonError::into_inner).0.clone()
+    }
+
+    fn trees(&self) -> MutexGuard<'_, Option<Vec<Oid>>> {
+        self.trees.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The first application, and its repository's number. It may be one that the agent has just made.
+fn find(starts: &[Start]) -> Result<(usize, Application)> {
+    for (number, Start { workspace, tree, .. }) in starts.iter().enumerate() {
+        if let Some(found) = Application::find(&workspace.repo, tree, &workspace.config()?)? {
+            return Ok((number, found));
+        }
+    }
+    bail!(application::NOT_FOUND)
+}
+
+/// It fails at what takes a new sandbox: other dependencies, links, modes and large changes.
+fn copy_changes(session: &Session, place: &Place, before: &Oid, after: &Oid) -> Result<()> {
+    let repo = &place.workspace.repo;
+    let changes = repo.changes(before, after)?;
+    let inside = |path: &str| place.root.join(path).to_string_lossy().into_owned();
+    let written: Vec<_> = changes.iter().filter_map(|change| change.after.as_ref()).collect();
+    let inputs = Inputs::new(&place.config);
+    let is_plain =
+        written.iter().all(|it| it.kind == EntryKind::File && !inputs.includes(&it.path));
+    ensure!(is_plain && changes.len() <= MAX_COPIED_FILES, "it is more than an edit");
+
+    let gone = changes.iter().filter_map(|change| change.before.as_ref());
+    let gone = gone.filter(|old| written.iter().all(|new| new.path != old.path));
+    let gone: Vec<_> = gone.map(|old| inside(&old.path)).collect();
+    if !gone.is_empty() {
+        let argv = ["rm", "-f", "--"].map(str::to_owned).into_iter().chain(gone);
+        ensure!(session.run(&Task::new(argv))?.succeeded(), "files are left");
+    }
+    let mut copied = 0;
+    repo.read_blobs(written.iter().map(|it| &it.oid), MAX_COPIED_BYTES, |number, content| {
+        copied += usize::from(session.write(&inside(&written[number].path), &content).is_ok());
+    })?;
+    ensure!(copied == written.len(), "files are missing");
+    Ok(())
+}
+
+/// Its sandbox is no part of the Build's record.
+impl Host for Understudy {
+    fn emit(&self, _: EventBody) {}
+
+    fn checkpoint(&self, _: Value) -> Result<()> {
+        bail!("a preview keeps nothing")
+    }
+
+    fn ask(&self, _: &Proposal) -> Result<Option<Decision>> {
+        bail!("a preview asks nothing")
+    }
+
+    fn write(&self, _: &Plan, _: &str) -> Result<Written> {
+        bail!("a preview writes nothing")
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.trees().is_none()
+    }
+}
