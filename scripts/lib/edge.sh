@@ -1,9 +1,8 @@
 # shellcheck shell=bash
-# Builds and starts the Wasm hosts. Source this file: each function installs what it lacks.
+# Builds and starts the Worker. Source this file: each function installs what it lacks.
 #
 #   edge_use_node           puts Node 22.13 or later on PATH, and installs tests/node_modules
 #   edge_build              builds the Worker and its page
-#   edge_build_spin         builds the Spin component
 #   edge_wrangler ARG...    runs wrangler on this project
 #   edge_serve DATA PORT    migrates, then becomes `wrangler dev`; needs REFLEX_ADMIN_TOKEN
 
@@ -71,15 +70,6 @@ edge_build() (
   CARGO_PROFILE_RELEASE_STRIP=false "$TOOLS/worker-tools/bin/worker-build" --release || exit
   # A source that was saved during the build must count as newer.
   touch --date "@$started" "$EDGE_WORKER"
-)
-
-# The component needs no WASI standard library: it takes time and randomness from Spin.
-edge_build_spin() (
-  build_page || exit
-  edge_use_wasm_rust
-  cd "$ROOT" || exit
-  CARGO_PROFILE_RELEASE_STRIP=false cargo rustc --locked --release --package reflex-spin \
-    --target "$EDGE_TARGET" -- -C linker=wasm-component-ld -C linker-flavor=wasm-ld
 )
 
 edge_wrangler() (

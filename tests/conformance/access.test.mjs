@@ -68,7 +68,8 @@ onEachHost("access", (world) => {
 
   test("the cookie is found among other applications' cookies", async () => {
     const cookie = cookieOf(await signIn(await world.signInLink()));
-    for (const encoding of ["utf8", "latin1"]) {
+    // Spin itself refuses a header that is not UTF-8.
+    for (const encoding of world.kind === "spin" ? ["utf8"] : ["utf8", "latin1"]) {
       const other = Buffer.from("city=Zürich", encoding).toString("latin1");
       assert.equal((await me({ cookie: `${other}; ${cookie}; empty` })).status, 200, encoding);
     }

@@ -186,7 +186,7 @@ for (const kind of HOSTS) {
     });
 
     test("the server has logged no fault", () => {
-      const [, sinceStart] = host.process().output().split(`on ${host.url}`);
+      const [, sinceStart] = host.process().output().split(new RegExp(`(?:on|Serving) ${host.url}`));
       assert.equal(sinceStart.match(/^.*(ERROR|WARN|panicked).*$/gm), null);
     });
   });

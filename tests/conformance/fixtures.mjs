@@ -29,7 +29,7 @@ export function onHost(kind, subject, define, options) {
 
     // Some faults, such as a broken signal, are survived and show only here.
     test("the server has logged no fault", () => {
-      const [, sinceStart] = world.process().output().split(`on ${world.url}`);
+      const [, sinceStart] = world.process().output().split(new RegExp(`(?:on|Serving) ${world.url}`));
       assert.equal(sinceStart.match(/^.*(ERROR|WARN|panicked).*$/gm), null);
     });
   });

@@ -1,21 +1,15 @@
-// No test runs Spin. This checks only that `edge_build_spin` made something that Spin could load.
+// This needs no Spin, so every run holds the manifest to the application. tests/spin has the rest.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { join } from "node:path";
 import { test } from "node:test";
 import { ROOT } from "../support/hosts.mjs";
 
-test("the Spin build is an HTTP component that needs no JavaScript", () => {
-  const [, source] = /^source = "target\/(.*)"$/m.exec(
-    readFileSync(resolve(ROOT, "spin.toml"), "utf8"),
-  );
-  const wasm = readFileSync(resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target", source));
-  assert.equal(
-    wasm.readUInt16LE(6),
-    1,
-    "the header's layer is 1 for a component and 0 for a module",
-  );
-  assert.ok(wasm.includes("wasi:http/handler@"));
-  assert.ok(!wasm.includes("__wbindgen"));
+test("spin.toml names every variable that the application reads", () => {
+  const script = ["-c", '. "$0" && spin_manifest', join(ROOT, "scripts/lib/spin.sh")];
+  const generated = execFileSync("bash", script, { encoding: "utf8" });
+  assert.match(generated, /^reflex_admin_token = "{{ reflex_admin_token }}"$/m);
+  assert.equal(readFileSync(join(ROOT, "spin.toml"), "utf8"), generated, "run scripts/generate");
 });

@@ -25,12 +25,15 @@ const OLD = `${readFileSync(join(ROOT, "migrations/0001_sessions.sql"), "utf8")}
   INSERT INTO jobs (id, workspace_id, session_id, state, created_by, created_at) VALUES ('j', 'default', 'done', 'done', 'owner', 1);
   INSERT INTO rules VALUES (1, 'default', 'r', 'a', 'Log.', 'block', 'merged', 2, 'done', 'reflex/a', 'c', 'owner', 2, ${json(lesson("a"))}, NULL);`;
 
+function seedFile(path) {
+  const database = new DatabaseSync(path);
+  database.exec(`${OLD} PRAGMA user_version = 1`);
+  database.close();
+}
+
 const SEED = {
-  native(data) {
-    const database = new DatabaseSync(join(data, "reflex.db"));
-    database.exec(`${OLD} PRAGMA user_version = 1`);
-    database.close();
-  },
+  native: (data) => seedFile(join(data, "reflex.db")),
+  spin: (data) => seedFile(join(data, "sqlite_db.db")),
   cloudflare(data) {
     const applied = `CREATE TABLE d1_migrations (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, applied_at TIMESTAMP DEFAULT CURRENT_TIMESTAMP NOT NULL);
       INSERT INTO d1_migrations (name) VALUES ('0001_sessions.sql');`;

@@ -1,6 +1,7 @@
-// Starts the real application on either host, on loopback, with data of its own.
+// Starts the real application on any host, on loopback, with data of its own.
 //
-// Build first: the binary (REFLEX_BIN, or target/debug/reflex) and the Worker (`edge_build`).
+// Build first: the binary (REFLEX_BIN, or target/debug/reflex), the Worker (`edge_build`) and, for
+// Spin, `spin_prepare`.
 
 import { randomBytes } from "node:crypto";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
@@ -13,7 +14,7 @@ import { launch, until } from "./process.mjs";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const REFLEX = resolve(process.env.REFLEX_BIN ?? join(ROOT, "target/debug/reflex"));
 
-/** REFLEX_TEST_HOSTS=native narrows a run to one host. */
+/** REFLEX_TEST_HOSTS=native narrows a run to one host. Spin runs only where it is named. */
 export const HOSTS = (process.env.REFLEX_TEST_HOSTS ?? "native,cloudflare").split(",");
 
 const SERVERS = {
@@ -31,18 +32,26 @@ const SERVERS = {
     ],
     ready: /Ready on (http:\S+)\s/,
   },
+  spin: {
+    command: (data, port) => [
+      "bash",
+      ["-c", '. "$0" && spin_serve "$@"', join(ROOT, "scripts/lib/spin.sh"), data, String(port)],
+    ],
+    ready: /Serving (http:\S+)\s/,
+  },
 };
 
 /** The tests' environment, without the developer's own Reflex settings, models and keys. */
 export function environment(variables) {
   const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(REFLEX_|OPENAI_|ANTHROPIC_|FORCE_COLOR)/.test(name),
+    ([name]) => !/^(REFLEX_|SPIN_VARIABLE_|OPENAI_|ANTHROPIC_|FORCE_COLOR)/.test(name),
   );
   const neutral = {
     NO_COLOR: "1",
     REFLEX_MODEL_SETTINGS: "/dev/null",
     REFLEX_SOURCE_SETTINGS: "/dev/null",
     REFLEX_SANDBOX_SETTINGS: join(import.meta.dirname, "sandbox.toml"),
+    SPIN_VARIABLE_FORGE_ORIGIN: "http://127.0.0.1:*",
   };
   return { ...Object.fromEntries(inherited), ...neutral, ...variables };
 }

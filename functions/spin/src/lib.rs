@@ -1,56 +1,93 @@
 //! Hosts the edge application on Spin. `spin.toml` grants it what it uses.
+//!
+//! Spin starts and drops instances as it likes. Each has one thread, and serves several requests
+//! side by side. Instances share only the database and the key-value store.
 
-mod storage;
+mod blobs;
+mod log;
+mod migrations;
+mod outbound;
+mod signal;
+mod sqlite;
 
 use std::collections::HashMap;
 use std::net::SocketAddr;
+use std::sync::OnceLock;
 use std::time::Duration;
 
-use async_trait::async_trait;
-use axum::body::{Body, Bytes};
-use axum::http;
-use reflex_app::ports::{Chore, Http, Mark, Peer, Ports, Signal, System};
-use reflex_app::{App, Config, EmbeddedAssets};
+use anyhow::{Context, Result};
+use axum::body::Body;
+use axum::response::{IntoResponse, Response};
+use reflex_app::ports::{Chore, Peer, Ports, System};
+use reflex_app::{App, Config, EmbeddedAssets, Error};
 use reflex_schema::Timestamp;
-use spin_sdk::http::{FullBody, IntoResponse, Request};
+use spin_sdk::http::{HeaderMap, Request};
+use spin_sdk::time::sleep;
 use spin_sdk::wasip3::clocks::system_clock;
 use spin_sdk::wasip3::random::random::get_random_u64;
+use spin_sdk::wasip3::spawn;
 use spin_sdk::{http_service, variables};
 
+const TICK_EVERY: Duration = Duration::from_secs(5);
+
 #[http_service]
-async fn handle(mut request: Request) -> anyhow::Result<impl IntoResponse> {
-    let mut settings = HashMap::new();
-    for name in Config::VARIABLES {
-        settings.insert(name, variables::get(name.to_lowercase()).await?);
+async fn handle(mut request: Request) -> Response {
+    if let Some(peer) = peer(request.headers()) {
+        request.extensions_mut().insert(peer);
     }
-    let config = Config::read(|name| settings.get(name).cloned())?;
-    let ports = Ports {
-        sql: Box::new(storage::Sqlite),
-        blobs: Box::new(storage::KeyValue),
-        signal: Box::new(Polling),
-        assets: Box::new(EmbeddedAssets),
-        http: Box::new(Wasi),
-        system: Box::new(Wasi),
-    };
-    let peer = request.headers().get("spin-client-addr");
-    if let Some(peer) = peer.and_then(|value| value.to_str().ok()?.parse::<SocketAddr>().ok()) {
-        request.extensions_mut().insert(Peer(peer.ip()));
+    match app().await {
+        Ok(app) => app.handle(request.map(Body::new)).await,
+        Err(error) => Error::from(error).into_response(),
     }
-    Ok(App::new(ports, config).handle(request.map(Body::new)).await)
 }
 
-/// Spin's instances cannot wake one another, so readers look again at short intervals.
-struct Polling;
+/// Spin puts its header after any of the same name that the client sent.
+fn peer(headers: &HeaderMap) -> Option<Peer> {
+    let address = headers.get_all("spin-client-addr").iter().next_back()?.to_str().ok()?;
+    Some(Peer(address.parse::<SocketAddr>().ok()?.ip()))
+}
 
-#[async_trait]
-impl Signal for Polling {
-    async fn notify(&self, _: &str) {}
+async fn app() -> Result<App> {
+    static APP: OnceLock<App> = OnceLock::new();
+    if let Some(app) = APP.get() {
+        return Ok(app.clone());
+    }
+    log::to_stderr();
+    let config = config().await?;
+    migrations::apply().await.context("cannot open the database")?;
+    let ports = Ports {
+        sql: Box::new(sqlite::Sqlite),
+        blobs: Box::new(blobs::KeyValue),
+        signal: Box::new(signal::Table),
+        assets: Box::new(EmbeddedAssets),
+        http: Box::new(outbound::Client),
+        system: Box::new(Wasi),
+    };
+    // Another request may have got here first.
+    let app = APP.get_or_init(|| {
+        let app = App::new(ports, config);
+        spawn(tick_forever(app.clone()));
+        app
+    });
+    Ok(app.clone())
+}
 
-    async fn wait(&self, _: &str, seen: Option<Mark>, timeout: Duration) -> Mark {
-        if seen.is_some() {
-            spin_sdk::time::sleep(timeout.min(Duration::from_millis(250))).await;
+async fn config() -> Result<Config> {
+    let mut settings = HashMap::new();
+    for name in Config::VARIABLES {
+        let value = variables::get(name.to_lowercase()).await;
+        settings.insert(name, value.with_context(|| format!("cannot read {name} from Spin"))?);
+    }
+    Config::read(|name| settings.get(name).cloned())
+}
+
+/// Spin has no cron, so each instance does the housekeeping for as long as it lives.
+async fn tick_forever(app: App) {
+    loop {
+        if let Err(error) = app.tick().await {
+            tracing::error!("housekeeping failed: {error:#}");
         }
-        0
+        sleep(TICK_EVERY).await;
     }
 }
 
@@ -69,17 +106,10 @@ impl System for Wasi {
     }
 
     fn sleep(&self, duration: Duration) -> Chore {
-        Box::pin(spin_sdk::time::sleep(duration))
+        Box::pin(sleep(duration))
     }
 
     fn spawn(&self, chore: Chore) {
-        spin_sdk::wasip3::spawn(chore);
-    }
-}
-
-#[async_trait]
-impl Http for Wasi {
-    async fn send(&self, request: http::Request<Bytes>) -> anyhow::Result<http::Response<Body>> {
-        Ok(spin_sdk::http::send(request.map(FullBody::new)).await?.map(Body::new))
+        spawn(chore);
     }
 }
