@@ -30,6 +30,7 @@ impl<'t> Template<'_, 't> {
             texts.extend(self.with_initializer());
             texts.extend(self.without_the_rest());
             texts.extend(self.with_further_arguments());
+            texts.extend(self.without_message());
         }
         texts
     }
@@ -37,6 +38,7 @@ impl<'t> Template<'_, 't> {
     /// Rules for the same mistake in another sort of node.
     pub(super) fn relatives(&self) -> Vec<Value> {
         let mut rules = self.requalified();
+        rules.extend(self.imported_by_name());
         rules.extend(
             [self.uncalled(), self.passed_on(), self.siblings(), self.among_tokens()]
                 .into_iter()
@@ -164,6 +166,16 @@ impl<'t> Template<'_, 't> {
         is_optional.then(|| start + ")")
     }
 
+    /// An assertion's message is optional.
+    fn without_message(&self) -> Option<String> {
+        let root = self.rewrite.root();
+        let [test, message] = root.named_children().collect::<Vec<_>>()[..] else { return None };
+        let is_incidental = self.is_in_hole(message) && !self.is_in_hole(test);
+        (root.kind() == "assert_statement" && root.code.language == SupportLang::Python)
+            .then(|| format!("assert {}", self.text(test)))
+            .filter(|_| is_incidental)
+    }
+
     /// Go lets a statement stand before a condition.
     fn with_initializer(&self) -> Option<String> {
         let root = self.rewrite.root();
@@ -272,6 +284,22 @@ impl<'t> Template<'_, 't> {
             texts.extend(self.text(root).strip_prefix(qualifier).map(str::to_owned));
         }
         texts.into_iter().map(|text| json!({ "pattern": text })).collect()
+    }
+
+    /// A module's function, in a Python file that imports just that function.
+    fn imported_by_name(&self) -> Option<Value> {
+        let root = self.rewrite.root();
+        let (module, member) = root.target().filter(|_| !self.generality.exact)?;
+        let import = root.code.import_of(module.text()).filter(|own| own.member.is_none())?;
+        let is_retired = !self.rewrite.keeps(member) && !self.is_in_hole(member);
+        (root.code.language == SupportLang::Python && root.is_call() && is_retired).then_some(())?;
+        let call = self.text(root).strip_prefix(&format!("{}.", module.text()))?.to_owned();
+        let imports_it = json!({ "kind": "import_from_statement", "all": [
+            { "has": { "field": "module_name", "regex": exactly(&import.module) } },
+            { "has": { "kind": "dotted_name", "regex": exactly(member.text()), "follows": { "regex": "^import$", "stopBy": "end" } } },
+        ] });
+        let file = json!({ "kind": "module", "stopBy": "end", "has": imports_it });
+        Some(json!({ "pattern": call, "inside": file }))
     }
 
     /// The receiver of a message that now goes another way, as its other messages then should.
