@@ -9,7 +9,7 @@ import { json } from "node:stream/consumers";
 import { test } from "node:test";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { createServer as createEverything } from "@modelcontextprotocol/server-everything/dist/server/index.js";
-import { call, createWorld } from "./support.mjs";
+import { assesses, call, createWorld } from "./support.mjs";
 
 const PROGRAM = join(import.meta.dirname, "node_modules/@modelcontextprotocol/server-everything/dist/index.js");
 const TOKEN = "mcp-0123456789abcdef";
@@ -110,4 +110,24 @@ test("a server with no handshake is asked in headers too, through pages and thro
   assert.match(found, /Sales in Zürich/);
   assert.deepEqual([none, failed], ["Nothing was found.\n", "Error: It failed: Sales in Mars"]);
   assert.ok(heard.some(([name, place]) => name === "sales" && place === `=?base64?${Buffer.from("Zürich").toString("base64")}?=`));
+});
+
+test("what a server says of its tools holds no credential, and is bounded", async (t) => {
+  const world = await createWorld(t);
+  const about = (description) => ({ type: "object", properties: { region: { type: "string", description } } });
+  const tools = [
+    { name: "sales", description: "Signed in".padEnd(1990, ".") + TOKEN, inputSchema: about(`Sent with ${TOKEN}`) },
+    { name: "stock", inputSchema: about("x".repeat(40_000)) },
+  ];
+  const reach = await listen(t, async (request, response) => {
+    const { id } = await json(request);
+    const result = { protocolVersion: "2025-11-25", tools };
+    response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ jsonrpc: "2.0", id, result }));
+  });
+  world.env.LAB_PASS = TOKEN;
+  world.configure(source(["sales", "stock"], reach));
+  const { report, requests } = await world.investigate(["triage", "Refunds are off"], assesses());
+  assert.match(JSON.stringify(requests), /Sent with \[redacted\]/);
+  assert.ok(!JSON.stringify(requests).includes(TOKEN.slice(0, 8)));
+  assert.match(report.gaps.join(), /schema of lab_stock is larger than 32 KiB/);
 });

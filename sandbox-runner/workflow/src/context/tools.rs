@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use reflex_agent::{Halt, Tool, ToolOutput, ToolSpec, one_line};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -13,8 +13,12 @@ use super::Context;
 use super::fetch::{Fetch, tool_name, used_up};
 use super::ledger::PAGE_BYTES;
 use super::settings::Configured;
+use super::source::Operation;
 use crate::build::reporter::Reporter;
 
+/// An MCP server writes these, and the model is sent them with every request.
+const DESCRIPTION_CHARS: usize = 2000;
+const SCHEMA_BYTES: usize = 32 << 10;
 const READ_MORE: &str = "Shows the next part of something that was fetched and cut short.";
 
 struct SourceTool<'a> {
@@ -50,7 +54,7 @@ impl Context {
             let operations = granted.operations().as_ref().inspect_err(|fault| note(fault));
             for operation in operations.into_iter().flatten() {
                 let name = tool_name(&source.name, &operation.name);
-                match ToolSpec::new(&name, &operation.description, operation.input.clone()) {
+                match self.spec(&name, operation) {
                     Ok(_) if tools.iter().any(|tool| tool.spec().name() == name) => {
                         note(&format!("another source has a tool named {name}. Rename one"));
                     }
@@ -71,6 +75,14 @@ impl Context {
             tools.push(Box::new(reflex_agent::tool("read_more", READ_MORE, read_on)));
         }
         tools
+    }
+
+    fn spec(&self, name: &str, operation: &Operation) -> Result<ToolSpec> {
+        let (schema, secrets) = (operation.input.to_string(), self.secrets());
+        let limit = SCHEMA_BYTES >> 10;
+        ensure!(schema.len() <= SCHEMA_BYTES, "the schema of {name} is larger than {limit} KiB");
+        let description = one_line(&secrets.redact(&operation.description), DESCRIPTION_CHARS);
+        Ok(ToolSpec::new(name, &description, serde_json::from_str(&secrets.redact(&schema))?)?)
     }
 
     fn read_on(&self, reporter: &Reporter, name: &str) -> Result<ToolOutput> {

@@ -82,6 +82,23 @@ struct Search {
     cursor: Option<String>,
 }
 
+/// Whether `filter` cannot close a bracket that is put around it, and so reach other projects.
+fn stays_in_brackets(filter: &str) -> bool {
+    let (mut depth, mut quote, mut chars) = (0_usize, None, filter.chars());
+    while let Some(char) = chars.next() {
+        match (char, quote) {
+            ('\\', Some(_)) => drop(chars.next()),
+            ('"' | '\'', None) => quote = Some(char),
+            (_, Some(opening)) => quote = Some(opening).filter(|_| char != opening),
+            ('(', None) => depth += 1,
+            (')', None) if depth > 0 => depth -= 1,
+            (')' | '\\', None) => return false,
+            _ => {}
+        }
+    }
+    depth == 0 && quote.is_none()
+}
+
 impl Jira {
     pub(in crate::context) fn new(settings: Settings, variables: &Variables) -> Result<Self> {
         let Settings { url, api_url, email, token_variable, projects, file_bugs_in, bug_type } =
@@ -147,6 +164,9 @@ impl Jira {
         let jql = match filter.trim() {
             _ if self.projects.is_empty() => jql.to_owned(),
             "" => format!("{ours} {order}"),
+            filter if !stays_in_brackets(filter) => {
+                return refuse("The query's brackets or quotes do not pair up.");
+            }
             filter => format!("{ours} AND ({filter}) {order}"),
         };
         let query = [
@@ -156,7 +176,7 @@ impl Jira {
             ("nextPageToken", next.unwrap_or_default()),
         ];
         let found = self.api.get(&["rest", "api", "3", "search", "jql"], &query)?;
-        // A query can close the bracket around it, so what comes back is checked too.
+        // The search index can lag behind a ticket that was moved.
         let tickets = each(&found["issues"]).map(|issue| self.ticket(issue));
         Ok((tickets.filter(|it| self.may_read(&it.key)).collect(), cursor(&found["nextPageToken"])))
     }

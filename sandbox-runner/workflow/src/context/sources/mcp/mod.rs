@@ -8,7 +8,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use reflex_agent::one_line;
 use reqwest::Url;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -21,7 +20,6 @@ use crate::context::source::{Item, Operation, Page, Source, cursor, each, text};
 const WITH_HANDSHAKE: &str = "2025-11-25";
 const STATELESS: &str = "2026-07-28";
 const MAX_LIST_PAGES: usize = 20;
-const DESCRIPTION_CHARS: usize = 2000;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -183,7 +181,7 @@ impl Source for Mcp {
     fn operations(&self) -> Result<Vec<Operation>> {
         let operation = |tool: &Value| Operation {
             name: text(&tool["name"]),
-            description: one_line(&text(&tool["description"]), DESCRIPTION_CHARS),
+            description: text(&tool["description"]),
             input: tool["inputSchema"].clone(),
         };
         Ok(self.connection()?.tools.iter().map(operation).collect())
