@@ -8,37 +8,24 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, FileType};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use etcetera::base_strategy::{BaseStrategy, Xdg};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{Repo, Result};
+use crate::{Repo, Result, Stamp, Stamper};
 
 /// Below this, starting threads costs more than it saves.
 const MANY: usize = 512;
-/// The coarsest file systems count time in steps of this many seconds.
-const COARSE_SECONDS: i64 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub struct Evidence {
     path: OsString,
-    stamp: Stamp,
+    /// Nothing if it is absent.
+    stamp: Option<Stamp>,
     /// A folder's names. Saving a file through a temporary one changes the stamp, but not these.
     names: Option<u64>,
-}
-
-/// The time of the last change, which no program can set, and the inode. Nothing if it is absent.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stamp(Option<((i64, i64), u64)>);
-
-impl Stamp {
-    pub fn of(path: impl AsRef<Path>) -> Self {
-        let about = fs::metadata(path).ok();
-        Self(about.map(|about| ((about.ctime(), about.ctime_nsec()), about.ino())))
-    }
 }
 
 impl Evidence {
@@ -47,25 +34,23 @@ impl Evidence {
     }
 
     pub fn is_older_than(&self, other: Stamp) -> bool {
-        self.stamp.0.is_none_or(|((seconds, nanos), _)| {
-            let latest = (seconds + if nanos == 0 { COARSE_SECONDS } else { 0 }, nanos);
-            other.0.is_some_and(|(time, _)| latest < time)
-        })
+        self.stamp.is_none_or(|own| own.is_older_than(other))
     }
 
-    fn holds(&self) -> bool {
+    fn holds(&self, stamper: &Stamper) -> bool {
         let has_same_names = |names| {
             let now = read_names(Path::new(&self.path));
             now.is_some_and(|now| digest(now.iter().map(|(name, kind)| (&**name, *kind))) == names)
         };
-        Stamp::of(&self.path) == self.stamp || self.names.is_some_and(has_same_names)
+        stamper.of(self.path.as_ref()) == self.stamp || self.names.is_some_and(has_same_names)
     }
 }
 
-pub fn holds(all: &[Evidence]) -> bool {
+pub fn holds(repo: &Repo, all: &[Evidence]) -> bool {
+    let Some(stamper) = Stamper::below(repo.root()) else { return false };
     match all.len() {
-        ..MANY => all.iter().all(Evidence::holds),
-        _ => all.par_iter().all(Evidence::holds),
+        ..MANY => all.iter().all(|one| one.holds(&stamper)),
+        _ => all.par_iter().all(|one| one.holds(&stamper)),
     }
 }
 

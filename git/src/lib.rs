@@ -12,6 +12,7 @@ mod patch;
 mod repo;
 mod serialize;
 mod snapshot;
+mod stamp;
 mod tree;
 mod working_tree;
 
@@ -20,5 +21,6 @@ pub use error::{Error, Result};
 pub use merge::Conflicted;
 pub use repo::{Oid, Repo};
 pub use snapshot::{Capture, KEPT_SNAPSHOTS, Snapshot};
+pub use stamp::{Stamp, Stamper};
 pub use tree::{Entry, EntryKind, TreeChange, TreeEdit, parse_raw_diff};
 pub use working_tree::MAX_UNTRACKED_BYTES;

@@ -6,12 +6,11 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use rayon::prelude::*;
-use reflex_git::Repo;
+use reflex_git::{Repo, Stamp, Stamper};
 use sha2::{Digest, Sha256};
 
 use super::Scan;
 use super::reading::{self, File, Reading};
-use super::stamp::Stamp;
 use crate::check::Finding;
 use crate::memory::plan::replace_file;
 use crate::{Checker, Result};
@@ -24,7 +23,7 @@ pub(super) struct Slot {
 
 impl Slot {
     pub fn new<'a>(repo: &Repo, name: &str, key_parts: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        let program = std::env::current_exe().and_then(fs::metadata).map(|about| Stamp::of(&about));
+        let program = std::env::current_exe().map(Stamp::of);
         let mut key = Sha256::new_with_prefix(format!("{program:?}"));
         for part in key_parts {
             key.update(part.len().to_le_bytes());
@@ -71,8 +70,9 @@ impl FindingsCache {
         files: &[File],
     ) -> Result<Vec<Reading<Vec<Finding>>>> {
         let now = SystemTime::now();
+        let stamper = Stamper::below(scan.repo.root());
         let stamp = |file: &File| {
-            Stamp::at(&scan.repo.root().join(&file.path)).filter(|stamp| stamp.has_settled_by(now))
+            stamper.as_ref()?.of_entry(file.path.as_ref()).filter(|stamp| stamp.has_settled_by(now))
         };
         let stamps: Vec<_> = files.par_iter().map(stamp).collect();
         let recall = |(file, stamp): (&File, &Option<Stamp>)| {

@@ -7,8 +7,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use rayon::prelude::*;
-use reflex_git::Repo;
-use reflex_git::evidence::{self, Evidence, Stamp};
+use reflex_git::evidence::{self, Evidence};
+use reflex_git::{Repo, Stamp};
 use serde::{Deserialize, Serialize};
 
 use super::cache::Slot;
@@ -66,7 +66,7 @@ pub(super) fn cached(repo: &Repo) -> Result<Vec<String>> {
     let key = format!("{:?}", (repo.root(), evidence::variables()));
     let slot = Slot::new(repo, "listing", [key.as_bytes()]);
     let kept = slot.load().and_then(|bytes| postcard::from_bytes::<Listing>(&bytes).ok());
-    if let Some(kept) = kept.filter(|kept| evidence::holds(&kept.evidence)) {
+    if let Some(kept) = kept.filter(|kept| evidence::holds(repo, &kept.evidence)) {
         return Ok(kept.paths);
     }
 
@@ -86,9 +86,9 @@ pub(super) fn cached(repo: &Repo) -> Result<Vec<String>> {
 
 /// `None` on a file system that leaves a folder's times alone when a file is added to it.
 fn now_by_folder_stamps(folder: &Path) -> Option<Stamp> {
-    let before = Stamp::of(folder);
+    let before = Stamp::of(folder)?;
     let _probe = tempfile::NamedTempFile::new_in(folder).ok()?;
-    Some(Stamp::of(folder)).filter(|after| *after != before)
+    Stamp::of(folder).filter(|after| *after != before)
 }
 
 /// What vouches for `paths`.

@@ -12,6 +12,7 @@ mod limits;
 mod link;
 mod mount;
 mod network;
+mod platform;
 mod sandbox;
 mod scratch;
 mod secrets;

@@ -77,8 +77,11 @@ impl Settings {
     }
 
     pub fn isolation(&self) -> Isolation {
-        let usual =
-            if cfg!(target_os = "linux") { Isolation::Bubblewrap } else { Isolation::Container };
+        let usual = if crate::platform::HAS_NAMESPACES {
+            Isolation::Bubblewrap
+        } else {
+            Isolation::Container
+        };
         self.isolation.unwrap_or(usual)
     }
 

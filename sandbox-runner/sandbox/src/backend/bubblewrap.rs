@@ -10,6 +10,7 @@ use command_fds::{CommandFdExt, FdMapping};
 
 use super::{Blueprint, GUEST_PATH, HOST_NAME, Launcher};
 use crate::mount::{Mount, SYSTEM, Source};
+use crate::platform;
 use crate::{Error, Result};
 
 /// The user and group that a task runs as, whoever runs Reflex.
@@ -67,8 +68,10 @@ impl Bubblewrap {
             };
         }
         // Each mount makes bubblewrap read the whole mount table again, so files are copied in.
-        let mut descriptors =
-            vec![FdMapping { parent_fd: in_memory(&filter()?)?, child_fd: FILTER_FD }];
+        let mut descriptors = vec![FdMapping {
+            parent_fd: in_memory(&platform::system_call_filter()?)?,
+            child_fd: FILTER_FD,
+        }];
         let mut pass = |parent_fd| {
             let child_fd = FILTER_FD + descriptors.len() as i32;
             descriptors.push(FdMapping { parent_fd, child_fd });
@@ -119,19 +122,9 @@ impl Bubblewrap {
     }
 }
 
-fn filter() -> io::Result<Vec<u8>> {
-    #[cfg(target_os = "linux")]
-    return super::seccomp::program().map_err(io::Error::other);
-    #[cfg(not(target_os = "linux"))]
-    Err(io::ErrorKind::Unsupported.into())
-}
-
 /// A descriptor from which `content` can be read.
 fn in_memory(content: &[u8]) -> io::Result<OwnedFd> {
-    #[cfg(target_os = "linux")]
-    let mut file = File::from(rustix::fs::memfd_create("reflex", rustix::fs::MemfdFlags::CLOEXEC)?);
-    #[cfg(not(target_os = "linux"))]
-    let mut file = tempfile::tempfile()?;
+    let mut file = platform::nameless_file()?;
     file.write_all(content)?;
     file.rewind()?;
     Ok(file.into())

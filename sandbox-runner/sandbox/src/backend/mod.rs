@@ -3,8 +3,6 @@
 mod bubblewrap;
 mod container;
 mod image;
-#[cfg(target_os = "linux")]
-mod seccomp;
 
 use std::ffi::OsString;
 use std::fs::{self, Permissions};

@@ -9,8 +9,9 @@ use reflex_git::Repo;
 
 use super::listing::{self, Found};
 use super::obstacles;
-use super::survey::{Survey, white_out};
+use super::survey::Survey;
 use crate::Result;
+use crate::platform::white_out;
 
 pub struct Checkout {
     repo: Repo,

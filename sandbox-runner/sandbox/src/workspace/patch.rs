@@ -16,7 +16,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use reflex_git::{EntryKind, Git, Oid, Repo, TreeEdit};
 use rustix::fs::FileType;
 
-use super::stamps::{Stamp, Stamps};
+use super::stamps::Stamps;
 use crate::scratch::Scratch;
 use crate::walk::{Entry, Folder};
 use crate::{Error, Result, Secrets};
@@ -144,7 +144,7 @@ impl Collector<'_> {
                 continue;
             }
             let is_ignored = || is_ignored || self::is_ignored(&self.ignores, &path, is_folder);
-            if (!is_folder && self.stamps.0.get(&path) == Some(&Stamp::of(&entry)))
+            if (!is_folder && self.stamps.0.get(&path) == Some(&(&entry.about).into()))
                 || (!is_known && is_ignored())
             {
                 continue;

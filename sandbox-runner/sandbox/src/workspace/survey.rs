@@ -10,11 +10,13 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 use reflex_git::Repo;
-use reflex_git::evidence::{self, Evidence, Stamp};
+use reflex_git::Stamp;
+use reflex_git::evidence::{self, Evidence};
 use serde::{Deserialize, Serialize};
 
 use super::listing::{self, Found};
 use crate::link::lock;
+use crate::platform::white_out;
 use crate::scratch::{self, Scratch};
 use crate::{Error, Result, toolchain};
 
@@ -44,7 +46,7 @@ impl Survey {
         let shelves = scratch::user_dir()?.join("surveys");
         let shelf = shelves.join(key(repo));
         let kept = fs::read_dir(&shelf).into_iter().flatten().flatten();
-        match kept.into_iter().find_map(|entry| Self::recall(entry.path())) {
+        match kept.into_iter().find_map(|entry| Self::recall(repo, entry.path())) {
             Some(survey) => Ok(survey),
             None => {
                 let scratch = Scratch::within(&shelf).map_err(Error::NoScratch)?;
@@ -66,11 +68,11 @@ impl Survey {
         self.findings.has_mask.then(|| self.dir.join(MASK))
     }
 
-    fn recall(dir: PathBuf) -> Option<Self> {
+    fn recall(repo: &Repo, dir: PathBuf) -> Option<Self> {
         let in_use = File::open(&dir).ok()?;
         in_use.try_lock_shared().ok()?;
         let findings: Findings = postcard::from_bytes(&fs::read(dir.join(RECORD)).ok()?).ok()?;
-        evidence::holds(&findings.evidence).then_some(Self { findings, dir, _in_use: in_use })
+        evidence::holds(repo, &findings.evidence).then_some(Self { findings, dir, _in_use: in_use })
     }
 
     fn make(repo: &Repo, scratch: Scratch) -> Result<Self> {
@@ -111,7 +113,8 @@ impl Survey {
         );
         more?;
         // What changed while it was being read may have been missed.
-        let is_settled = evidence.iter().all(|one| one.is_older_than(began));
+        let is_settled =
+            began.is_some_and(|began| evidence.iter().all(|one| one.is_older_than(began)));
         // A cleaner of old temporary files must not uncover anything.
         let mut folders: Vec<_> = hidden.iter().filter_map(|path| path.parent()).collect();
         folders.dedup();
@@ -152,21 +155,4 @@ fn key(repo: &Repo) -> String {
     (env!("CARGO_PKG_VERSION"), repo.root(), repo.git_dir(), evidence::variables())
         .hash(&mut hasher);
     format!("{:016x}", hasher.finish())
-}
-
-/// Anyone may make this one device, since Linux 5.8.
-#[cfg(target_os = "linux")]
-pub fn white_out(path: &Path) -> io::Result<()> {
-    use rustix::fs::{CWD, FileType, Mode, mknodat};
-    let make = || mknodat(CWD, path, FileType::CharacterDevice, Mode::empty(), 0);
-    if make().is_err() {
-        fs::create_dir_all(path.parent().unwrap_or(path))?;
-        make()?;
-    }
-    Ok(())
-}
-
-#[cfg(not(target_os = "linux"))]
-pub fn white_out(_: &Path) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
 }
