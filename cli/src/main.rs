@@ -14,9 +14,10 @@ mod server;
 mod sources;
 mod terminal;
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use console::style;
 
 /// Turns one correction of a coding agent's patch into a proven rule.
@@ -45,6 +46,8 @@ enum Command {
     Sandbox(sandbox::Command),
     #[command(flatten)]
     Server(server::Command),
+    /// Print the script that completes commands and options in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// The exit code of every error. 0 and 1 are each command's own answers.
@@ -66,6 +69,7 @@ fn main() -> ExitCode {
         Command::Fresh(args) => fresh::run(args),
         Command::Sandbox(command) => command.run(),
         Command::Server(command) => command.run(),
+        Command::Completions { shell } => print_completions(shell),
     };
     if may_catch {
         server::report_in_background();
@@ -74,4 +78,12 @@ fn main() -> ExitCode {
         eprintln!("{} {error:#}", style("error:").for_stderr().red().bold());
         ExitCode::from(ERROR)
     })
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
+    // The generator panics if it cannot write.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "reflex", &mut script);
+    io::stdout().write_all(&script)?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,11 +1,18 @@
 //! Embeds the built web workspace, for hosts that have no store of static assets.
 
+#[path = "../../scripts/lib/npm.rs"]
+mod npm;
+
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     let manifest = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").expect("cargo sets it"));
-    let dist = manifest.join("../../frontend/dist");
+    let frontend = manifest.join("../../frontend");
+    let dist = frontend.join("dist");
+    if !dist.join("index.html").exists() {
+        npm::prepare("its web workspace", &frontend, &["build"]);
+    }
     // Cargo rebuilds every time while a watched path is missing.
     fs::create_dir_all(&dist)?;
     println!("cargo::rerun-if-changed=../../frontend/dist");

@@ -1,13 +1,21 @@
-//! Embeds axe-core, unchanged and with its notice, if npm has installed it here.
+//! Embeds axe-core, unchanged and with its notice.
 
-use std::path::PathBuf;
+#[path = "../../scripts/lib/npm.rs"]
+mod npm;
+
+use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+const AXE: &str = "node_modules/axe-core/axe.min.js";
+
 fn main() -> io::Result<()> {
+    if !Path::new(AXE).exists() {
+        npm::prepare("its accessibility checks", Path::new("."), &[]);
+    }
     // Cargo rebuilds every time while a watched path is missing.
     fs::create_dir_all("node_modules")?;
     println!("cargo::rerun-if-changed=node_modules");
-    let axe = match fs::read("node_modules/axe-core/axe.min.js") {
+    let axe = match fs::read(AXE) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
         read => read?,
     };

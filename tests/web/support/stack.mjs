@@ -14,7 +14,7 @@ const PATIENCE_MS = 90_000;
 /** Chromium logs each refused or broken request. The page must handle those, and tests cause them. */
 const FAILED_REQUEST = /^Failed to load resource/;
 
-function launchChromium() {
+export function launchChromium() {
   const candidates = process.env.PATH.split(delimiter).flatMap((folder) =>
     ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)),
   );

@@ -11,7 +11,7 @@ use crate::routes::CONTENT_SECURITY_POLICY;
 use crate::{App, Error, Result};
 
 const NOT_BUILT: &str = "This build of Reflex has no web workspace. The API works.\n\
-    To add it, run `npm ci && npm run build` in frontend/, then build Reflex again.\n";
+    To add it, install Node 20.19 or later and build Reflex again, or use a release archive.\n";
 
 /// A path that names no kind of file is one of the workspace's own routes, and gets its page.
 pub async fn asset(app: App, site: Site, method: Method, uri: Uri) -> Result<Response> {

@@ -27,8 +27,8 @@ pub(crate) use self::visit::{Trail, Visit};
 /// Why accessibility cannot be checked, if it cannot.
 pub fn lack_of_axe() -> Option<&'static str> {
     page::AXE.is_empty().then_some(
-        "Accessibility is not checked: Reflex was built without axe-core. Run `npm ci --prefix \
-         sandbox-runner/workflow` in its source, and build it again",
+        "Accessibility is not checked: Reflex was built without axe-core. Install Node, and \
+         build it again",
     )
 }
 
