@@ -87,7 +87,11 @@ export function createStack() {
       const context = await browser.newContext({ baseURL: stack.host.url, ...options });
       context.setDefaultTimeout(PATIENCE_MS);
       const isOfPage = ({ origin, pathname }) => origin === stack.host.url && !pathname.startsWith("/api/");
-      if (process.env.REFLEX_TEST_DIST) await context.route(isOfPage, serveDist);
+      if (process.env.REFLEX_TEST_DIST) {
+        await context.route(isOfPage, serveDist);
+        // A page that came from no address counts as public, and its previews are on loopback.
+        await context.grantPermissions(["local-network-access"]);
+      }
       const page = await context.newPage();
       const faults = [];
       page.on("pageerror", (error) => faults.push(error.message));
