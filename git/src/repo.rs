@@ -46,7 +46,8 @@ impl Repo {
     pub fn bare(dir: &Path) -> Result<Self> {
         std::fs::create_dir_all(dir)?;
         let dir = dir.canonicalize()?;
-        if !dir.join("HEAD").exists() {
+        // Either is missing after a `git init` that was cut off.
+        if !(dir.join("HEAD").exists() && dir.join("objects").exists()) {
             Git::new(&dir, "init").args(["--quiet", "--bare", "--template="]).bytes()?;
         }
         Ok(Self { root: dir.clone(), git_dir: dir.clone(), common_dir: dir, private_dir: None })
@@ -90,7 +91,8 @@ impl Repo {
         self.git_with_settings(name, &[])
     }
 
-    pub(crate) fn git_with_settings(&self, name: &str, settings: &[&str]) -> Git {
+    /// As [`Self::git`], with each `key=value` in place of the user's.
+    pub fn git_with_settings(&self, name: &str, settings: &[&str]) -> Git {
         // Named outright, because `safe.bareRepository` may forbid finding a bare one.
         let git = Git::with_settings(&self.root, name, settings);
         if self.root == self.git_dir { git.env("GIT_DIR", &self.git_dir) } else { git }

@@ -229,7 +229,11 @@ pub(crate) struct ScratchIndex<'a> {
 
 impl<'a> ScratchIndex<'a> {
     pub fn new(repo: &'a Repo) -> Result<Self> {
-        let dir = TempDir::with_prefix("reflex-index-")?;
+        // In a runner's clone, it is cleared away with git's own `tmp_` files after a crash.
+        let dir = match repo.root == repo.git_dir {
+            true => TempDir::with_prefix_in("tmp_index_", &repo.git_dir),
+            false => TempDir::with_prefix("reflex-index-"),
+        }?;
         Ok(Self { repo, file: dir.path().join("index"), dir })
     }
 

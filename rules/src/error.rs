@@ -21,9 +21,9 @@ pub enum Error {
     NotCheckedOut,
     #[error("cannot read {path}: {cause}")]
     Read { path: String, cause: io::Error },
-    #[error("cannot write {path}: {cause}. Nothing was changed. Make it writable and try again")]
+    #[error("cannot write {path}: {cause}. Nothing was changed{}", way_out(.cause))]
     Write { path: String, cause: io::Error },
-    #[error("cannot write the fix to {path}: {cause}. Make it writable and try again")]
+    #[error("cannot write the fix to {path}: {cause}{}", way_out(.cause))]
     Fix { path: String, cause: io::Error },
     #[error("{0} changed while Reflex was working. Nothing was written; try again")]
     ChangedMeanwhile(String),
@@ -33,6 +33,13 @@ pub enum Error {
     NoMergeBase(String),
     #[error(transparent)]
     Git(#[from] reflex_git::Error),
+}
+
+fn way_out(cause: &io::Error) -> &'static str {
+    match cause.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "",
+        _ => ". Make it writable and try again",
+    }
 }
 
 /// An error followed by its causes, which is where ast-grep says what is wrong.

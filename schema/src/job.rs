@@ -120,6 +120,9 @@ pub struct Checkpoint<State = Value> {
     /// The `seq` of the last message that `state` takes in.
     #[serde(default)]
     pub heard: u32,
+    /// Counts the checkpoints under this lease. One that comes after a later one is passed over.
+    #[serde(default)]
+    pub number: u32,
 }
 
 /// `POST jobs/{id}/git-access`.

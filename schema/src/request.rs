@@ -10,6 +10,9 @@ pub const MAX_IMAGE_BYTES: usize = 5 << 20;
 /// The most repositories that one session works on.
 pub const MAX_SESSION_REPOSITORIES: usize = 8;
 
+/// Names a request, so that it is acted on once however often it is sent.
+pub const IDEMPOTENCY_KEY_HEADER: &str = "idempotency-key";
+
 /// A request, an answer to a question, or a follow-up.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

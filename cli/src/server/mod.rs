@@ -60,7 +60,9 @@ impl Command {
 }
 
 fn keep_running(command: impl Future<Output = Result<()>>) -> Result<()> {
-    tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).init();
+    // It would report a log that cannot be written with `eprintln!`, which then panics.
+    let log = tracing_subscriber::fmt().log_internal_errors(false);
+    log.with_writer(io::stderr).with_target(false).init();
     tokio::runtime::Runtime::new()?.block_on(command)
 }
 

@@ -54,6 +54,10 @@ impl Error {
         self.status_and_code().0.is_client_error() && !matches!(self, Self::RateLimited { .. })
     }
 
+    pub(crate) fn is_disk_full(&self) -> bool {
+        matches!(self, Self::Internal(cause) if reflex_schema::is_disk_full(&format!("{cause:#}")))
+    }
+
     fn status_and_code(&self) -> (StatusCode, &'static str) {
         match self {
             Self::Invalid(_) => (StatusCode::BAD_REQUEST, "invalid_request"),
@@ -73,6 +77,7 @@ impl Error {
             Self::WrongDatabase(_) => (StatusCode::SERVICE_UNAVAILABLE, "wrong_database"),
             Self::NotConfigured(_) => (StatusCode::SERVICE_UNAVAILABLE, "not_configured"),
             Self::Upstream(_) => (StatusCode::BAD_GATEWAY, "upstream"),
+            _ if self.is_disk_full() => (StatusCode::INSUFFICIENT_STORAGE, "disk_full"),
             Self::Internal(_) => (StatusCode::INTERNAL_SERVER_ERROR, "internal"),
         }
     }
@@ -91,7 +96,11 @@ impl IntoResponse for Error {
         let message = match &self {
             Self::Internal(cause) => {
                 tracing::error!("{cause:#}");
-                "The server failed, and its log says why. Try again.".to_owned()
+                match self.is_disk_full() {
+                    true => "The server's disk is full. Free some space there, and try again.",
+                    false => "The server failed, and its log says why. Try again.",
+                }
+                .to_owned()
             }
             // A parser's message quotes the input, which may be megabytes long.
             other => crate::text::shorten(&other.to_string(), 600),

@@ -10,6 +10,8 @@ mod db;
 mod demo;
 mod error;
 mod forge;
+#[cfg(test)]
+mod fuzz;
 mod hooks;
 mod installation;
 mod jobs;

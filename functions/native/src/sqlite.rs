@@ -28,6 +28,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/0012_repository_counts.sql"),
     include_str!("../../../migrations/0013_rollouts.sql"),
     include_str!("../../../migrations/0014_previews.sql"),
+    include_str!("../../../migrations/0017_repeats.sql"),
 ];
 
 const D1_LIMITS: [(Limit, i32); 6] = [

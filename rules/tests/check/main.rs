@@ -1,6 +1,7 @@
 //! Checks and fixes, run on text.
 
 mod fixes;
+mod fuzz;
 mod gate;
 mod kinds;
 mod skipping;

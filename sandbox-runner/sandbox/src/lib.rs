@@ -32,7 +32,7 @@ pub use link::Connection;
 pub use link::message::Limit;
 pub use network::{Credential, HostPattern, Network, Refusal, Registry};
 pub use sandbox::{Access, Sandbox};
-pub use scratch::Scratch;
+pub use scratch::{Scratch, free_bytes};
 pub use secrets::Secrets;
 pub use session::{Forward, Piped, Port, RunningService, Service, Session};
 pub use settings::{Engine, Isolation, Settings};

@@ -100,3 +100,9 @@ pub fn private(dir: &Path) -> io::Result<PathBuf> {
     }
     Err(io::Error::other(format!("{} is not a private folder of this user", dir.display())))
 }
+
+/// The room on the disk that holds `dir`, unless its file system does not tell.
+pub fn free_bytes(dir: &Path) -> Option<u64> {
+    let disk = rustix::fs::statvfs(dir).ok().filter(|disk| disk.f_blocks > 0)?;
+    Some(disk.f_bavail.saturating_mul(disk.f_frsize))
+}

@@ -85,6 +85,16 @@ impl Operation<'_> {
         self
     }
 
+    pub fn repeatable(self) -> Self {
+        self.value["parameters"].as_array_mut().expect("set by `add`").push(json!({
+            "name": crate::IDEMPOTENCY_KEY_HEADER,
+            "in": "header",
+            "description": "Any unique text. For a week, a repeat with it changes nothing",
+            "schema": { "type": "string", "minLength": 1, "maxLength": 255 },
+        }));
+        self
+    }
+
     pub fn takes<T: JsonSchema>(self) -> Self {
         let content = json_content::<T>(self.schemas);
         self.value["requestBody"] = json!({ "required": true, "content": content });

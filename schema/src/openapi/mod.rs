@@ -78,6 +78,7 @@ fn sessions(api: &mut Document) {
         .query::<SessionQuery>()
         .returns::<SessionPage>(200);
     api.add("createSession", "POST /api/v1/sessions", "Start a session")
+        .repeatable()
         .takes::<NewSession>()
         .returns::<Session>(201);
     api.add("getSession", "GET /api/v1/sessions/{id}", "A session and its task")
@@ -94,6 +95,7 @@ fn sessions(api: &mut Document) {
         "POST /api/v1/sessions/{id}/messages",
         "Follow up, or answer a question",
     )
+    .repeatable()
     .takes::<Message>()
     .returns::<Session>(200);
     api.add("cancelSession", "POST /api/v1/sessions/{id}/cancel", "Stop a session")

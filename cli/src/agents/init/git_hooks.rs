@@ -1,8 +1,8 @@
 //! Git's pre-commit and commit-msg hooks. A hook that someone else wrote is never touched.
 
-use std::fs::{self, OpenOptions};
+use std::fs::{self, Permissions};
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -43,10 +43,13 @@ impl GitHook {
             return Ok(Outcome::LeftAlone(format!("{why}. Have it run: {} || exit", self.call)));
         }
         let write = || {
-            self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            let mut file =
-                OpenOptions::new().write(true).create_new(true).mode(0o777).open(&self.path)?;
-            file.write_all(self.script().as_bytes())
+            let folder = self.path.parent().expect("a hook is in a folder");
+            fs::create_dir_all(folder)?;
+            // Half a hook would let every commit pass, and be taken for someone else's.
+            let executable = Permissions::from_mode(0o777);
+            let mut file = tempfile::Builder::new().permissions(executable).tempfile_in(folder)?;
+            file.write_all(self.script().as_bytes())?;
+            file.persist_noclobber(&self.path).map(drop).map_err(|failure| failure.error)
         };
         write().with_context(|| format!("cannot write {}", self.path.display()))?;
         Ok(Outcome::Written)

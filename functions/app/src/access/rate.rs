@@ -39,7 +39,12 @@ impl App {
                 MINUTE_MS,
                 step,
             );
-            self.batch(vec![count]).await?;
+            // People must still be able to read.
+            if let Err(error) = self.batch(vec![count]).await
+                && !error.is_disk_full()
+            {
+                return Err(error);
+            }
         }
         Ok(())
     }

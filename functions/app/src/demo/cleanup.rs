@@ -26,6 +26,7 @@ const WORK: &[&str] = &[
     "skill_publications",
     "skill_versions",
     "skills",
+    "request_keys",
     "messages",
     "events",
     "jobs",

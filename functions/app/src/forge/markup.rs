@@ -279,3 +279,41 @@ mod tests {
         }
     }
 }
+
+#[cfg(test)]
+mod properties {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::fuzz::{markup, seeded};
+
+    proptest! {
+        #![proptest_config(seeded(2000))]
+
+        #[test]
+        fn defused_text_has_no_html_image_or_mention(text in markup()) {
+            let (defused, mut prose, mut is_code) = (defuse(&text), String::new(), false);
+            for event in parse(&defused) {
+                match event {
+                    Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Image { .. }) => {
+                        prop_assert!(false, "{event:?} in {defused:?}");
+                    }
+                    Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock) => {
+                        is_code = !is_code;
+                    }
+                    Event::Text(text) if !is_code => prose += &text,
+                    _ => prose += " ",
+                }
+            }
+            prop_assert!(!prose.contains("@reflex"), "{defused:?}");
+        }
+
+        #[test]
+        fn nothing_invisible_is_read_and_nothing_quoted_is_an_order(text in markup()) {
+            let visible = Visible::of(&text);
+            prop_assert!(!visible.text.contains(is_invisible));
+            prop_assert!(visible.addressed_to("reflex").is_none_or(|it| it.len() < visible.text.len()));
+            prop_assert_eq!(Visible::of(&quoted(&text)).addressed_to("reflex"), None);
+        }
+    }
+}

@@ -136,3 +136,28 @@ mod tests {
         }
     }
 }
+
+#[cfg(test)]
+mod properties {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::fuzz::{markup, seeded};
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+
+        #[test]
+        fn no_payload_overfills_a_request(
+            template in markup(),
+            value in markup(),
+            times in 1..1000usize,
+        ) {
+            let payload = serde_json::json!({ "a": value.repeat(times) });
+            if let Ok(request) = Template::parse(&template).and_then(|it| it.fill(&payload)) {
+                prop_assert!(request.chars().count() <= MAX_REQUEST_CHARS);
+                prop_assert!(request.lines().count() <= template.lines().count() + 3);
+            }
+        }
+    }
+}

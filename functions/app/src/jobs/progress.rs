@@ -137,7 +137,16 @@ pub async fn checkpoint(
         state,
         checkpoint.heard.min(lease.last_message),
     );
-    lease.write(&app, vec![save]).await?;
+    // One that was held up on its way must not replace a later one, which has taken in more messages.
+    let in_order = [
+        "INSERT INTO preconditions SELECT 0 FROM jobs
+         WHERE lease = ?1 AND saved_under = ?1 AND saved_number > ?2",
+        "UPDATE jobs SET saved_under = ?1, saved_number = ?2 WHERE lease = ?1",
+    ];
+    let [check, note] = in_order.map(|text| sql!(text, lease.lease, checkpoint.number));
+    if !lease.write_if(&app, Guard::Nothing, vec![check, note, save]).await? {
+        return lease.write(&app, Vec::new()).await.map(|()| StatusCode::NO_CONTENT);
+    }
     if let Some(replaced) = replaced {
         app.discard(&replaced).await;
     }

@@ -1,11 +1,12 @@
 //! Starting a session.
 
 use axum::Json;
-use http::StatusCode;
+use http::{HeaderMap, StatusCode};
 use reflex_schema::{
     MAX_SESSION_REPOSITORIES, NewSession, RepositoryName, Role, Session, SessionKind, Task,
 };
 
+use super::receipt::Receipt;
 use super::{MAX_BODY_BYTES, search, task};
 use crate::access::reach::Audience;
 use crate::access::{Action, Caller, Principal};
@@ -21,12 +22,14 @@ const MAX_QUEUED: u32 = 1000;
 pub async fn create(
     app: App,
     caller: Caller,
+    headers: HeaderMap,
     Input(new): Input<NewSession, MAX_BODY_BYTES>,
 ) -> Result<(StatusCode, Json<Session>)> {
     let member = caller.may(Action::StartSession)?;
     task::refuse_servers_own(&new.task)?;
-    let session = start(&app, &member, new, |_| Vec::new()).await?;
-    Ok((StatusCode::CREATED, Json(session)))
+    let receipt = Receipt::of(&headers, &member, &new)?;
+    let started = start(&app, &member, new, |id| receipt.record(id, app.now())).await;
+    Ok((StatusCode::CREATED, Json(receipt.or_earlier(&app, started).await?)))
 }
 
 /// `also` is given the new session's id, and its statements join the batch.

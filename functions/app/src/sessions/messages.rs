@@ -1,9 +1,11 @@
 //! Follow-ups and answers: what people say to a session after it has started.
 
 use axum::Json;
+use http::HeaderMap;
 use reflex_schema::{EventBody, FollowUp, Message, Session, SessionStatus};
 use serde::Deserialize;
 
+use super::receipt::Receipt;
 use super::{MAX_BODY_BYTES, log, search, task};
 use crate::access::{Action, Caller, Principal};
 use crate::db::{decode, sql};
@@ -24,9 +26,13 @@ pub async fn send_message(
     app: App,
     caller: Caller,
     Path(id): Path,
+    headers: HeaderMap,
     Input(message): Input<Message, MAX_BODY_BYTES>,
 ) -> Result<Json<Session>> {
-    say(&app, &caller.may(Action::Steer)?, &id, message, &[]).await.map(Json)
+    let member = caller.may(Action::Steer)?;
+    let receipt = Receipt::of(&headers, &member, &(&id, &message))?;
+    let said = say(&app, &member, &id, message, &receipt.record(&id, app.now())).await;
+    receipt.or_earlier(&app, said).await.map(Json)
 }
 
 /// The statements of `also` join the batch.

@@ -100,8 +100,11 @@ pub async fn work(app: App, caller: Caller, Path(id): Path) -> Result<Json<Vec<S
             app.each([Audience::query(&reader.workspace, &id), query.clone()]).await?;
         reader.check_session(Action::Read, audience)?;
         let checkpoint = only::<Stored<Option<Payload>>>(stored)?.payload;
-        match app.load_optional::<State>(checkpoint.as_ref()).await {
-            Ok(state) => return Ok(Json(state.map(|state| state.work).unwrap_or_default())),
+        let Some(payload) = &checkpoint else { return Ok(Json(Vec::new())) };
+        match app.load_json(payload).await {
+            // A checkpoint is any JSON, and only an object can have work.
+            Ok(json) if !json.starts_with(b"{") => return Ok(Json(Vec::new())),
+            Ok(json) => return Ok(Json(serde_json::from_slice::<State>(&json)?.work)),
             Err(error) if failed == checkpoint => return Err(error),
             // The runner may have replaced it a moment ago.
             Err(_) => failed = checkpoint,

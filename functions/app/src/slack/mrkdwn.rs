@@ -91,3 +91,24 @@ mod tests {
         assert_eq!(Vec::from_iter(mentions("&gt; <@B> go\n<@U1|zoe> <@U2>")), ["U1", "U2"]);
     }
 }
+
+#[cfg(test)]
+mod properties {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::fuzz::{markup, seeded};
+
+    proptest! {
+        #![proptest_config(seeded(2000))]
+
+        #[test]
+        fn what_was_typed_is_what_is_read(typed in markup()) {
+            let sent = typed.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+            let seen = typed.replace(is_invisible, "").replace('\u{a0}', " ");
+            prop_assert_eq!(plain(&sent, &Names::new(), "U1"), seen.trim());
+            prop_assert_eq!(mentions(&sent).count(), 0);
+            prop_assert!(!plain(&typed, &Names::new(), "U1").contains(is_invisible));
+        }
+    }
+}

@@ -279,3 +279,23 @@ mod tests {
         }
     }
 }
+
+#[cfg(test)]
+mod properties {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::fuzz::{markup, seeded};
+
+    proptest! {
+        #![proptest_config(seeded(200))]
+
+        #[test]
+        fn any_markdown_fits_slacks_messages(text in markup(), times in 1..60usize) {
+            for block in blocks(&text.repeat(times)) {
+                prop_assert!(block["elements"][0]["elements"][0].is_object());
+                prop_assert!(block.to_string().len() <= MAX_MESSAGE_BYTES + 100);
+            }
+        }
+    }
+}

@@ -147,3 +147,6 @@ pub(crate) fn certificate_variables() -> [(String, String); 8] {
     ]
     .map(|name| (name.to_owned(), CA_FILE.to_owned()))
 }
+
+#[cfg(test)]
+mod fuzz;

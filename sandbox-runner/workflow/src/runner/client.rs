@@ -9,7 +9,7 @@ use reqwest::blocking::Response;
 use serde::Serialize;
 
 /// Waits between tries. Every request of the protocol is safe to send twice.
-const BACKOFF_MS: [u64; 6] = [100, 300, 1_000, 2_000, 4_000, 8_000];
+pub(super) const BACKOFF_MS: [u64; 6] = [100, 300, 1_000, 2_000, 4_000, 8_000];
 const TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug, thiserror::Error)]

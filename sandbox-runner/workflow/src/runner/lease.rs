@@ -36,6 +36,7 @@ struct Inbox {
     messages: Mutex<Vec<FollowUp>>,
     /// The `seq` of the last message that the workflow has taken.
     heard: AtomicU32,
+    checkpoints: AtomicU32,
     ceiling: Mutex<Option<Role>>,
     is_cancelled: AtomicBool,
     is_closed: AtomicBool,
@@ -81,7 +82,8 @@ impl Lease<'_> {
 
     pub fn checkpoint(&self, state: Value) -> Result<(), CallError> {
         let heard = self.inbox.heard.load(Ordering::Relaxed);
-        let checkpoint = Checkpoint { lease: self.job.lease.clone(), state, heard };
+        let number = self.inbox.checkpoints.fetch_add(1, Ordering::Relaxed);
+        let checkpoint = Checkpoint { lease: self.job.lease.clone(), state, heard, number };
         self.inbox.failure.get().cloned().map_or(Ok(()), Err)?;
         self.client.post(&self.job.id, "checkpoint", &checkpoint).map(drop)
     }

@@ -8,6 +8,7 @@ use reflex_git::{Error, Oid, Repo};
 use reflex_schema::{Published, PullHead, Repository};
 use sha2::{Digest, Sha256};
 
+use super::debris;
 use super::source::Source;
 use crate::{Authority, Push, Workspace};
 
@@ -21,6 +22,7 @@ pub(super) struct Mirror {
     pub repo: Repo,
     /// The tip of the default branch.
     pub head: Oid,
+    _in_use: File,
 }
 
 impl Mirror {
@@ -31,22 +33,25 @@ impl Mirror {
         let _lock = lock(&dir).with_context(|| {
             format!("cannot write to {}. Choose another `--data`", data.display())
         })?;
-        let repo = Repo::bare(&dir)?;
-        source
-            .git(&repo, "fetch", &["--quiet", "--prune", "--update-head-ok", "--update-shallow"])
-            .args(["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"])
-            .arg(format!("+HEAD:{DEFAULT_BRANCH}"))
-            .bytes()
-            .with_context(|| {
-                format!(
-                    "cannot fetch {}. It needs a commit, and the runner needs access",
-                    repository.name
-                )
-            })?;
+        let _in_use = debris::clear_and_enter(&dir)?;
+        let (id, name, repo) = (repository.id.clone(), repository.name.clone(), Repo::bare(&dir)?);
+        let options = ["--quiet", "--prune", "--update-head-ok", "--update-shallow"];
+        let fetched = source.persist(|| {
+            (source.git(&repo, "fetch", &options))
+                .args(["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"])
+                .arg(format!("+HEAD:{DEFAULT_BRANCH}"))
+        });
+        if let Err(error) = fetched {
+            // No later job would clear it away if it has filled the disk.
+            drop(_in_use);
+            debris::clear_and_enter(&dir)?;
+            let advice = "It needs a commit, and the runner needs access";
+            return Err(error).context(format!("cannot fetch {name}. {advice}"));
+        }
         let head = repo.commit(DEFAULT_BRANCH)?;
         // So that `HEAD~1` means here what it means at the source.
         repo.git("update-ref").args(["--no-deref", "HEAD", head.as_str()]).bytes()?;
-        Ok(Self { id: repository.id.clone(), name: repository.name.clone(), source, repo, head })
+        Ok(Self { id, name, source, repo, head, _in_use })
     }
 
     /// Fetches a revision that no branch or tag leads to, such as `refs/pull/7/head~1`.
@@ -61,9 +66,10 @@ impl Mirror {
             return Ok(());
         };
         let _lock = lock(self.repo.root())?;
-        let fetch = self.source.git(&self.repo, "fetch", &["--quiet", "--no-tags"]).arg(refspec);
-        fetch.bytes().with_context(|| format!("cannot fetch `{revision}`. Push it first"))?;
-        Ok(())
+        let fetch =
+            || self.source.git(&self.repo, "fetch", &["--quiet", "--no-tags"]).arg(&refspec);
+        let fetched = self.source.persist(fetch);
+        fetched.with_context(|| format!("cannot fetch `{revision}`. Push it first"))
     }
 
     /// A commit that no branch may lead to, if the source still has it.
@@ -130,14 +136,13 @@ impl Mirror {
         // An empty expected value lets the push create the branch, and never move one.
         let only_if = format!("--force-with-lease={target}:{}", expected.map_or("", Oid::as_str));
         let source = self.source.with_token(token);
-        let git = source.git(&self.repo, "push", &["--quiet", "--no-follow-tags", &only_if]);
-        match git.arg(format!("{commit}:{target}")).as_reflex().bytes() {
+        let git = || source.git(&self.repo, "push", &["--quiet", "--no-follow-tags", &only_if]);
+        match source.persist(|| git().arg(format!("{commit}:{target}")).as_reflex()) {
             Err(Error::Failed { stderr, .. }) if stderr.contains("stale info") => bail!(
                 "{branch} has been changed by someone else meanwhile. Try again, and the work goes \
                  on top of theirs"
             ),
             pushed => pushed
-                .map(drop)
                 .with_context(|| format!("cannot push {branch}. The runner needs write access")),
         }
     }
@@ -146,7 +151,7 @@ impl Mirror {
 /// Jobs that share a clone take turns at moving its refs.
 fn lock(dir: &Path) -> std::io::Result<File> {
     std::fs::create_dir_all(dir)?;
-    let file = File::create(dir.join("reflex.lock"))?;
+    let file = File::create(dir.join(debris::TURN))?;
     file.lock()?;
     Ok(file)
 }

@@ -1,6 +1,7 @@
 //! The job loop: claim a job, take a turn at its session, report how it ended.
 
 mod client;
+mod debris;
 mod demo;
 mod dispatch;
 mod host;
@@ -8,6 +9,7 @@ mod lease;
 pub(crate) mod lessons;
 mod mirror;
 mod models;
+mod room;
 mod source;
 mod sources;
 mod tunnel;
@@ -95,6 +97,10 @@ fn next_job(client: &Client, claim: &Claim, data: &Path, stop: &AtomicBool) -> R
     while !stop.load(Ordering::Relaxed) {
         if claim.demo {
             demo::sweep(data);
+        }
+        if room::is_short(data) {
+            thread::sleep(RECONNECT);
+            continue;
         }
         match client.claim(claim) {
             Ok(None) => connected = true,

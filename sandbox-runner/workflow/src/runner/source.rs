@@ -2,10 +2,24 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use reflex_git::{Git, Repo};
+use reflex_git::{Error, Git, Repo};
+use reflex_schema::is_disk_full;
+
+use super::client::BACKOFF_MS;
+
+const SETTINGS: [&str; 4] = [
+    // A connection that has gone silent would hold its job for ever.
+    "http.lowSpeedLimit=1",
+    "http.lowSpeedTime=600",
+    // No git may outlive its job, or its locks would be taken for stale ones.
+    "gc.autoDetach=false",
+    "maintenance.autoDetach=false",
+];
 
 #[derive(Clone, PartialEq, Eq)]
 #[cfg_attr(test, derive(Debug))]
@@ -61,6 +75,20 @@ impl Source {
         }
     }
 
+    /// Runs what `command` makes, and again while the way to the source is what fails. A push
+    /// whose answer was lost then finds its commit there, and succeeds.
+    pub fn persist(&self, command: impl Fn() -> Git) -> reflex_git::Result<()> {
+        let mut waits = BACKOFF_MS.into_iter().filter(|_| !matches!(self, Self::Local(_)));
+        loop {
+            match (command().bytes(), waits.next()) {
+                (Err(Error::Failed { stderr, .. }), Some(wait)) if may_pass(&stderr) => {
+                    thread::sleep(Duration::from_millis(wait));
+                }
+                (outcome, _) => return outcome.map(drop),
+            }
+        }
+    }
+
     /// `git <name> <options> -- <this source>`, confined to this source's kind of transport.
     pub fn git(&self, clone: &Repo, name: &str, options: &[&str]) -> Git {
         let (address, protocols): (&OsStr, _) = match self {
@@ -68,10 +96,37 @@ impl Source {
             Self::Remote(url) => (url.as_ref(), "https:http:ssh:git"),
             Self::Granted { url, .. } => (url.as_ref(), "https:http"),
         };
-        let git = clone.git(name).args(options).arg("--").arg(address);
+        let git = clone.git_with_settings(name, &SETTINGS).args(options).arg("--").arg(address);
         let git = git.env("GIT_ALLOW_PROTOCOL", protocols);
         if let Self::Granted { url, token } = self { sign_in(git, url, token) } else { git }
     }
+}
+
+/// Whether git's complaint is of a broken connection or a busy server, and not of a refusal.
+fn may_pass(complaint: &str) -> bool {
+    const PASSING: [&str; 16] = [
+        "returned error: 5",
+        "returned error: 408",
+        "returned error: 429",
+        "could not resolve host",
+        "failed to connect",
+        "connection refused",
+        "connection reset",
+        "connection closed",
+        "timed out",
+        "empty reply",
+        "recv failure",
+        "send failure",
+        "transfer closed",
+        "non-properly terminated",
+        "unexpected disconnect",
+        "hung up unexpectedly",
+    ];
+    // Git follows each of these with "hung up unexpectedly".
+    const LASTING: [&str; 5] = ["http 401", "http 403", "http 404", "http 413", "too slow"];
+    let lowered = complaint.to_lowercase();
+    let says = |signs: &[&str]| signs.iter().any(|sign| lowered.contains(sign));
+    says(&PASSING) && !says(&LASTING) && !is_disk_full(complaint)
 }
 
 /// Through git's environment, since every user of the machine can read its arguments.

@@ -54,7 +54,8 @@ pub(super) fn take(client: &Client, job: &Job, options: &RunnerOptions) -> Resul
 }
 
 fn failed(error: &anyhow::Error) -> Ending {
-    Ending::Failed { summary: format!("{error:#}").chars().take(2_000).collect() }
+    let summary = reflex_schema::explain_failure(format!("{error:#}"));
+    Ending::Failed { summary: summary.chars().take(2_000).collect() }
 }
 
 fn work(

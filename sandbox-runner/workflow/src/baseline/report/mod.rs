@@ -1,6 +1,8 @@
 //! What a test runner reported, whatever its format.
 
 mod cargo;
+#[cfg(test)]
+mod fuzz;
 mod go;
 mod javascript;
 mod junit;
