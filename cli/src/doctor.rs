@@ -98,7 +98,7 @@ fn describe(sandbox: &Sandbox) -> Result<()> {
         (None, Enforcement::None) => say("  no CPU limit: none can be enforced here"),
         (None, _) => say("  no CPU limit: set `limits.cpus` for one"),
     }
-    if sandbox.image().is_none() {
+    if sandbox.settings().isolation() == Isolation::Bubblewrap {
         say(match sandbox.has_overlays()? {
             true => "  a checkout is shown through an overlay, and nothing is copied",
             false => {

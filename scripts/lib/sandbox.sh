@@ -99,14 +99,14 @@ sandbox_tests() {
 }
 
 # Runs the contracts as root if this is an ordinary user, and as `nobody` if this is root. Both get
-# only the system's programs, since one user cannot read the other's.
+# only the system's programs, since one user cannot read the other's. Variables may follow.
 sandbox_as_other_user() (
   local folder=$1 name status=0 switch=(sudo)
   ((EUID != 0)) || switch=(setpriv --reuid 65534 --regid 65534 --clear-groups)
   cd "$folder" || return
   for name in "${SANDBOX_CONTRACTS[@]}"; do
     "${switch[@]}" env -i PATH=/usr/local/bin:/usr/bin:/bin HOME=/nonexistent \
-      CARGO_MANIFEST_DIR="$folder" "./$name" --quiet || status=$?
+      CARGO_MANIFEST_DIR="$folder" "${@:2}" "./$name" --quiet || status=$?
   done
   return "$status"
 )
@@ -134,6 +134,10 @@ suite_sandbox() {
     step "$tier" sandbox_in "$tier" sandbox_tests "$built" "${SANDBOX_CONTRACTS[@]}"
     step "$tier, from the terminal" sandbox_in "$tier" "$built/sandbox" --quiet any_tier
   done
+  printf 'isolation = "gvisor"\nengine = "runsc"\n' >"$built/runsc.toml"
+  cp "$(command -v runsc)" "$built"
+  step "gVisor alone, as another user" sandbox_as_other_user "$built" \
+    PATH="$built:/usr/local/bin:/usr/bin:/bin" REFLEX_SANDBOX_SETTINGS="$built/runsc.toml"
   rm -r "$built"
   step "unit tests" cargo test --locked --no-fail-fast --quiet --lib
 }

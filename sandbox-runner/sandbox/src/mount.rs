@@ -37,8 +37,23 @@ impl Mount {
     }
 }
 
-/// The host's programs and libraries. Those that exist are read-only under bubblewrap.
+/// The host's programs and libraries. Those that exist are read-only where there is no image.
 pub const SYSTEM: &[&str] = &["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
+
+/// The parts of `/etc` that programs need in order to start. The rest may hold credentials.
+pub const SYSTEM_SETTINGS: [&str; 9] = [
+    "/etc/alternatives",
+    "/etc/fonts",
+    "/etc/ld.so.cache",
+    "/etc/mime.types",
+    "/etc/os-release",
+    "/etc/pki/ca-trust/extracted",
+    "/etc/protocols",
+    "/etc/services",
+    "/etc/ssl/certs",
+];
+/// Debian's `chromium` does not start unless this folder holds a file.
+pub const CHROMIUM_SETTINGS: &str = "/etc/chromium.d/README";
 
 /// The outermost part of `path` below `root` that is a symbolic link, if one is.
 pub fn first_link<'a>(root: &Path, path: &'a Path) -> Option<&'a Path> {

@@ -76,7 +76,7 @@ impl Sandbox {
     /// The image that tasks run in. With none, they use this machine's programs.
     pub fn image(&self) -> Option<&str> {
         match &self.backend {
-            Backend::Bubblewrap(_) => None,
+            Backend::Bubblewrap(_) | Backend::Runsc(_) => None,
             Backend::Container(container) => Some(&container.image),
         }
     }
@@ -84,7 +84,7 @@ impl Sandbox {
     /// Builds or pulls the image of the settings.
     pub fn fetch_image(&self) -> Result<()> {
         match &self.backend {
-            Backend::Bubblewrap(_) => Ok(()),
+            Backend::Bubblewrap(_) | Backend::Runsc(_) => Ok(()),
             Backend::Container(container) => container.fetch_image(),
         }
     }
@@ -118,7 +118,7 @@ impl Sandbox {
     /// Text that changes when the same task could give another result.
     pub fn fingerprint(&self) -> String {
         let image = match &self.backend {
-            Backend::Bubblewrap(_) => None,
+            Backend::Bubblewrap(_) | Backend::Runsc(_) => None,
             Backend::Container(container) => container.image_id(),
         };
         let Settings { env, home, network, .. } = &self.settings;

@@ -6,7 +6,7 @@ use std::{env, fs, io};
 
 use etcetera::base_strategy::{BaseStrategy, Xdg};
 use serde::Deserialize;
-use serde::de::IntoDeserializer;
+use serde::de::{DeserializeOwned, IntoDeserializer};
 
 use crate::{Error, Limits, Network, Result};
 
@@ -41,10 +41,12 @@ pub enum Isolation {
 pub enum Engine {
     Podman,
     Docker,
+    /// gVisor alone, with this machine's programs in place of an image.
+    Runsc,
 }
 
 impl Settings {
-    /// The settings file, if there is one, with `REFLEX_SANDBOX` in place of its `isolation`.
+    /// The settings file, if there is one, with the tier and the engine that variables name.
     pub fn load() -> Result<Self> {
         let path = Self::path();
         let invalid = |fault| Error::Settings { origin: path.display().to_string(), fault };
@@ -57,13 +59,9 @@ impl Settings {
         if let (Some(file), Some(dir)) = (&mut settings.network.ca_file, path.parent()) {
             *file = dir.join(&file);
         }
-        if let Some(name) = variable("REFLEX_SANDBOX") {
-            let name = name.trim().to_lowercase();
-            let chosen = Isolation::deserialize(name.as_str().into_deserializer());
-            settings.isolation = Some(chosen.map_err(|fault: serde::de::value::Error| {
-                Error::Settings { origin: "REFLEX_SANDBOX".to_owned(), fault: fault.to_string() }
-            })?);
-        }
+        settings.isolation = choice("REFLEX_SANDBOX")?.or(settings.isolation);
+        settings.engine = choice("REFLEX_SANDBOX_ENGINE")?.or(settings.engine);
+        settings.check_engine().map_err(invalid)?;
         Ok(settings)
     }
 
@@ -103,6 +101,7 @@ impl Settings {
             let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
             format!("in line {line}, {}", error.message())
         })?;
+        settings.check_engine()?;
         settings.limits.check()?;
         settings.network.check()?;
         let is_inner = |path: &Path| {
@@ -114,6 +113,22 @@ impl Settings {
         }
         Ok(settings)
     }
+
+    fn check_engine(&self) -> std::result::Result<(), String> {
+        if self.engine == Some(Engine::Runsc) && (self.image.is_some() || self.repository_images) {
+            return Err("the engine `runsc` runs no image; choose `podman` or `docker`".to_owned());
+        }
+        Ok(())
+    }
+}
+
+/// The variant that the variable `name` spells, if it is set.
+fn choice<T: DeserializeOwned>(name: &str) -> Result<Option<T>> {
+    let read = |text: String| T::deserialize(text.trim().to_lowercase().into_deserializer());
+    variable(name).map(read).transpose().map_err(|fault: serde::de::value::Error| Error::Settings {
+        origin: name.to_owned(),
+        fault: fault.to_string(),
+    })
 }
 
 pub(crate) fn variable(name: &str) -> Option<String> {

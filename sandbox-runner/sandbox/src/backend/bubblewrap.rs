@@ -8,28 +8,11 @@ use std::process::Command;
 
 use command_fds::{CommandFdExt, FdMapping};
 
-use super::{Blueprint, GUEST_PATH, HOST_NAME, Launcher};
-use crate::mount::{Mount, SYSTEM, Source};
+use super::{Blueprint, GUEST_PATH, HOST_NAME, Launcher, USER_ID};
+use crate::mount::{CHROMIUM_SETTINGS, Mount, SYSTEM, SYSTEM_SETTINGS, Source};
 use crate::platform;
 use crate::{Error, Result};
 
-/// The user and group that a task runs as, whoever runs Reflex.
-pub const USER_ID: u32 = 1000;
-
-/// The parts of `/etc` that programs need in order to start. The rest may hold credentials.
-const SYSTEM_SETTINGS: [&str; 9] = [
-    "/etc/alternatives",
-    "/etc/fonts",
-    "/etc/ld.so.cache",
-    "/etc/mime.types",
-    "/etc/os-release",
-    "/etc/pki/ca-trust/extracted",
-    "/etc/protocols",
-    "/etc/services",
-    "/etc/ssl/certs",
-];
-/// Debian's `chromium` does not start unless this folder holds a file.
-const CHROMIUM_SETTINGS: &str = "/etc/chromium.d/README";
 const FILTER_FD: i32 = 6;
 
 #[derive(Clone, Debug)]

@@ -15,7 +15,7 @@ use super::{Blueprint, GUEST_PATH, HOST_NAME, Launcher, image};
 use crate::link::lock;
 use crate::mount::{Mount, Source};
 use crate::walk::Folder;
-use crate::{Engine, Error, Result, Settings};
+use crate::{Error, Result, Settings};
 
 /// The user of root's containers. By convention it is nobody's account.
 const NOBODY_IN_PARTICULAR: u32 = 65532;
@@ -23,6 +23,12 @@ const NOBODY_IN_PARTICULAR: u32 = 65532;
 const GVISOR_THREADS: u64 = 6;
 const ULIMITS: [(&str, Resource, u64); 2] =
     [("nofile", Resource::Nofile, 1 << 20), ("nproc", Resource::Nproc, 1 << 15)];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Engine {
+    Podman,
+    Docker,
+}
 
 #[derive(Clone, Debug)]
 pub struct Container {
@@ -38,9 +44,13 @@ pub struct Container {
 
 impl Container {
     pub fn find(settings: &Settings, gvisor: bool) -> Result<Self> {
-        let engines = [(Engine::Podman, "podman"), (Engine::Docker, "docker")].into_iter();
-        let mut wanted =
-            engines.filter(|(engine, _)| settings.engine.is_none_or(|chosen| chosen == *engine));
+        let (podman, docker) = ((Engine::Podman, "podman"), (Engine::Docker, "docker"));
+        let wanted = match settings.engine {
+            Some(crate::Engine::Podman) => vec![podman],
+            Some(crate::Engine::Docker) => vec![docker],
+            Some(crate::Engine::Runsc) | None => vec![podman, docker],
+        };
+        let mut wanted = wanted.into_iter();
         let found =
             wanted.find_map(|(engine, name)| Some((engine, which::which_global(name).ok()?)));
         let missing = |what: &str| {
@@ -129,8 +139,7 @@ impl Container {
     }
 
     pub fn launcher(&self, blueprint: &Blueprint, guest: &Mount) -> Result<Launcher> {
-        let name =
-            format!("reflex-{}", blueprint.scratch.file_name().unwrap_or_default().display());
+        let name = blueprint.name();
         let (user, group) = self.user();
         let mut run = self.command();
         if self.gvisor && self.engine == Engine::Podman {

@@ -3,8 +3,8 @@
 mod bubblewrap;
 mod container;
 mod image;
+mod runsc;
 
-use std::ffi::OsString;
 use std::fs::{self, Permissions};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
@@ -14,10 +14,13 @@ use std::process::Command;
 use self::bubblewrap::Bubblewrap;
 pub(crate) use self::container::Container;
 pub use self::image::Image;
+use self::runsc::Runsc;
 use crate::mount::Mount;
-use crate::{Enforcement, Error, Isolation, Limit, Limits, Result, Settings, scratch};
+use crate::{Enforcement, Engine, Error, Isolation, Limit, Limits, Result, Settings, scratch};
 
 pub const HOST_NAME: &str = "sandbox";
+/// The user and group that a task runs as where there is no image, whoever runs Reflex.
+const USER_ID: u32 = 1000;
 const GUEST_PATH: &str = "/run/reflex/guest";
 const GUEST: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/guest"));
 
@@ -25,6 +28,7 @@ const GUEST: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/guest"));
 pub enum Backend {
     Bubblewrap(Bubblewrap),
     Container(Container),
+    Runsc(Runsc),
 }
 
 /// One sandbox, as any back end is asked for it.
@@ -37,6 +41,12 @@ pub struct Blueprint<'a> {
     pub host_streams: bool,
 }
 
+impl Blueprint<'_> {
+    fn name(&self) -> String {
+        format!("reflex-{}", self.scratch.file_name().unwrap_or_default().display())
+    }
+}
+
 pub struct Launcher {
     pub start: Command,
     /// Ends a sandbox whose guest no longer answers, where killing `start` does not.
@@ -47,6 +57,9 @@ impl Backend {
     pub fn choose(settings: &Settings) -> Result<Self> {
         Ok(match settings.isolation() {
             Isolation::Bubblewrap => Self::Bubblewrap(Bubblewrap::find()?),
+            Isolation::Gvisor if settings.engine == Some(Engine::Runsc) => {
+                Self::Runsc(Runsc::find()?)
+            }
             isolation => {
                 Self::Container(Container::find(settings, isolation == Isolation::Gvisor)?)
             }
@@ -57,13 +70,14 @@ impl Backend {
         match self {
             Self::Bubblewrap(_) => "bubblewrap",
             Self::Container(container) => container.name(),
+            Self::Runsc(_) => "gVisor",
         }
     }
 
     /// The user and group inside.
     pub fn user(&self) -> (u32, u32) {
         match self {
-            Self::Bubblewrap(_) => (bubblewrap::USER_ID, bubblewrap::USER_ID),
+            Self::Bubblewrap(_) | Self::Runsc(_) => (USER_ID, USER_ID),
             Self::Container(container) => container.user(),
         }
     }
@@ -71,7 +85,7 @@ impl Backend {
     /// The host's user who must own what a task writes, unless that is the current one.
     pub fn foreign_owner(&self) -> Option<u32> {
         match self {
-            Self::Bubblewrap(_) => None,
+            Self::Bubblewrap(_) | Self::Runsc(_) => None,
             Self::Container(container) => container.foreign_owner(),
         }
     }
@@ -100,15 +114,15 @@ impl Backend {
         let ceiling = if caps_processes { blueprint.limits.process_ceiling() } else { 0 };
         let numbers =
             [memory.0, (*processes).into(), ceiling, disk.0, blueprint.host_streams.into()];
-        let mut arguments = Vec::from(numbers.map(|number| OsString::from(number.to_string())));
+        let numbers = numbers.map(|number| number.to_string());
         // bubblewrap keeps the writes to all of its overlays in one tmpfs.
         let overlay = blueprint.mounts.iter().find(|mount| is_bubblewrap && mount.is_layered());
-        arguments.extend(overlay.map(|mount| mount.target.clone().into()));
         let mut launcher = match self {
             Self::Bubblewrap(bubblewrap) => bubblewrap.launcher(blueprint, &guest)?,
             Self::Container(container) => container.launcher(blueprint, &guest)?,
+            Self::Runsc(runsc) => return runsc.launcher(blueprint, &guest, &numbers),
         };
-        launcher.start.args(arguments);
+        launcher.start.args(numbers).args(overlay.map(|mount| &mount.target));
         Ok(launcher)
     }
 
@@ -117,6 +131,7 @@ impl Backend {
         let advice = match self {
             Self::Bubblewrap(_) => bubblewrap::advice(complaint),
             Self::Container(container) => container.advice(complaint),
+            Self::Runsc(_) => runsc::advice(complaint),
         };
         Error::unavailable(format!("{} cannot start one ({complaint})", self.name()), advice)
     }

@@ -19,7 +19,7 @@ const MAX_COMPLAINT_BYTES: u64 = 4 << 10;
 
 pub struct Guest {
     pub link: Link,
-    /// The image's PATH. Under bubblewrap it is empty.
+    /// The image's PATH. With no image it is empty.
     pub system_path: Vec<u8>,
     pub has_host_streams: bool,
     state: Mutex<State>,

@@ -119,6 +119,7 @@ impl Workspace {
             Backend::Container(container) => {
                 container.has_overlays() && self.parts.iter().any(is_set_up)
             }
+            Backend::Runsc(_) => false,
         }
     }
 

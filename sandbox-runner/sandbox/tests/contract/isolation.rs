@@ -83,7 +83,7 @@ fn the_task_is_unprivileged() {
     if !sandbox.name().contains("gVisor") {
         session.fails("echo >/proc/1/fd/1");
     }
-    if sandbox.image().is_none() {
+    if sandbox.name() == "bubblewrap" {
         session.ok("unshare --version");
         assert_has(&session.fails("unshare --user true"), "not implemented");
     }

@@ -20,6 +20,7 @@ fn files_are_read_as_people_save_them() {
 #[test]
 fn mistakes_are_named() {
     for (text, cause) in [
+        ("engine = 'runsc'\nimage = 'ci:1'", "runs no image"),
         ("isolation = 'none'", "expected one of `bubblewrap`, `container`, `gvisor`"),
         ("\nmounts = []", "in line 2, unknown field `mounts`"),
         ("limits.memory = 512", "with a unit"),
