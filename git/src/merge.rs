@@ -41,6 +41,17 @@ impl Repo {
         Ok((Oid::parse(&git.text()?)?, Vec::new()))
     }
 
+    /// `ours`, with what has changed from `base` to `theirs`, and the paths that conflict. Each of
+    /// those stays as `ours` has it. All of them are trees.
+    pub fn merge_trees(&self, base: &Oid, ours: &Oid, theirs: &Oid) -> Result<(Oid, Vec<String>)> {
+        if ours == base || theirs == base {
+            return Ok((if ours == base { theirs } else { ours }.clone(), Vec::new()));
+        }
+        let base = self.commit_tree(base, None, "Base")?;
+        let ours = self.commit_tree(ours, Some(&base), "Ours")?;
+        self.merge_deciding(&ours, &self.commit_tree(theirs, Some(&base), "Theirs")?, &ours)
+    }
+
     /// `tree`, with each of `paths` as `other` has it or lacks it.
     pub fn take_from(&self, tree: &Oid, other: &Oid, paths: &[String]) -> Result<Oid> {
         let mut edits = Vec::new();

@@ -145,14 +145,22 @@ impl Repo {
     pub fn export_without(&self, tree: &Oid, dir: &Path, filters: &[String]) -> Result<()> {
         let index = ScratchIndex::new(self)?;
         index.git("read-tree").arg(tree.as_str()).bytes()?;
-        let off =
-            |name| ["smudge=", "process=", "required=false"].map(|s| format!("filter.{name}.{s}"));
-        let settings: Vec<_> = filters.iter().flat_map(off).collect();
-        let settings: Vec<_> = settings.iter().map(String::as_str).collect();
-        let checkout = self.git_with_settings("checkout-index", &settings);
+        let checkout = self.git_without("checkout-index", filters);
         let checkout = checkout.env("GIT_INDEX_FILE", &index.file).args(["--all", "--force"]);
         checkout.env("GIT_DIR", self.git_dir()).env("GIT_WORK_TREE", dir).bytes()?;
         Ok(())
+    }
+
+    /// `tree`'s files as a zip file. No filter is run.
+    pub fn zip(&self, tree: &Oid) -> Result<Vec<u8>> {
+        self.git_without("archive", &self.filters()?).args(["--format=zip", tree.as_str()]).bytes()
+    }
+
+    fn git_without(&self, name: &str, filters: &[String]) -> Git {
+        let off =
+            |name| ["smudge=", "process=", "required=false"].map(|s| format!("filter.{name}.{s}"));
+        let settings: Vec<_> = filters.iter().flat_map(off).collect();
+        self.git_with_settings(name, &Vec::from_iter(settings.iter().map(String::as_str)))
     }
 
     /// Stores the tree that results from applying `edits` to `tree`.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Breach, Decision, Evidence, FetchedItem, FileDiff, Message, OfferedSkill, Proposal, Role,
-    Screenshot, SessionKind, SessionStatus, SkillText, Timestamp, Usage,
+    Screenshot, SessionKind, SessionStatus, SkillText, StudioNews, StudioOrder, Timestamp, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -57,6 +57,14 @@ pub enum EventBody {
     PersonSaid {
         message: Message,
         by: String,
+    },
+    /// Written by the server.
+    StudioOrdered {
+        order: StudioOrder,
+        by: String,
+    },
+    Studio {
+        news: StudioNews,
     },
     /// Written by the server: the session has become another kind, with that kind's phases.
     Routed {

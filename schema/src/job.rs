@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::{
     Decision, EarlierFinding, EventBody, FoundSkill, LessonBranch, Message, Proposal, PullHead,
-    Repository, Role, RolloutOrder, RunnerModel, Task,
+    Repository, Role, RolloutOrder, RunnerModel, StudioOrder, Task,
 };
 
 /// `POST claim`. The answer is a [`Job`], or 204 when it is time to ask again: a job has arrived,
@@ -71,11 +71,14 @@ pub struct Job<State = Value> {
     pub messages: Vec<FollowUp>,
 }
 
-/// A `person_said` event.
+/// A `person_said` or a `studio_ordered` event.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct FollowUp {
     pub seq: u32,
+    /// Empty if there is an order.
     pub message: Message,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub order: Option<StudioOrder>,
 }
 
 /// `POST jobs/{id}/heartbeat`. It renews the lease, then waits for a cancel, a message or the end
@@ -115,7 +118,8 @@ pub struct EventBatch {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Checkpoint<State = Value> {
     pub lease: String,
-    /// Opaque to the server, but for its `work` key: a list of `SavedWork`.
+    /// Opaque to the server, but for its `work` key, a list of `SavedWork`, and a Studio's `files`
+    /// and `archive`.
     pub state: State,
     /// The `seq` of the last message that `state` takes in.
     #[serde(default)]

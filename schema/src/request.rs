@@ -41,6 +41,12 @@ pub enum PlanApproval {
     Never,
 }
 
+impl Message {
+    pub fn is_empty(&self) -> bool {
+        self.text.trim().is_empty() && self.images.is_empty()
+    }
+}
+
 impl From<&str> for Message {
     fn from(text: &str) -> Self {
         Self { text: text.to_owned(), images: Vec::new() }

@@ -24,6 +24,10 @@ pub enum SessionKind {
     Qa,
     /// A Build of the end-to-end tests that are missing.
     Coverage,
+    /// The running application, changed in several threads.
+    Studio,
+    /// As a Studio, from a starter and with no way into the repository.
+    Prototype,
     /// A new agent with the repository's memory, beside a control without it.
     Fresh,
     /// A request whose kind or repositories are not known yet. It becomes another kind.
@@ -77,6 +81,7 @@ impl SessionKind {
             Self::Triage | Self::Insights => &[Phase::Gather, Phase::Investigate, Phase::Report],
             Self::Review => &[Phase::Gather, Phase::Rules, Phase::Review, Phase::Refute],
             Self::Fresh => &[Phase::ChooseTask, Phase::Control, Phase::WithMemory, Phase::Compare],
+            Self::Studio | Self::Prototype => &[Phase::Boot, Phase::Implement],
             Self::Route => &[Phase::Route],
             Self::Revise => &[Phase::Revise, Phase::Remember],
             Self::Read => &[Phase::Read],
@@ -91,6 +96,7 @@ impl SessionKind {
     /// Whether a person can write to a session of this kind, and so start it again.
     pub fn takes_messages(self) -> bool {
         matches!(self, Self::Build | Self::Coverage | Self::Route | Self::Triage | Self::Insights)
+            || self.is_studio()
     }
 }
 
@@ -131,6 +137,14 @@ pub enum Task {
         request: Message,
         #[serde(default)]
         approve_plan: PlanApproval,
+    },
+    Studio {
+        /// It may be left out, to look at the application first.
+        #[serde(default)]
+        request: Message,
+    },
+    Prototype {
+        request: Message,
     },
     Fresh {
         /// The revision that holds the memory, such as a lesson's branch. The default branch, if absent.
@@ -207,6 +221,8 @@ impl Task {
             Self::Review { .. } => SessionKind::Review,
             Self::Qa { .. } => SessionKind::Qa,
             Self::Coverage { .. } => SessionKind::Coverage,
+            Self::Studio { .. } => SessionKind::Studio,
+            Self::Prototype { .. } => SessionKind::Prototype,
             Self::Fresh { .. } => SessionKind::Fresh,
             Self::Route { .. } => SessionKind::Route,
             Self::Revise { .. } | Self::TendLessons { .. } => SessionKind::Revise,

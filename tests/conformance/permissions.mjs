@@ -91,6 +91,12 @@ export const PERMISSIONS = {
   revokeShareLink: work(":session"),
   tunnelAccess: runner,
   checkPass: anyone,
+  sendOrder: { ...work(":session"), body: { action: "sleep" } },
+  wakeSession: work(":session"),
+  getFiles: read(":session"),
+  download: read(":session"),
+  openPullRequest: { ...work(":session"), body: { text: "A change" } },
+  promote: { ...work(":session"), body: { text: "A change" } },
 
   getRounds: read(":session"),
   fixFinding: work(":session"),

@@ -241,7 +241,7 @@ test("reflex doctor tries each connection", async (t) => {
   const sound = await world.reflex("doctor");
   assert.equal(sound.code, 0, sound.output);
   for (const name of NAMES) assert.match(sound.output, new RegExp(`✓ ${name} `));
-  assert.match(sound.output, /✓ figma.*\n +No kind of session gets it/);
+  assert.match(sound.output, /✓ figma.*\n.*studio, prototype/i);
 
   world.env.ATLASSIAN_API_TOKEN = "an-expired-token";
   delete world.env.DD_APP_KEY;

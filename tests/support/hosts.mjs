@@ -132,14 +132,14 @@ export async function startHost(
     },
 
     /** Starts `reflex runner` with a token of its own, and waits until it asks for work. */
-    async startRunner({ roots = [], env = {} } = {}) {
+    async startRunner({ roots = [], env = {}, flags = [] } = {}) {
       const name = `runner-${runners.length + 1}`;
       const { runner, token } = await admin.post("runners", { name });
       const args = ["runner", "--server", url, "--data", join(scratch, name)];
       const variables = environment({ REFLEX_RUNNER_TOKEN: token, ...env });
       const child = launch(
         REFLEX,
-        [...args, ...roots.flatMap((root) => ["--root", root])],
+        [...args, ...flags, ...roots.flatMap((root) => ["--root", root])],
         variables,
       );
       runners.push(child);

@@ -77,6 +77,12 @@ struct Resources {
     /// How many sessions the runner works on at once
     #[arg(long, value_name = "N", default_value = "2")]
     jobs: NonZero<usize>,
+    /// How many Studios and prototypes may be awake at once, besides those sessions
+    #[arg(long, value_name = "N", default_value = "4")]
+    studios: NonZero<usize>,
+    /// How long one stays awake while nobody uses it
+    #[arg(long, value_name = "SECONDS", default_value_t = 900)]
+    studio_idle_seconds: u64,
     /// Serve the public demo: no sign-in, no key, and a workspace for each visitor
     #[arg(long, conflicts_with = "roots")]
     demo: bool,

@@ -9,6 +9,7 @@ use std::{env, thread};
 
 use anyhow::{Context, Result, ensure};
 use reflex_workflow::runner::{self, RunnerOptions};
+use reflex_workflow::studio::Berths;
 use tokio::sync::oneshot;
 
 use super::{Resources, termination};
@@ -54,6 +55,7 @@ pub fn options(
         roots,
         serves_team,
         jobs: resources.jobs,
+        studios: Berths::new(resources.studios, Duration::from_secs(resources.studio_idle_seconds)),
         demo: resources.demo,
         models: reflex_agent::Settings::load()?,
     })

@@ -10,14 +10,26 @@ import { type Choice, PickMany, PickOne } from "../ui/Picker";
 import { useDraft } from "../ui/useDraft";
 import { NoModelNotice, NoRunnerNotice } from "./SessionNotice";
 import { startSession } from "./start";
-import { KIND_LOOKS } from "./status";
+import { isStudio, KIND_LOOKS } from "./status";
 
 type Kind =
-  "route" | "build" | "triage" | "insights" | "review" | "qa" | "coverage" | "learn" | "fresh";
+  | "route"
+  | "build"
+  | "triage"
+  | "insights"
+  | "review"
+  | "qa"
+  | "coverage"
+  | "learn"
+  | "fresh"
+  | "studio"
+  | "prototype";
 
 const KINDS: Choice<Kind>[] = [
   { value: "route", name: "Auto", hint: "Reflex picks the kind from your words." },
   { value: "build", name: "Build", hint: "From a request to a verified branch." },
+  { value: "studio", name: "Studio", hint: "Change the running application, and see it live." },
+  { value: "prototype", name: "Prototype", hint: "From an idea to a concept that you can share." },
   { value: "triage", name: "Triage", hint: "Find a bug's cause in logs, tickets and code." },
   { value: "insights", name: "Insights", hint: "Answer a question, with checked citations." },
   { value: "review", name: "Review", hint: "Findings that survive an attempt to refute them." },
@@ -30,6 +42,8 @@ const KINDS: Choice<Kind>[] = [
 const PLACEHOLDERS: Record<Kind, string> = {
   route: "Describe a change, a bug or a task…",
   build: "What should change?",
+  studio: "What should change? Leave it empty to look at the application first.",
+  prototype: "Describe the idea. Add a Figma link or a sketch, if you have one.",
   triage: "What is going wrong? Add ticket keys and links.",
   insights: "Ask about the code, its documents or its tickets…",
   review: "A pull request such as #12, or a branch. Then what it is for, if you like.",
@@ -72,7 +86,7 @@ export default function Composer({ focused }: { focused: boolean }) {
   const picked = wanted.filter((name) => registered.some((repository) => repository.name === name));
   const teaches = kind === "learn" || kind === "fresh";
   const tests = kind === "qa" || kind === "coverage";
-  const takesOne = teaches || tests || kind === "review";
+  const takesOne = teaches || tests || kind === "review" || isStudio(kind);
   const plans = kind === "route" || kind === "build" || kind === "coverage";
   const one = picked[0] ?? registered[0]?.name;
 
@@ -95,8 +109,8 @@ export default function Composer({ focused }: { focused: boolean }) {
         placeholder={PLACEHOLDERS[kind]}
         verb={kind === "learn" ? "Continue" : "Start"}
         draft="composer/text"
-        optional={teaches || tests}
-        textOnly={takesOne && !tests}
+        optional={teaches || tests || kind === "studio"}
+        textOnly={teaches || kind === "review"}
         send={send}
       >
         <PickOne

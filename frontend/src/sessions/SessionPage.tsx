@@ -13,7 +13,7 @@ import { Page, PendingPage } from "../ui/Page";
 import { allEvidence, type Log } from "./log";
 import { SessionFacts } from "./SessionList";
 import { DisconnectedNotice, NoRunnerNotice } from "./SessionNotice";
-import { lookOf, SESSION_LOOKS } from "./status";
+import { isStudio, lookOf, SESSION_LOOKS } from "./status";
 import { useLog } from "./useLog";
 
 export interface SessionProps {
@@ -25,6 +25,7 @@ const build = () => import("../build/BuildSession");
 const fresh = () => import("../fresh/FreshSession");
 const investigation = () => import("../investigation/InvestigationSession");
 const skill = () => import("../skills/SkillSession");
+const studio = () => import("../studio/StudioSession");
 const learn = () => import("../learn/LearnSession");
 
 const VIEWS: Record<SessionKind, () => Promise<{ default: ComponentType<SessionProps> }>> = {
@@ -35,6 +36,8 @@ const VIEWS: Record<SessionKind, () => Promise<{ default: ComponentType<SessionP
   triage: investigation,
   insights: investigation,
   review: () => import("../review/ReviewSession"),
+  studio,
+  prototype: studio,
   fresh,
   learn,
   revise: learn,
@@ -76,6 +79,15 @@ function LiveSession({ session }: { session: SessionDetail }) {
       answer(api.POST(`/api/v1/sessions/{id}/${action}`, { params: { path: { id: session.id } } })),
     onSettled: () => refreshSession(session.id),
   });
+  // It has the whole screen, and a header of its own.
+  if (log && isStudio(session.kind)) {
+    return (
+      <>
+        <view.default session={session} log={log} />
+        {!connected && <DisconnectedNotice />}
+      </>
+    );
+  }
   const look =
     log &&
     lookOf({

@@ -66,6 +66,7 @@ export interface Log {
   prevented: Breach[];
   /** The roles that the sources it has read take. */
   readers: Role[];
+  studio: (Omit<Event, "body"> & { body: BodyOf<"studio" | "studio_ordered"> })[];
 }
 
 export function emptyLog(): Log {
@@ -79,6 +80,7 @@ export function emptyLog(): Log {
     spent: [],
     prevented: [],
     readers: [],
+    studio: [],
   };
 }
 
@@ -86,6 +88,7 @@ export function emptyLog(): Log {
 export function applyEvents(earlier: Log, events: Event[]): Log {
   const { phases, entries, spent } = earlier;
   const log = { ...earlier, phases: { ...phases }, entries: [...entries], spent: [...spent] };
+  log.studio = [...earlier.studio];
   for (const event of events) apply(log, event);
   return log;
 }
@@ -128,6 +131,9 @@ function apply(log: Log, { seq, at, body }: Event): unknown {
       return amend(log, body.call, () => ({ result: body }));
     case "diff_changed":
       return changeDiff(log, body);
+    case "studio":
+    case "studio_ordered":
+      return log.studio.push({ seq, at, body });
     case "skills_offered":
       return undefined;
     case "spent":

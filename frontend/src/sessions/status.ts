@@ -17,13 +17,17 @@ import {
   type LucideIcon,
   Megaphone,
   MessageCircleQuestion,
+  Moon,
+  Palette,
   Pencil,
   Repeat,
   ScanSearch,
+  Shapes,
   ShieldCheck,
   ShieldX,
   Signpost,
   Stethoscope,
+  Sun,
   Telescope,
   TriangleAlert,
 } from "lucide-react";
@@ -47,6 +51,8 @@ export const KIND_LOOKS: Record<SessionKind, { label: string; icon: LucideIcon }
   insights: { label: "Insights", icon: Lightbulb },
   qa: { label: "QA", icon: Bug },
   coverage: { label: "Coverage", icon: FlaskConical },
+  studio: { label: "Studio", icon: Palette },
+  prototype: { label: "Prototype", icon: Shapes },
   learn: { label: "Learn", icon: GraduationCap },
   review: { label: "Review", icon: ScanSearch },
   fresh: { label: "Fresh", icon: Columns2 },
@@ -60,7 +66,16 @@ export const KIND_LOOKS: Record<SessionKind, { label: string; icon: LucideIcon }
   read: { label: "Read", icon: FileText },
 };
 
+export const isStudio = (kind?: SessionKind) => kind === "studio" || kind === "prototype";
+
+const STUDIO_LOOKS: Partial<Record<SessionStatus, Look>> = {
+  queued: { label: "Waking", tone: "neutral", icon: Clock },
+  running: { label: "Awake", tone: "good", icon: Sun },
+  completed: { label: "Asleep", tone: "neutral", icon: Moon },
+};
+
 interface State {
+  kind?: SessionKind;
   status: SessionStatus;
   waits_for?: ProposalKind | null;
   cancelling: boolean;
@@ -68,8 +83,8 @@ interface State {
 }
 
 /** The status, in the words that tell a person what it means for them. */
-export function lookOf({ status, waits_for, cancelling, draft }: State): Look {
-  const look = SESSION_LOOKS[status];
+export function lookOf({ kind, status, waits_for, cancelling, draft }: State): Look {
+  const look = (isStudio(kind) && STUDIO_LOOKS[status]) || SESSION_LOOKS[status];
   if (status === "running" && cancelling) return { ...look, label: "Cancelling", tone: "neutral" };
   if (status === "completed" && draft)
     return { label: "Draft", tone: "warn", icon: GitPullRequestDraft };

@@ -33,6 +33,7 @@ mod sessions;
 mod skills;
 mod slack;
 mod sources;
+mod studio;
 mod text;
 mod threads;
 mod tick;

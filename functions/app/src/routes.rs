@@ -18,7 +18,7 @@ use crate::skills::{decision, library, proposals, replays, trials};
 use crate::web::{self, Site, Unread};
 use crate::{
     App, Error, Result, curation, demo, forge, hooks, jobs, outbox, repositories, rollouts, rules,
-    schedules, sessions, slack,
+    schedules, sessions, slack, studio,
 };
 
 /// Built once, since a Wasm host makes an [`App`] for each request.
@@ -67,6 +67,12 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
         .route("/sessions/{id}/share-links/{link}", delete(links::revoke))
         .route("/runner/jobs/{id}/tunnel", post(previews::tunnel))
         .route("/gateway/check", post(previews::check))
+        .route("/sessions/{id}/orders", post(studio::send_order))
+        .route("/sessions/{id}/wake", post(studio::wake))
+        .route("/sessions/{id}/files", get(studio::files))
+        .route("/sessions/{id}/download", get(studio::download))
+        .route("/sessions/{id}/pull-request", post(studio::open_pull_request))
+        .route("/sessions/{id}/promote", post(studio::promote))
         .route("/sources", get(crate::sources::list))
         .route("/sources/test", post(crate::sources::test))
         .route("/runner/sources", post(crate::sources::report))

@@ -121,7 +121,9 @@ impl Settings {
         let overriding = self.variable("REFLEX_MODEL");
         let name = match overriding.as_deref().or(choice) {
             None | Some(NONE) => return Ok(None),
-            Some("openai") if kind == SessionKind::Route => OPENAI_CHEAP,
+            Some("openai") if matches!(kind, SessionKind::Route | SessionKind::Prototype) => {
+                OPENAI_CHEAP
+            }
             Some(name) => name,
         };
         self.named(name).map(Some).map_err(|fault| {
@@ -259,7 +261,9 @@ impl File {
 
     fn choice(&self, kind: SessionKind, phase: Phase) -> Option<&str> {
         let of_kind = self.choices.iter().filter(|(key, _)| from_key(key) == Ok(kind));
-        let mut choices = of_kind.map(|(_, choice)| choice).chain(self.choices.get(DEFAULT));
+        let akin = self.choices.get("build").filter(|_| kind.is_studio());
+        let own = of_kind.map(|(_, choice)| choice);
+        let mut choices = own.chain(akin).chain(self.choices.get(DEFAULT));
         let name = choices.find_map(|choice| match choice {
             Choice::Model(name) => Some(name),
             Choice::ByPhase(phases) => {

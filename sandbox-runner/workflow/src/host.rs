@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use reflex_git::Oid;
 use reflex_rules::memory::Plan;
 use reflex_schema::{
-    BugFate, Decision, EventBody, Message, NewIssue, OpenIssue, Proposal, Published, Role,
+    BugFate, Decision, EventBody, FollowUp, Message, NewIssue, OpenIssue, Proposal, Published, Role,
 };
 use serde_json::Value;
 
@@ -31,6 +31,21 @@ pub trait Host: Sync {
     /// What people have said since this was last asked. The next checkpoint must take it in.
     fn messages(&self) -> Vec<Message> {
         Vec::new()
+    }
+
+    /// In place of [`Self::messages`], for a session that works on several at once.
+    fn follow_ups(&self) -> Vec<FollowUp> {
+        Vec::new()
+    }
+
+    /// As [`Self::checkpoint`], but the follow-ups from `first_open` on are delivered again.
+    fn checkpoint_before(&self, state: Value, _first_open: Option<u32>) -> Result<()> {
+        self.checkpoint(state)
+    }
+
+    /// A session is cancelled, too, when another runner is to carry on with it.
+    fn is_cancelled_by_a_person(&self) -> bool {
+        self.is_cancelled()
     }
 
     /// The role that decides which context sources the session may read. With none, it has none.

@@ -24,6 +24,7 @@ pub mod route;
 pub mod runner;
 mod sighting;
 mod skills;
+pub mod studio;
 mod teach;
 mod timeline;
 pub mod triage;

@@ -113,6 +113,10 @@ impl Operation<'_> {
         self.responds(200, json!({ "description": description, "content": content }))
     }
 
+    pub fn gives(self, media_type: &str) -> Self {
+        self.responds(200, json!({ "description": "Success", "content": { media_type: {} } }))
+    }
+
     pub fn no_content(self, description: &str) -> Self {
         self.responds(204, json!({ "description": description }))
     }

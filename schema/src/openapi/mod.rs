@@ -6,6 +6,7 @@ mod previews;
 mod review;
 mod rollouts;
 mod skills;
+mod studio;
 mod triggers;
 
 use serde_json::Value;
@@ -28,6 +29,7 @@ pub fn generate() -> Value {
     metrics(&mut api);
     skills::describe(&mut api);
     rollouts::describe(&mut api);
+    studio::describe(&mut api);
     forges(&mut api);
     triggers::slack(&mut api);
     triggers::webhooks(&mut api);

@@ -112,11 +112,13 @@ fn is_from_runner(event: &EventBody) -> bool {
         | EventBody::Spent { .. }
         | EventBody::SkillsOffered { .. }
         | EventBody::SkillProposed { .. }
+        | EventBody::Studio { .. }
         | EventBody::Prevented { .. } => true,
         EventBody::StatusChanged { .. }
         | EventBody::ApprovalRequested { .. }
         | EventBody::Decided { .. }
         | EventBody::PersonSaid { .. }
+        | EventBody::StudioOrdered { .. }
         | EventBody::Routed { .. } => false,
     }
 }

@@ -17,7 +17,13 @@ pub async fn check(app: App, Input(check): Input<PassCheck, 4096>) -> Result<Jso
     let holds = match key.and_then(|key| key.verify(&check.pass, app.now())) {
         None => false,
         Some(Pass { holder: PassHolder::Lease(lease), .. }) => is_held(&app, &lease).await?,
-        Some(pass) => answerable(&app, &pass).await?.is_some(),
+        Some(pass) => {
+            let member = answerable(&app, &pass).await?;
+            if let Some(member) = member.as_ref().filter(|_| check.is_page_load) {
+                app.wake_for_a_look(member, &pass.session).await?;
+            }
+            member.is_some()
+        }
     };
     Ok(Json(PassVerdict { holds }))
 }

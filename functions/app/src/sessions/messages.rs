@@ -2,11 +2,12 @@
 
 use axum::Json;
 use http::HeaderMap;
-use reflex_schema::{EventBody, FollowUp, Message, Session, SessionStatus};
+use reflex_schema::{EventBody, FollowUp, Message, Session, SessionStatus, StudioOrder};
 use serde::Deserialize;
 
 use super::receipt::Receipt;
 use super::{MAX_BODY_BYTES, log, search, task};
+use crate::access::reach::Audience;
 use crate::access::{Action, Caller, Principal};
 use crate::db::{decode, sql};
 use crate::payload::Payload;
@@ -43,16 +44,30 @@ pub async fn say(
     mut message: Message,
     also: &[Statement],
 ) -> Result<Session> {
-    let (mut session, audience) = app.session_and_audience(member, Action::Steer, id).await?;
-    check_kind(&session)?;
+    let found @ (session, _) = &app.session_and_audience(member, Action::Steer, id).await?;
+    check_kind(session)?;
     task::tidy_message(&mut message)?;
-    app.admit_more(member, &session).await?;
-    let bytes = message.text.len() + message.images.iter().map(|it| it.base64.len()).sum::<usize>();
-    check_backlog(app, id, bytes).await?;
-
-    let index = search::add_text(id, &message.text);
+    app.admit_more(member, session).await?;
+    let (bytes, also) = (size(&message), [&[search::add_text(id, &message.text)], also].concat());
     let said = EventBody::PersonSaid { message, by: member.name.clone() };
-    let said = app.store(&member.workspace, &said).await?;
+    pass_on(app, member, found, (&said, bytes), &also).await
+}
+
+pub fn size(message: &Message) -> usize {
+    message.text.len() + message.images.iter().map(|it| it.base64.len()).sum::<usize>()
+}
+
+/// Logs what `member` said, for the session's runner, and queues a turn if it has none.
+pub async fn pass_on(
+    app: &App,
+    member: &Principal,
+    (found, audience): &(Session, Audience),
+    (said, bytes): (&EventBody, usize),
+    also: &[Statement],
+) -> Result<Session> {
+    let (id, mut session) = (&found.id, found.clone());
+    check_backlog(app, id, bytes).await?;
+    let said = app.store(&member.workspace, said).await?;
     loop {
         let mut statements = vec![
             log::append(id, &said, app.now()),
@@ -64,8 +79,7 @@ pub async fn say(
                 bytes,
             ),
             sql!("UPDATE sessions SET updated_at = ?2 WHERE id = ?1", id, app.now()),
-            index.clone(),
-            member.direct(id, &audience),
+            member.direct(id, audience),
         ];
         if !matches!(session.status, SessionStatus::Queued | SessionStatus::Running) {
             statements.extend(app.enqueue(id, &member.id, None, None)?);
@@ -119,13 +133,15 @@ pub async fn load(app: &App, rows: Vec<Row>) -> Result<Vec<FollowUp>> {
     }
     #[derive(Deserialize)]
     struct Said {
+        #[serde(default)]
         message: Message,
+        order: Option<StudioOrder>,
     }
 
     let mut messages = Vec::new();
     for Stored { seq, body } in decode(rows)? {
-        let Said { message } = app.load(&body).await?;
-        messages.push(FollowUp { seq, message });
+        let Said { message, order } = app.load(&body).await?;
+        messages.push(FollowUp { seq, message, order });
     }
     Ok(messages)
 }

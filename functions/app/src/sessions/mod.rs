@@ -21,4 +21,4 @@ pub use steer::{cancel, retry, stop, take_up};
 pub use stream::stream;
 
 /// Of a request or a follow-up, images included.
-const MAX_BODY_BYTES: usize = 16 << 20;
+pub const MAX_BODY_BYTES: usize = 16 << 20;

@@ -3,9 +3,10 @@
 use axum::Json;
 use reflex_schema::{PhaseTitle, PullHead, SavedWork, Session, SessionDetail};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use crate::access::reach::Audience;
-use crate::access::{Action, Caller};
+use crate::access::{Action, Caller, Principal};
 use crate::db::{decode, only, sql};
 use crate::metrics::spending::USAGE;
 use crate::payload::Payload;
@@ -86,33 +87,42 @@ pub async fn get(app: App, caller: Caller, Path(id): Path) -> Result<Json<Sessio
 }
 
 pub async fn work(app: App, caller: Caller, Path(id): Path) -> Result<Json<Vec<SavedWork>>> {
-    #[derive(Deserialize)]
+    #[derive(Default, Deserialize)]
     struct State {
         #[serde(default)]
         work: Vec<SavedWork>,
     }
 
-    let reader = caller.may(Action::Read)?;
-    let query = find("SELECT checkpoint AS payload FROM sessions AS item", &reader.workspace, &id);
-    let mut failed = None;
-    loop {
-        let [audience, stored] =
-            app.each([Audience::query(&reader.workspace, &id), query.clone()]).await?;
-        reader.check_session(Action::Read, audience)?;
-        let checkpoint = only::<Stored<Option<Payload>>>(stored)?.payload;
-        let Some(payload) = &checkpoint else { return Ok(Json(Vec::new())) };
-        match app.load_json(payload).await {
-            // A checkpoint is any JSON, and only an object can have work.
-            Ok(json) if !json.starts_with(b"{") => return Ok(Json(Vec::new())),
-            Ok(json) => return Ok(Json(serde_json::from_slice::<State>(&json)?.work)),
-            Err(error) if failed == checkpoint => return Err(error),
-            // The runner may have replaced it a moment ago.
-            Err(_) => failed = checkpoint,
-        }
-    }
+    Ok(Json(app.checkpoint_for::<State>(&caller.may(Action::Read)?, &id).await?.work))
 }
 
 impl App {
+    /// The part of a session's last checkpoint that `T` names.
+    pub(crate) async fn checkpoint_for<T: DeserializeOwned + Default>(
+        &self,
+        reader: &Principal,
+        id: &str,
+    ) -> Result<T> {
+        let workspace = &reader.workspace;
+        let query = find("SELECT checkpoint AS payload FROM sessions AS item", workspace, id);
+        let mut failed = None;
+        loop {
+            let [audience, stored] =
+                self.each([Audience::query(workspace, id), query.clone()]).await?;
+            reader.check_session(Action::Read, audience)?;
+            let checkpoint = only::<Stored<Option<Payload>>>(stored)?.payload;
+            let Some(payload) = &checkpoint else { return Ok(T::default()) };
+            match self.load_json(payload).await {
+                // A checkpoint is any JSON, and only an object has parts.
+                Ok(json) if !json.starts_with(b"{") => return Ok(T::default()),
+                Ok(json) => return Ok(serde_json::from_slice(&json)?),
+                Err(error) if failed == checkpoint => return Err(error),
+                // The runner may have replaced it a moment ago.
+                Err(_) => failed = checkpoint,
+            }
+        }
+    }
+
     pub(crate) async fn session(&self, workspace: &str, id: &str) -> Result<Session> {
         self.first(query(workspace, id)).await?.ok_or(Error::NotFound("session"))
     }

@@ -42,6 +42,8 @@ pub fn tidy(task: &mut Task) -> Result<()> {
                     | SessionKind::Skill
                     | SessionKind::Rollout
                     | SessionKind::Replay
+                    | SessionKind::Studio
+                    | SessionKind::Prototype
                     | SessionKind::Survey,
                 ),
             ..
@@ -54,6 +56,11 @@ pub fn tidy(task: &mut Task) -> Result<()> {
             into.unwrap_or(kind).fill_in(request);
             tidy_message(request)
         }
+        Task::Studio { request } if request.is_empty() => {
+            request.text.clear();
+            Ok(())
+        }
+        Task::Studio { request } | Task::Prototype { request } => tidy_message(request),
         Task::Build { request, .. } => tidy_message(request),
         Task::Triage { request } | Task::Insights { request } => tidy_message(request),
         Task::Review { request, revision, base } => tidy_review(request, revision, base),
@@ -211,7 +218,7 @@ fn tidy_revisions<'a>(
     Ok(())
 }
 
-fn check_path(path: &str) -> Result<()> {
+pub fn check_path(path: &str) -> Result<()> {
     let leaves_tree = |part: &str| matches!(&*part.to_lowercase(), "" | "." | ".." | ".git");
     if path.len() > 4096 || path.contains(char::is_control) || path.split('/').any(leaves_tree) {
         return invalid(format!(
@@ -248,6 +255,7 @@ pub fn words(task: &Task) -> Option<&str> {
         Task::Build { request, .. } | Task::Route { request, .. } => Some(&request.text),
         Task::Triage { request } | Task::Insights { request } => Some(&request.text),
         Task::Review { request, .. } => Some(&request.text),
+        Task::Studio { request } | Task::Prototype { request } => Some(&request.text),
         Task::Qa { request } | Task::Coverage { request, .. } => Some(&request.text),
         Task::Fresh { request, .. } => request.as_deref(),
         Task::FalseAlarm { alarm, .. } => alarm.words.as_deref(),
@@ -288,6 +296,8 @@ pub fn title(task: &Task) -> String {
             None,
         ) => "A request in images".into(),
         (Task::Triage { .. } | Task::Insights { .. }, None) => "A question in images".into(),
+        (Task::Studio { .. }, None) => crate::studio::UNTITLED.into(),
+        (Task::Prototype { .. }, None) => "An idea in images".into(),
         (Task::Review { .. }, None) => "A review".into(),
         (Task::Fresh { .. }, None) => "A fresh agent, with and without the memory".into(),
         (Task::Revise { rule, change: RuleChange::Edit { .. }, .. }, None) => {

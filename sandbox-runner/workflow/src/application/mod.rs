@@ -118,7 +118,12 @@ impl Application {
 impl Running {
     /// The last lines that it printed, redacted.
     pub fn log(&self) -> String {
-        end_of(&self.service.as_ref().map(RunningService::log).unwrap_or_default()).to_owned()
+        end_of(&self.whole_log()).to_owned()
+    }
+
+    /// As much as the sandbox keeps of it.
+    pub fn whole_log(&self) -> String {
+        self.service.as_ref().map(RunningService::log).unwrap_or_default()
     }
 
     pub fn is_running(&self) -> bool {

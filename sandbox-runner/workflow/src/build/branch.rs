@@ -46,6 +46,9 @@ pub(super) fn run(
     state: &mut State,
     work: &mut Work,
 ) -> Result<(Finding, Vec<Line>)> {
+    if state.is_handed_over {
+        adopt(request, &mut state.work)?;
+    }
     let branch = state.work.first().map_or_else(|| name(request), |saved| saved.branch.clone());
     let mut lines = Vec::new();
     for target in request.targets {
@@ -75,6 +78,22 @@ pub(super) fn run(
     let bases: Vec<_> =
         lines.iter().map(|line| format!("{} at {}", line.repository, line.base.short())).collect();
     Ok((Finding::passed(format!("{branch}, from {}", bases.join(" and ")), Vec::new()), lines))
+}
+
+/// Gives a Studio's work this session's branch, and puts it on today's trunk if it fits there, so
+/// that today's rules and checks judge it.
+fn adopt(request: &Request, work: &mut [SavedWork]) -> Result<()> {
+    for (saved, Target { name: repository, workspace, trunk, .. }) in
+        work.iter_mut().zip(request.targets)
+    {
+        let (repo, trunk_tree) = (&workspace.repo, workspace.repo.tree(trunk.as_str())?);
+        (saved.repository, saved.branch) = (repository.clone(), name(request));
+        if let Ok(tree) = carry_over(repo, saved, trunk, &trunk_tree) {
+            let patch = repo.patch(&trunk_tree, &tree, u64::MAX)?.unwrap_or_default();
+            (saved.commit, saved.patch) = (trunk.to_string(), BASE64.encode(patch));
+        }
+    }
+    Ok(())
 }
 
 /// The request's first words, and the end of the session's id.

@@ -101,7 +101,7 @@ pub(crate) fn run_for(
         let starts: Vec<_> = lines.iter().map(branch::Line::start).collect();
         let mut bench = Bench::open(&starts, implementer.harness(), host, Phase::Branch)?;
         // Only Builds are measured, so no other kind goes without a skill.
-        if purpose.kind == SessionKind::Build {
+        if purpose.kind == SessionKind::Build && !state.is_handed_over {
             crate::skills::hold_out::draw(host, request.session_id, &mut bench)?;
         }
         Ok((finding, (lines, bench)))

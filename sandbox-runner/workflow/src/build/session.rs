@@ -27,6 +27,7 @@ use crate::timeline::Timeline;
 const SAVE_EVERY: Duration = Duration::from_secs(3);
 const MAX_PATCH_BYTES: u64 = 12 << 20;
 const MAX_TRAIL: usize = 500;
+const HANDED_OVER: &str = include_str!("prompts/handed-over.md");
 const ASSESSED: &str = include_str!("prompts/assessed.md");
 
 pub(super) struct Session<'a> {
@@ -108,6 +109,13 @@ impl<'a> Session<'a> {
             self.context.renew();
             let first = self.hear(Phase::Plan, std::slice::from_ref(self.request.message));
             first.into_iter().for_each(|message| work.conversation.say(message));
+        }
+        if std::mem::take(&mut self.state().is_handed_over) {
+            // With an answer in the conversation, the agent is called only if something fails.
+            work.conversation.say(HANDED_OVER);
+            work.conversation.record_words(&self.request.message.text);
+            self.state().stage = Stage::Working;
+            self.timeline.skip(Phase::Plan, "The work was done in a Studio");
         }
         // Not among `requests`, which are published: a Triage's follow-up may quote a source.
         let asked = std::mem::take(&mut self.state().asked);

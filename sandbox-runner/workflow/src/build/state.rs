@@ -54,6 +54,8 @@ pub(super) struct State {
     pub assessment: Option<String>,
     /// That Triage's request and follow-ups, likewise.
     pub asked: Vec<String>,
+    /// Whether `work` was made in a Studio, until the first turn has taken it up.
+    pub is_handed_over: bool,
 }
 
 /// What the current request has used up.

@@ -53,6 +53,11 @@ pub(crate) struct Record {
 }
 
 impl Ledger {
+    /// For a session that cites nothing.
+    pub(crate) fn without_records(self) -> Self {
+        Self { records: VecDeque::new(), ..self }
+    }
+
     pub(super) fn find(&self, name: &str) -> Option<&Record> {
         self.records.iter().find(|record| record.name.eq_ignore_ascii_case(name.trim()))
     }

@@ -8,23 +8,18 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use reflex_git::{EntryKind, Oid};
+use reflex_git::Oid;
 use reflex_rules::memory::Plan;
-use reflex_sandbox::{Session, Task};
 use reflex_schema::{Decision, EventBody, Phase, Proposal};
 use serde_json::Value;
 
-use super::Preview;
+use super::{Preview, copy_changes};
 use crate::application::{self, Application};
-use crate::build::bench::{Bench, Place, Start};
+use crate::build::bench::{Bench, Start};
 use crate::build::watch::watch;
-use crate::environment::Inputs;
 use crate::{Host, Written};
 
 const POLL: Duration = Duration::from_millis(100);
-/// Past either, a new sandbox is the quicker way.
-const MAX_COPIED_FILES: usize = 200;
-const MAX_COPIED_BYTES: u64 = 8 << 20;
 
 pub(crate) struct Understudy {
     preview: Option<Preview>,
@@ -134,32 +129,6 @@ fn find(starts: &[Start]) -> Result<(usize, Application)> {
         }
     }
     bail!(application::NOT_FOUND)
-}
-
-/// It fails at what takes a new sandbox: other dependencies, links, modes and large changes.
-fn copy_changes(session: &Session, place: &Place, before: &Oid, after: &Oid) -> Result<()> {
-    let repo = &place.workspace.repo;
-    let changes = repo.changes(before, after)?;
-    let inside = |path: &str| place.root.join(path).to_string_lossy().into_owned();
-    let written: Vec<_> = changes.iter().filter_map(|change| change.after.as_ref()).collect();
-    let inputs = Inputs::new(&place.config);
-    let is_plain =
-        written.iter().all(|it| it.kind == EntryKind::File && !inputs.includes(&it.path));
-    ensure!(is_plain && changes.len() <= MAX_COPIED_FILES, "it is more than an edit");
-
-    let gone = changes.iter().filter_map(|change| change.before.as_ref());
-    let gone = gone.filter(|old| written.iter().all(|new| new.path != old.path));
-    let gone: Vec<_> = gone.map(|old| inside(&old.path)).collect();
-    if !gone.is_empty() {
-        let argv = ["rm", "-f", "--"].map(str::to_owned).into_iter().chain(gone);
-        ensure!(session.run(&Task::new(argv))?.succeeded(), "files are left");
-    }
-    let mut copied = 0;
-    repo.read_blobs(written.iter().map(|it| &it.oid), MAX_COPIED_BYTES, |number, content| {
-        copied += usize::from(session.write(&inside(&written[number].path), &content).is_ok());
-    })?;
-    ensure!(copied == written.len(), "files are missing");
-    Ok(())
 }
 
 /// Its sandbox is no part of the Build's record.

@@ -11,7 +11,8 @@ use crate::context::Sources;
 use crate::pull_check::Checking;
 use crate::teach::{self, Teaching};
 use crate::{
-    build, fresh, insights, investigate, learn, qa, read, review, rollout, route, skills, triage,
+    build, fresh, insights, investigate, learn, qa, read, review, rollout, route, skills, studio,
+    triage,
 };
 
 pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> {
@@ -40,6 +41,20 @@ pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> 
             let run =
                 if let Task::Coverage { .. } = job.task { qa::coverage::run } else { build::run };
             run(host, &request, job.checkpoint.clone())
+        }
+        Task::Studio { request } | Task::Prototype { request } => {
+            let berth = options.studios.take(|| host.lease.is_over());
+            let berth = &berth.ok_or(reflex_agent::Error::Cancelled)?;
+            host.slot.release();
+            let request = studio::Request {
+                session_id: &job.session_id,
+                kind: job.task.kind(),
+                message: request,
+                target: &targets(host, options)?[0],
+                models,
+                berth,
+            };
+            studio::run(host, &request, job.checkpoint.clone())
         }
         Task::Qa { request } => {
             let request = qa::Request {

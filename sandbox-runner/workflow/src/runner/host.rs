@@ -4,19 +4,21 @@ use anyhow::{Context, Result};
 use reflex_git::TreeEdit;
 use reflex_rules::memory::Plan;
 use reflex_schema::{
-    BugFate, Decision, EventBody, Filing, IssueQuery, IssueRequest, Job, Message, NewIssue,
-    OpenIssue, Proposal, Published, Role, Task,
+    BugFate, Decision, EventBody, Filing, FollowUp, IssueQuery, IssueRequest, Job, Message,
+    NewIssue, OpenIssue, Proposal, Published, Role, Task,
 };
 use serde_json::Value;
 
 use super::lease::Lease;
 use super::mirror::Mirror;
+use super::slot::Slot;
 use crate::preview::Preview;
 use crate::{Host, Push, Written, teach};
 
 pub(super) struct ServerHost<'a> {
     pub lease: &'a Lease<'a>,
     pub job: &'a Job,
+    pub slot: &'a Slot,
     /// In the order of the job's repositories.
     pub mirrors: &'a [Mirror],
 }
@@ -44,7 +46,11 @@ impl Host for ServerHost<'_> {
     }
 
     fn checkpoint(&self, state: Value) -> Result<()> {
-        Ok(self.lease.checkpoint(state)?)
+        self.checkpoint_before(state, None)
+    }
+
+    fn checkpoint_before(&self, state: Value, first_open: Option<u32>) -> Result<()> {
+        Ok(self.lease.checkpoint(state, first_open)?)
     }
 
     /// The approval of one plan is never that of another.
@@ -65,7 +71,15 @@ impl Host for ServerHost<'_> {
     }
 
     fn messages(&self) -> Vec<Message> {
+        self.follow_ups().into_iter().map(|follow_up| follow_up.message).collect()
+    }
+
+    fn follow_ups(&self) -> Vec<FollowUp> {
         self.lease.take_messages()
+    }
+
+    fn is_cancelled_by_a_person(&self) -> bool {
+        self.lease.is_cancelled()
     }
 
     fn role(&self) -> Option<Role> {

@@ -8,8 +8,8 @@ use std::thread;
 use std::time::Duration;
 
 use reflex_schema::{
-    Checkpoint, EventBatch, EventBody, FollowUp, GitAccess, GitAccessRequest, Heartbeat, Job,
-    Message, Role, Steering,
+    Checkpoint, EventBatch, EventBody, FollowUp, GitAccess, GitAccessRequest, Heartbeat, Job, Role,
+    Steering,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -80,8 +80,9 @@ impl Lease<'_> {
         let _ = self.outgoing.send(event);
     }
 
-    pub fn checkpoint(&self, state: Value) -> Result<(), CallError> {
-        let heard = self.inbox.heard.load(Ordering::Relaxed);
+    pub fn checkpoint(&self, state: Value, first_open: Option<u32>) -> Result<(), CallError> {
+        let taken = self.inbox.heard.load(Ordering::Relaxed);
+        let heard = first_open.map_or(taken, |seq| seq.saturating_sub(1));
         let number = self.inbox.checkpoints.fetch_add(1, Ordering::Relaxed);
         let checkpoint = Checkpoint { lease: self.job.lease.clone(), state, heard, number };
         self.inbox.failure.get().cloned().map_or(Ok(()), Err)?;
@@ -111,10 +112,14 @@ impl Lease<'_> {
         self.inbox.ceiling().map_or(self.job.role, |ceiling| ceiling.min(self.job.role))
     }
 
-    pub fn take_messages(&self) -> Vec<Message> {
+    pub fn take_messages(&self) -> Vec<FollowUp> {
         let taken = std::mem::take(&mut *self.inbox.messages());
         self.inbox.heard.fetch_max(taken.last().map_or(0, |last| last.seq), Ordering::Relaxed);
-        taken.into_iter().map(|follow_up| follow_up.message).collect()
+        taken
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.inbox.is_cancelled.load(Ordering::Relaxed)
     }
 
     /// Whether the work should stop: a human said so, or it is no longer this runner's.

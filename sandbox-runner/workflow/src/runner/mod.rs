@@ -10,6 +10,7 @@ pub(crate) mod lessons;
 mod mirror;
 mod models;
 mod room;
+mod slot;
 mod source;
 mod sources;
 mod tunnel;
@@ -47,6 +48,7 @@ pub struct RunnerOptions {
     pub serves_team: bool,
     /// How many jobs it works on at once.
     pub jobs: NonZero<usize>,
+    pub studios: crate::studio::Berths,
     /// Whether it serves the public demo.
     pub demo: bool,
 }
@@ -79,12 +81,11 @@ pub fn run(options: &RunnerOptions, stop: &AtomicBool) -> Result<()> {
         while slots.recv().is_ok()
             && let Some(job) = next_job(client, &claim, &options.data, stop)?
         {
-            let free = free.clone();
+            let slot = slot::Slot::new(free.clone());
             thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
-                if let Err(error) = turn::take(client, &job, options) {
+                if let Err(error) = turn::take(client, &job, options, &slot) {
                     tracing::warn!(session = job.session_id, "gave up the job: {error}");
                 }
-                let _ = free.send(());
             })?;
         }
         Ok(())

@@ -14,6 +14,8 @@ const USES: &[(SessionKind, Phase)] = &[
     (SessionKind::Insights, Phase::Investigate),
     (SessionKind::Review, Phase::Review),
     (SessionKind::Qa, Phase::Explore),
+    (SessionKind::Studio, Phase::Implement),
+    (SessionKind::Prototype, Phase::Implement),
     (SessionKind::Fresh, Phase::WithMemory),
     (SessionKind::Survey, Phase::Contradictions),
 ];

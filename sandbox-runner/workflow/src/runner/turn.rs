@@ -12,16 +12,22 @@ use super::client::{CallError, Client};
 use super::host::ServerHost;
 use super::lease::Lease;
 use super::mirror::Mirror;
+use super::slot::Slot;
 use super::source::Source;
 use super::{RunnerOptions, demo, dispatch};
 use crate::{Workspace, skills};
 
-pub(super) fn take(client: &Client, job: &Job, options: &RunnerOptions) -> Result<(), CallError> {
+pub(super) fn take(
+    client: &Client,
+    job: &Job,
+    options: &RunnerOptions,
+    slot: &Slot,
+) -> Result<(), CallError> {
     tracing::info!(session = job.session_id, "took a job");
     let mut merged = None;
     let (outcome, heard) = Lease::hold(client, job, |lease| {
         // One session's fault must not take the runner down with it.
-        panic::catch_unwind(AssertUnwindSafe(|| work(lease, job, options, &mut merged)))
+        panic::catch_unwind(AssertUnwindSafe(|| work(lease, job, options, slot, &mut merged)))
             .unwrap_or_else(|_| Err(anyhow!("Reflex hit a bug. The runner's log has the details")))
             .or_else(|error| if lease.is_over() { Ok(Ending::Cancelled) } else { Err(error) })
     });
@@ -62,6 +68,7 @@ fn work(
     lease: &Lease,
     job: &Job,
     options: &RunnerOptions,
+    slot: &Slot,
     merged: &mut Option<(RuleVersions, Vec<FoundSkill>)>,
 ) -> Result<Ending> {
     let sync = |repository: &Repository| {
@@ -94,7 +101,7 @@ fn work(
             rayon::join(|| rules_in_force(&workspace), || skills::found(repo, head));
         *merged = Some((rules?, found?));
     }
-    dispatch::run(&ServerHost { lease, job, mirrors: &mirrors }, options)
+    dispatch::run(&ServerHost { lease, job, slot, mirrors: &mirrors }, options)
 }
 
 fn rules_in_force(workspace: &Workspace) -> Result<RuleVersions> {

@@ -1,0 +1,147 @@
+//! The application that people look at, kept up with the workspace's files.
+
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use reflex_git::Oid;
+use reflex_schema::{Phase, StudioNews};
+
+use super::{Site, lock};
+use crate::Host;
+use crate::application::{self, Application, Running};
+use crate::build::bench::Bench;
+use crate::build::watch::watch;
+use crate::preview::{Preview, copy_changes};
+
+const DESIGN_MODE: &str = include_str!("design.js");
+const LOOK_EVERY: Duration = Duration::from_millis(500);
+const PIECE_BYTES: usize = 8 << 10;
+/// Past this much since it started, the log gets a piece only now and then.
+const LIVE_LOG_BYTES: usize = 256 << 10;
+const SLOW_LOG_EVERY: Duration = Duration::from_secs(60);
+const OVERLAP_BYTES: usize = 1024;
+
+pub(super) enum Cue {
+    Files(Oid),
+    Restart,
+}
+
+pub(super) struct Live<'a> {
+    pub site: &'a Site<'a>,
+    pub preview: Option<&'a Preview>,
+    pub cued: Receiver<Cue>,
+    pub tree: Oid,
+}
+
+impl Live<'_> {
+    /// Returns once nothing can cue it any more.
+    pub fn run(mut self) {
+        let host = self.site.floor.voice(None);
+        while !host.is_cancelled() {
+            self.preview.inspect(|preview| preview.starting());
+            self.site.floor.tell(StudioNews::Starting);
+            match self.serve(&host) {
+                Ok(true) => continue,
+                Err(error) if !host.is_cancelled() => self.report(format!("{error:#}")),
+                Ok(false) | Err(_) => return,
+            }
+            // Any change may be what mends it.
+            match self.cued.recv() {
+                Ok(Cue::Files(tree)) => self.tree = tree,
+                Ok(Cue::Restart) => {}
+                Err(_) => return,
+            }
+        }
+    }
+
+    fn report(&self, fault: String) {
+        self.preview.inspect(|preview| preview.failed(&fault));
+        *lock(&self.site.fault) = Some(fault.clone());
+        self.site.floor.tell(StudioNews::Down { fault });
+    }
+
+    /// Runs the application, and says whether it is to start again.
+    fn serve(&mut self, host: &dyn Host) -> Result<bool> {
+        for cue in self.cued.try_iter() {
+            if let Cue::Files(tree) = cue {
+                self.tree = tree;
+            }
+        }
+        let (site, tree) = (self.site, self.tree.clone());
+        let starts = [site.start(&tree)];
+        let config = site.workspace.config()?;
+        let application = Application::find(&site.workspace.repo, &tree, &config)?;
+        let application = application.context(application::NOT_FOUND)?;
+        let bench = Bench::open(&starts, None, host, Phase::Boot)?;
+        let (session, place) = (&bench.session, &bench.places()[0]);
+        let root = &place.root;
+        let may_go_on = |_: &[u8]| {
+            ensure!(!host.is_cancelled(), reflex_agent::Error::Cancelled);
+            Ok(())
+        };
+        let running = watch(session, |_| application.start(session, root), may_go_on)??;
+        if let Some(preview) = self.preview {
+            preview.show(session, running.port, Some(DESIGN_MODE));
+        }
+        *lock(&site.fault) = None;
+        site.floor.tell(StudioNews::Showing);
+
+        let mut log = Log::default();
+        loop {
+            let is_running = running.is_running();
+            log.news(&running).into_iter().for_each(|news| site.floor.tell(news));
+            if !is_running {
+                bail!("{} has ended. Its log ends:\n{}", application.label(), running.log());
+            }
+            match self.cued.recv_timeout(LOOK_EVERY) {
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return Ok(false),
+                Ok(Cue::Restart) => return Ok(true),
+                Ok(Cue::Files(tree)) => {
+                    let before = std::mem::replace(&mut self.tree, tree);
+                    if copy_changes(session, place, &before, &self.tree).is_err() {
+                        return Ok(true);
+                    }
+                    site.floor.tell(StudioNews::Showing);
+                }
+            }
+        }
+    }
+}
+
+/// Passes on what an application prints, of which the sandbox keeps only the end.
+#[derive(Default)]
+struct Log {
+    seen: String,
+    told_bytes: usize,
+    told_at: Option<Instant>,
+}
+
+impl Log {
+    fn news(&mut self, running: &Running) -> Option<StudioNews> {
+        let is_early = self.told_at.is_some_and(|at| at.elapsed() < SLOW_LOG_EVERY);
+        if self.told_bytes > LIVE_LOG_BYTES && is_early {
+            return None;
+        }
+        let seen = std::mem::replace(&mut self.seen, running.whole_log());
+        let new = after(&seen, &self.seen);
+        let start = new.ceil_char_boundary(new.len().saturating_sub(PIECE_BYTES));
+        let text = match start {
+            0 => new.to_owned(),
+            _ => format!("\n[Some of the log is left out]\n{}", &new[start..]),
+        };
+        (!text.is_empty()).then(|| {
+            // A flood of small pieces counts too.
+            self.told_bytes += text.len().max(256);
+            self.told_at = Some(Instant::now());
+            StudioNews::Log { text }
+        })
+    }
+}
+
+/// What `now` has after `seen`, whose start it may have dropped.
+fn after<'a>(seen: &str, now: &'a str) -> &'a str {
+    let end = &seen[seen.ceil_char_boundary(seen.len().saturating_sub(OVERLAP_BYTES))..];
+    now.strip_prefix(seen).or_else(|| Some(now.rsplit_once(end)?.1)).unwrap_or(now)
+}
