@@ -71,6 +71,16 @@ fn missing_examples_come_from_the_correction() {
 }
 
 #[test]
+fn the_examples_are_of_code_that_was_replaced_and_not_only_removed() {
+    let case = Case {
+        rule: "checks: [{kind: forbidden_syntax, language: python, rule: {pattern: print($A)}}]",
+        agent: (&[("app.py", "x = 1\nprint(x)\ny = 2\nprint(y)\n")], "Add"),
+        accepted: (&[("app.py", "x = 1\ny = 2\nlog(y)\n")], "Add"),
+    };
+    prove(&case, ["agent", "accepted"]).exits(0).says("Bad        print(y)\n  Good       log(y)\n");
+}
+
+#[test]
 fn required_syntax() {
     holds_one_way(Case {
         rule: "checks: [{kind: required_syntax, language: python, rule: {kind: future_import_statement}}]

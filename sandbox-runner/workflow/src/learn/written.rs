@@ -32,7 +32,11 @@ pub(super) fn on_correction(rule: &Rule, captured: &Captured) -> Result<Candidat
     }
 
     if rule.checks.iter().all(reads_content) {
-        let files = sites.iter().filter_map(|site| Some((site, captured.file(&site.path)?)));
+        // Where the code was only removed, nothing shows what to write in its place.
+        let (removals, replacements): (Vec<_>, Vec<_>) =
+            sites.iter().partition(|site| site.after.is_empty());
+        let files = replacements.into_iter().chain(removals);
+        let files = files.filter_map(|site| Some((site, captured.file(&site.path)?)));
         let files = files.take(TRIED_SITES);
         let fires = |example: &Example| !checker.check_example(example).is_empty();
         if rule.examples.bad.is_empty() {
