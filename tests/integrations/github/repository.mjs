@@ -1,6 +1,7 @@
 // One repository of the fake GitHub: real git, and what people and CI do around it.
 
 import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 
@@ -32,6 +33,7 @@ export class Repository {
   reviews = [];
   /** Whether what Reflex pushes and opens is announced by webhooks too. */
   echoes = false;
+  #mergeable = {};
 
   constructor(github, name) {
     Object.assign(this, { github, name, folder: join(github.folder, "team", `${name}.git`) });
@@ -47,6 +49,9 @@ export class Repository {
   }
 
   #tip(branch) {
+    // Starting git costs a hundred times as much.
+    const loose = join(this.folder, "refs/heads", branch);
+    if (existsSync(loose)) return readFileSync(loose, "utf8").trim();
     const args = ["-C", this.folder, "rev-parse", "--quiet", "--verify", `refs/heads/${branch}`];
     return spawnSync("git", args, { encoding: "utf8" }).stdout.trim();
   }
@@ -65,11 +70,15 @@ export class Repository {
   }
 
   shown(pull) {
-    const merge = spawnSync("git", ["-C", this.folder, "merge-tree", "--write-tree", pull.target, pull.branch]);
     const side = (ref) => ({ ref, sha: this.#tip(ref), repo: this.summary });
     const fork = pull.isFork && { repo: { full_name: `stranger/${this.name}` } };
     const sides = pull.sides ?? { head: { ...side(pull.branch), ...fork }, base: side(pull.target) };
-    return { ...pull, ...sides, mergeable: merge.status === 0 };
+    return { ...pull, ...sides, mergeable: this.#merges(this.#tip(pull.target), this.#tip(pull.branch)) };
+  }
+
+  #merges(...commits) {
+    const merge = () => spawnSync("git", ["-C", this.folder, "merge-tree", "--write-tree", ...commits]).status === 0;
+    return (this.#mergeable[commits] ??= merge());
   }
 
   #open(user, fields) {

@@ -69,7 +69,7 @@ impl Mirror {
         let fetch =
             || self.source.git(&self.repo, "fetch", &["--quiet", "--no-tags"]).arg(&refspec);
         let fetched = self.source.persist(fetch);
-        fetched.with_context(|| format!("cannot fetch `{revision}`. Push it first"))
+        fetched.map(drop).with_context(|| format!("cannot fetch `{revision}`. Push it first"))
     }
 
     /// A commit that no branch may lead to, if the source still has it.
@@ -137,12 +137,21 @@ impl Mirror {
         let only_if = format!("--force-with-lease={target}:{}", expected.map_or("", Oid::as_str));
         let source = self.source.with_token(token);
         let git = || source.git(&self.repo, "push", &["--quiet", "--no-follow-tags", &only_if]);
+        // When a connection breaks, curl may send the push again by itself, and that copy is refused.
+        let has_arrived = || {
+            let listed = source.persist(|| source.git(&self.repo, "ls-remote", &[]).arg(&target));
+            listed.is_ok_and(|refs| refs.lines().any(|it| it == format!("{commit}\t{target}")))
+        };
         match source.persist(|| git().arg(format!("{commit}:{target}")).as_reflex()) {
+            Err(Error::Failed { stderr, .. }) if stderr.contains("rejected]") && has_arrived() => {
+                Ok(())
+            }
             Err(Error::Failed { stderr, .. }) if stderr.contains("stale info") => bail!(
                 "{branch} has been changed by someone else meanwhile. Try again, and the work goes \
                  on top of theirs"
             ),
             pushed => pushed
+                .map(drop)
                 .with_context(|| format!("cannot push {branch}. The runner needs write access")),
         }
     }

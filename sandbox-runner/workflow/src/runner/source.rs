@@ -77,14 +77,14 @@ impl Source {
 
     /// Runs what `command` makes, and again while the way to the source is what fails. A push
     /// whose answer was lost then finds its commit there, and succeeds.
-    pub fn persist(&self, command: impl Fn() -> Git) -> reflex_git::Result<()> {
+    pub fn persist(&self, command: impl Fn() -> Git) -> reflex_git::Result<String> {
         let mut waits = BACKOFF_MS.into_iter().filter(|_| !matches!(self, Self::Local(_)));
         loop {
-            match (command().bytes(), waits.next()) {
+            match (command().text(), waits.next()) {
                 (Err(Error::Failed { stderr, .. }), Some(wait)) if may_pass(&stderr) => {
                     thread::sleep(Duration::from_millis(wait));
                 }
-                (outcome, _) => return outcome.map(drop),
+                (outcome, _) => return outcome,
             }
         }
     }
