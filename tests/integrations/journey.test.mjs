@@ -22,6 +22,17 @@ withGitHub("a real runner", (world) => {
     assert.deepEqual([...github.tokens.keys()].filter((token) => exposed.includes(token)), []);
   });
 
+  test("takes a push that the forge refuses as a repeat for done", async (t) => {
+    const { repo, github } = world;
+    const { model } = await startScripted(t, world);
+    github.intercepts.set("POST git write", (real) => real() && real());
+    model.steps.push(plan("small"), write("1\n"), ...done("Set the rate"));
+    const issue = await repo.openIssue("Set a rate", "@reflex make it 1");
+    const status = await until(() => /is done|has failed/.exec(repo.said(issue)[0])?.input, "the end", 90);
+    assert.match(status, /is done/);
+    assert.equal(github.intercepts.size, 0);
+  });
+
   test("builds on another's pull request: into its branch, or for a fork into its base", async (t) => {
     const { repo } = world;
     const { model } = await startScripted(t, world);
