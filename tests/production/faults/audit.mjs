@@ -76,16 +76,20 @@ function* events(story, log, leases) {
     if (body.status === "running") turns.push([]);
     else if (isRunners(body)) turns.at(-1).push(body);
   }
-  const unexplained = turns.filter((turn) => turn.length > 0);
-  for (const { session, sent, acknowledged } of leases.values()) {
-    if (session !== story.session) continue;
-    const [turn = []] = unexplained;
-    const least = sent.slice(0, acknowledged).filter(isRunners).length;
-    const fits = turn.length >= least && isDeepStrictEqual(turn, sent.filter(isRunners).slice(0, turn.length));
-    if (fits) unexplained.shift();
-    else if (least > 0) yield [LOG, `a turn has ${turn.length} events, not the ${least} that were acknowledged`];
+  function explain([lease, ...others], turns) {
+    if (!lease) return turns.length === 0;
+    const [turn, ...later] = turns;
+    const least = lease.sent.slice(0, lease.acknowledged).filter(isRunners).length;
+    const fits = turn?.length >= least && isDeepStrictEqual(turn, lease.sent.filter(isRunners).slice(0, turn.length));
+    // Turns begin alike, so a lease that stored nothing can seem to fit the next one's.
+    return (fits && explain(others, later)) || (least === 0 && explain(others, turns));
   }
-  if (unexplained.length > 0) yield [LOG, "a turn has events that no runner sent in that order"];
+  const own = [...leases.values()].filter(({ session }) => session === story.session);
+  const stored = turns.filter((turn) => turn.length > 0);
+  if (!explain(own, stored)) {
+    const counts = own.map(({ acknowledged, sent }) => `${acknowledged} of ${sent.length}`);
+    yield [LOG, `turns of ${stored.map((it) => it.length)} events are not those that were acknowledged: ${counts}`];
+  }
 }
 
 function* pushes({ repo, name, wishes, status, pulls }) {
