@@ -162,7 +162,9 @@ export class FakeGitHub {
     const basic = request.headers.authorization?.replace("Basic ", "") ?? "";
     const token = this.tokens.get(atob(basic).split(":")[1]);
     const needed = url.href.includes("git-receive-pack") ? "write" : "read";
-    if (!url.pathname.startsWith(`/team/${token?.repository}.git/`) || token.contents !== needed) {
+    // GitHub lets a token that writes read too. Reflex may use one so only to list the branches.
+    const isFit = token?.contents === needed || (token?.contents === "write" && request.method === "GET");
+    if (!url.pathname.startsWith(`/team/${token?.repository}.git/`) || !isFit) {
       throw new Refusal(401, "Bad credentials", { "www-authenticate": 'Basic realm="GitHub"' });
     }
     const env = {
