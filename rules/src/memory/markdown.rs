@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use ast_grep_core::Language;
 use ast_grep_language::SupportLang;
-use reflex_schema::{Level, Rule};
+use reflex_schema::{Level, Room, Rule};
 
 use super::SKILL_DIR;
 use crate::describe_scope;
@@ -87,7 +87,7 @@ pub(super) fn reference(rule: &Rule) -> String {
 /// A line a rule, in order of id. Guidance has first claim on `budget`: nothing else enforces it.
 fn list_within(mut rules: Vec<&Rule>, budget: usize, name: impl Fn(&Rule) -> String) -> String {
     rules.sort_by_key(|rule| (!rule.checks.is_empty(), rule.level == Level::Warn, &rule.id));
-    let mut room = budget.saturating_sub(FRAME_BYTES);
+    let mut room = Room(budget.saturating_sub(FRAME_BYTES));
     let fitting = rules.iter().map_while(|rule| {
         let mut notes = vec![name(rule)];
         if !rule.scope.is_everywhere() {
@@ -97,9 +97,8 @@ fn list_within(mut rules: Vec<&Rule>, budget: usize, name: impl Fn(&Rule) -> Str
             notes.push("unverified".to_owned());
         }
         let line = format!("- {} ({})\n", as_text(&rule.statement), notes.join("; "));
-        // One byte more, for a file whose lines end in CRLF.
-        room = room.checked_sub(line.len() + 1)?;
-        Some((&rule.id, line))
+        // The file's lines may end in CRLF.
+        (room.takes(&line) && room.takes("\r")).then_some((&rule.id, line))
     });
     let mut lines: Vec<_> = fitting.collect();
     lines.sort();

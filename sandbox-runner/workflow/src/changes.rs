@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use reflex_git::{Entry, Oid, Repo, TreeChange};
 use reflex_rules::{MAX_FILE_BYTES, unified_diff};
-use reflex_schema::{FileChange, FileDiff};
+use reflex_schema::{FileChange, FileDiff, Room};
 
 const MAX_TEXT_BYTES: usize = 64 << 20;
 /// How much of the diff is shown as evidence.
@@ -78,11 +78,10 @@ pub(crate) fn as_text(content: Vec<u8>) -> Option<String> {
 }
 
 pub(crate) fn shown_diffs(files: &[FileChange]) -> Vec<FileDiff> {
-    let mut room = SHOWN_DIFF_BYTES;
+    let mut room = Room(SHOWN_DIFF_BYTES);
     let diff = |file: &FileChange| {
         let diff = unified_diff(&file.path, file.before.as_deref(), file.after.as_deref());
-        room = room.checked_sub(diff.patch.len())?;
-        Some(diff)
+        room.takes(&diff.patch).then_some(diff)
     };
     files.iter().take(SHOWN_FILES).filter_map(diff).collect()
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use http::{Method, Request, header};
-use reflex_schema::ForgeKind;
+use reflex_schema::{ForgeKind, Room};
 use serde::Deserialize;
 
 use super::pulls::encoded;
@@ -165,7 +165,7 @@ impl Remote<'_> {
 fn excerpt(log: &str) -> String {
     let lines: Vec<_> = log.lines().collect();
     let end = lines.iter().rposition(|line| line.contains(ACTIONS_ERROR));
-    let mut room = LOG_EXCERPT_CHARS;
+    let mut room = Room(LOG_EXCERPT_CHARS);
     let mut kept: Vec<_> = lines[..end.map_or(lines.len(), |end| end + 1)]
         .iter()
         .rev()
@@ -173,7 +173,7 @@ fn excerpt(log: &str) -> String {
             Some((time, rest)) if super::time(time).is_some() => text::shorten(rest, 500),
             _ => text::shorten(line, 500),
         })
-        .take_while(|line| room.checked_sub(line.len() + 1).map(|left| room = left).is_some())
+        .take_while(|line| room.takes(line) && room.takes("\n"))
         .collect();
     kept.reverse();
     kept.join("\n")

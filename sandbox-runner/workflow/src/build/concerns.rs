@@ -4,7 +4,7 @@ use reflex_agent::one_line;
 use reflex_rules::markdown::{as_text, code_span};
 use reflex_rules::memory::is_memory_path;
 use reflex_schema::{
-    Breach, CheckKind, Outcome, ReviewFinding, SKILLS_DIR, TestChange, TestComparison,
+    Breach, CheckKind, Outcome, ReviewFinding, Room, SKILLS_DIR, TestChange, TestComparison,
 };
 
 use super::review::Review;
@@ -41,11 +41,8 @@ pub(super) fn of(
 }
 
 fn fitted(mut lines: Vec<String>) -> Vec<String> {
-    let mut bytes = 0;
-    let fitting = lines.iter().take_while(|line| {
-        bytes += line.len();
-        bytes <= KIND_BYTES
-    });
+    let mut room = Room(KIND_BYTES);
+    let fitting = lines.iter().take_while(|line| room.takes(line));
     let rest = lines.split_off(fitting.count());
     lines.extend((!rest.is_empty()).then(|| format!("And {} more of that kind.", rest.len())));
     lines

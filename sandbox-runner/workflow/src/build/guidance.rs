@@ -7,7 +7,7 @@ use std::io::{self, Read};
 
 use anyhow::{Context, Result};
 use reflex_git::{Entry, EntryKind, Oid, Repo};
-use reflex_schema::{MAX_SKILL_DESCRIPTION_CHARS, SKILLS_DIR};
+use reflex_schema::{MAX_SKILL_DESCRIPTION_CHARS, Room, SKILLS_DIR};
 use serde::Deserialize;
 
 use super::bench::{Bench, Place};
@@ -179,9 +179,8 @@ pub(crate) fn description(skill: &str) -> String {
 }
 
 fn list(heading: &str, lines: Vec<String>) -> String {
-    let mut room = LIST_BYTES;
-    let fits = |line: &&String| room.checked_sub(line.len()).map(|left| room = left).is_some();
-    let shown: Vec<_> = lines.iter().take_while(fits).map(String::as_str).collect();
+    let mut room = Room(LIST_BYTES);
+    let shown: Vec<_> = lines.iter().map(String::as_str).take_while(|it| room.takes(it)).collect();
     match lines.len() - shown.len() {
         _ if lines.is_empty() => String::new(),
         0 => format!("\n{heading}\n{}", shown.concat()),

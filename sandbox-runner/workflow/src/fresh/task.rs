@@ -6,7 +6,7 @@ use reflex_git::Oid;
 use reflex_rules::describe_scope;
 use reflex_rules::memory::is_memory_path;
 use reflex_sandbox::Secrets;
-use reflex_schema::{Phase, Rule};
+use reflex_schema::{Phase, Room, Rule};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -54,8 +54,6 @@ pub(super) fn choose(
 }
 
 fn first_lines(lines: impl Iterator<Item = String>) -> String {
-    let mut room = SECTION_BYTES;
-    lines
-        .map_while(|line| room.checked_sub(line.len()).map(|left| room = left).and(Some(line)))
-        .collect()
+    let mut room = Room(SECTION_BYTES);
+    lines.take_while(|line| room.takes(line)).collect()
 }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use reflex_rules::memory::Memory;
 use reflex_rules::{checks_yaml, describe_scope, unified_diff};
-use reflex_schema::FileChange;
+use reflex_schema::{FileChange, Room};
 
 use crate::learn::trial::{Standing, Trial};
 
@@ -80,14 +80,6 @@ pub(super) fn section(text: &mut String, tag: &str, content: &str) {
     let content = content.replace(&format!("</{tag}>"), &format!("<\\/{tag}>"));
     if !content.trim().is_empty() {
         writeln!(text, "<{tag}>\n{}\n</{tag}>", content.trim_end()).expect("a string can grow");
-    }
-}
-
-pub(super) struct Room(pub usize);
-
-impl Room {
-    pub fn takes(&mut self, text: &str) -> bool {
-        self.0.checked_sub(text.len()).map(|left| self.0 = left).is_some()
     }
 }
 

@@ -4,12 +4,12 @@ use anyhow::Result;
 use reflex_agent::{Model, Spent};
 use reflex_git::Repo;
 use reflex_rules::{Checker, replay};
-use reflex_schema::{Evidence, Lesson, Rule};
+use reflex_schema::{Evidence, Lesson, Room, Rule};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::assertions::{Assertions, objection};
-use super::briefing::{Room, section};
+use super::briefing::section;
 use super::{negotiate, vacuity};
 use crate::learn::eval;
 use crate::learn::trial::{Standing, Trial, Trials};

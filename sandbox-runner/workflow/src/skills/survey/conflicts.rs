@@ -3,7 +3,7 @@
 use anyhow::Result;
 use reflex_agent::{Agent, Model, Work};
 use reflex_sandbox::Secrets;
-use reflex_schema::{Curated, CurationReason, Observation, Phase, Rule, one_line};
+use reflex_schema::{Curated, CurationReason, Observation, Phase, Room, Rule, one_line};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -89,9 +89,9 @@ fn within_budget(rules: &[Rule], skills: &[Skill]) -> (Vec<Text>, usize) {
         subject: Curated::Skill(skill.name.clone()),
         words: skill.text.clone(),
     };
-    let mut room = BRIEFING_BYTES;
+    let mut room = Room(BRIEFING_BYTES);
     let texts: Vec<_> = (rules.iter().map(of_rule).chain(skills.iter().map(of_skill)))
-        .filter(|text| room.checked_sub(text.words.len()).map(|left| room = left).is_some())
+        .filter(|text| room.takes(&text.words))
         .map(|text| Text { words: secrets.redact(&text.words), ..text })
         .collect();
     let unread = rules.len() + skills.len() - texts.len();
