@@ -10,7 +10,6 @@ use reflex_workflow::turns;
 use serde::{Deserialize, Serialize};
 
 use super::feedback;
-use crate::checking::commands;
 use crate::terminal::{plain, say};
 
 const MAX_EVENT_BYTES: u64 = 64 << 20;
@@ -85,7 +84,7 @@ fn repository(reported: Option<PathBuf>) -> Result<Option<Repo>> {
 }
 
 fn stop(repo: &Repo, session: &str, continued: bool) -> Result<()> {
-    let stop = turns::stop(repo, session, continued, &|run| commands::failure(repo, None, run))?;
+    let stop = turns::stop(repo, session, continued)?;
     let answer = Answer {
         decision: stop.send_back.then_some("block"),
         reason: stop.send_back.then(|| feedback::for_agent(repo, &stop.review)),

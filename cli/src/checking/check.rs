@@ -9,10 +9,10 @@ use console::style;
 use reflex_git::Repo;
 use reflex_rules::{Checker, Message, Report, RuleSet, Scan, catches, is_merging, staged_tree};
 use reflex_schema::{Check, Level, MessageKind};
-use reflex_workflow::count;
+use reflex_workflow::{count, run_due_commands};
 
 use super::formats::Format;
-use super::{commands, fix, path_in, printable, read_input};
+use super::{fix, path_in, printable, read_input};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -73,8 +73,7 @@ impl Args {
             record(&scan, &checker, &report);
             fixed = fix::apply(&scan, &checker, &mut report)?;
         }
-        let not_run =
-            report.run_commands(|command| commands::failure(repo, scan.tree.as_ref(), command));
+        let not_run = run_due_commands(&scan, &mut report);
         if !self.only_messages {
             record(&scan, &checker, &report);
         }

@@ -12,7 +12,7 @@ use reflex_schema::{EvalCase, Example, Expectation, Rule};
 use reflex_workflow::learn::regression::{self, TestResult};
 use reflex_workflow::{Workspace, count};
 
-use super::{commands, printable};
+use super::printable;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,10 +28,11 @@ enum Outcome {
 
 impl Args {
     pub fn run(self, repo: &Repo, out: &mut dyn Write) -> Result<ExitCode> {
-        let memory = Memory::in_work_tree(repo.root())?;
+        let workspace = Workspace::local(repo.root())?;
+        let memory = workspace.memory()?;
         let (mut passed, mut failed, mut not_run) = (0, 0, 0);
         for rule in super::rules::select(&memory, &self.rules)? {
-            match replay(repo, &memory, rule)? {
+            match replay(&workspace, &memory, rule)? {
                 Outcome::Passed { cases } => {
                     passed += 1;
                     writeln!(
@@ -61,7 +62,7 @@ impl Args {
     }
 }
 
-fn replay(repo: &Repo, memory: &Memory, rule: &Rule) -> Result<Outcome> {
+fn replay(workspace: &Workspace, memory: &Memory, rule: &Rule) -> Result<Outcome> {
     let checker = Checker::new(&[Rule { retired: None, ..rule.clone() }])?;
     let mut eval = memory.eval(&rule.id)?;
     let test = eval.as_mut().and_then(|eval| eval.test.take());
@@ -90,7 +91,7 @@ fn replay(repo: &Repo, memory: &Memory, rule: &Rule) -> Result<Outcome> {
     }
     let mut problems = Vec::new();
     for case in &cases {
-        let verdict = match (case.expect, fires(repo, &checker, &case.example)?) {
+        let verdict = match (case.expect, fires(workspace, &checker, &case.example)?) {
             (Expectation::Violation, false) => "missed",
             (Expectation::Clean, true) => "false alarm on",
             _ => continue,
@@ -100,8 +101,7 @@ fn replay(repo: &Repo, memory: &Memory, rule: &Rule) -> Result<Outcome> {
         problems.extend(shown.lines().map(|line| format!("  | {line}")));
     }
     if let Some(test) = &test {
-        let workspace = Workspace::local(repo.root())?;
-        let failure = match regression::run(&workspace, &repo.working_tree()?, test)? {
+        let failure = match regression::run(workspace, &workspace.repo.working_tree()?, test)? {
             TestResult::Passed => None,
             TestResult::Failed(output) => Some(("fails", output)),
             TestResult::Crashed(output) => Some(("crashes", output)),
@@ -119,17 +119,18 @@ fn replay(repo: &Repo, memory: &Memory, rule: &Rule) -> Result<Outcome> {
 }
 
 /// A command runs on the working tree with the example written into it.
-fn fires(repo: &Repo, checker: &Checker, example: &Example) -> Result<bool> {
+fn fires(workspace: &Workspace, checker: &Checker, example: &Example) -> Result<bool> {
     if !checker.check_example(example).is_empty() {
         return Ok(true);
     }
+    let repo = &workspace.repo;
     for (command, _) in checker.commands_due(&[&example.path]) {
         let content = Some((EntryKind::File, example.code.clone().into_bytes()));
         let tree = repo.edit_tree(
             &repo.working_tree()?,
             &[TreeEdit { path: example.path.clone(), content }],
         )?;
-        if commands::failure(repo, Some(&tree), command)?.is_some() {
+        if workspace.failure_of(Some(&tree), command)?.is_some() {
             return Ok(true);
         }
     }

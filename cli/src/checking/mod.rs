@@ -2,7 +2,6 @@
 
 mod add;
 mod check;
-pub mod commands;
 pub mod diagnostics;
 mod draft;
 mod eval;

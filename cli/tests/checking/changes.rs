@@ -100,6 +100,25 @@ fn a_command_runs_in_the_sandbox_when_its_scope_changes() {
 }
 
 #[test]
+fn a_command_gets_the_services_of_the_base_and_not_those_of_the_change() {
+    let config = |mode: &str| {
+        format!(
+            "service = [{{name='db', command='sleep 600', ready='true', env={{MODE='{mode}'}}}}]"
+        )
+    };
+    let project = Project::new();
+    project.rule("agrees", "{kind: command, run: 'grep -qx \"$MODE\" mode.txt'}", "");
+    let base = project.write(".reflex/config.toml", config("strict")).commit("Start");
+    project.write("mode.txt", "strict\n").finds(&[], &[]);
+    project.finds(&["--all"], &[]);
+
+    project.write("mode.txt", "loose\n").write(".reflex/config.toml", config("loose"));
+    project.reflex(&["check"]).exits(1).says("error[agrees]");
+    project.commit("Loosen");
+    project.reflex(&["check", "--since", &base]).exits(1).says("error[agrees]");
+}
+
+#[test]
 fn without_a_sandbox_a_command_is_an_error() {
     let project = with_sorted_words();
     project.write("words.txt", "a\n");

@@ -34,4 +34,4 @@ mod workspace;
 pub use host::{Host, Push, Written};
 pub use sighting::sighting;
 pub use timeline::count;
-pub use workspace::{Authority, Workspace};
+pub use workspace::{Authority, Workspace, run_due_commands};

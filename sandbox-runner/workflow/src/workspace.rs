@@ -7,7 +7,8 @@ use std::{fs, io};
 use anyhow::{Context, Result};
 use reflex_git::{Oid, Repo};
 use reflex_rules::memory::Memory;
-use reflex_sandbox::{Outcome, Sandbox, Settings, Task};
+use reflex_rules::{Report, Scan};
+use reflex_sandbox::{Exit, Outcome, Sandbox, Settings, Task};
 
 use crate::config::{self, Config};
 use crate::environment::Environment;
@@ -69,7 +70,20 @@ impl Workspace {
 
     /// Whether a rule's shell command succeeds on `tree`, in the sandbox.
     pub(crate) fn command_passes(&self, tree: &Oid, command: &str) -> Result<bool> {
-        Ok(self.run(tree, &Task::shell(command))?.succeeded())
+        Ok(self.failure_of(Some(tree), command)?.is_none())
+    }
+
+    /// What a rule's shell command printed, if it fails on `tree` or else on the working tree.
+    pub fn failure_of(&self, tree: Option<&Oid>, command: &str) -> Result<Option<String>> {
+        let run = || anyhow::Ok(self.environment()?.run(tree, &Task::shell(command), &|_| {})?.0);
+        let outcome = run().with_context(|| format!("`{command}` was not run"))?;
+        Ok(match outcome.exit {
+            Exit::Code(0) => None,
+            Exit::Code(_) => Some(outcome.output),
+            Exit::TimedOut => {
+                Some(format!("{}\nThe command {}.", outcome.output, outcome.ending()))
+            }
+        })
     }
 
     pub(crate) fn run(&self, tree: &Oid, task: &Task) -> Result<Outcome> {
@@ -106,4 +120,18 @@ impl Workspace {
         let parsed = bytes.map(|bytes| Config::parse(&String::from_utf8_lossy(&bytes)));
         Ok(parsed.transpose()?.unwrap_or_default())
     }
+}
+
+/// Runs the commands that a `scan` of a checkout found due. Their set-up and services are those of
+/// its base, or else of HEAD, since the change under test may have written the configuration.
+pub fn run_due_commands(scan: &Scan, report: &mut Report) -> Result<()> {
+    if report.commands.is_empty() {
+        return Ok(());
+    }
+    let trusted = match &scan.base {
+        Some(base) => base.clone(),
+        None => scan.repo.head()?.map_or_else(|| scan.repo.empty_tree(), Ok)?,
+    };
+    let workspace = Workspace::local(scan.repo.root())?.as_of(&trusted);
+    report.run_commands(|command| workspace.failure_of(scan.tree.as_ref(), command))
 }

@@ -8,6 +8,7 @@ use anyhow::Result;
 use reflex_git::Repo;
 use reflex_rules::{RuleSet, Scan, catches, describe_scope};
 use reflex_schema::{Example, Level, Rule};
+use reflex_workflow::run_due_commands;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
@@ -15,7 +16,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::feedback;
-use crate::checking::{commands, path_in};
+use crate::checking::path_in;
 
 /// Rules past this many bytes are given without their reasons and examples.
 const MAX_DETAIL_BYTES: usize = 16 << 10;
@@ -151,7 +152,7 @@ fn check(repo: &Repo, request: &CheckRequest) -> Result<String> {
     }
     let RuleSet { checker, broken_in_base } = scan.own_and_base_rules()?;
     let mut report = scan.run(&checker)?;
-    let not_run = report.run_commands(|command| commands::failure(repo, None, command)).err();
+    let not_run = run_due_commands(&scan, &mut report).err();
     let uncounted = catches::record(&scan, &checker, &report).err();
 
     let verdict = if report.passed() { "The check passed." } else { "The check did not pass." };

@@ -5,7 +5,6 @@ use std::time::Instant;
 use anyhow::Result;
 use reflex_git::Oid;
 use reflex_rules::{Message, RuleSet, Scan, Violation};
-use reflex_sandbox::Task;
 use reflex_schema::{Breach, CheckKind, CheckResult, Level, MessageKind, Outcome, Sighting};
 
 use crate::Workspace;
@@ -59,7 +58,8 @@ pub(crate) fn judge(
             gaps.push(format!("`{command}` was not run"));
             return Ok(None);
         };
-        let failure = failure_of(workspace, changed, command, must_stop);
+        let run = || workspace.failure_of(Some(changed), command);
+        let failure = workspace.environment()?.sandbox.halt().when(must_stop, run);
         if !must_stop() {
             return failure;
         }
@@ -140,17 +140,4 @@ fn fingerprint(violation: &Violation, earlier: &[Violation]) -> String {
     let key = |it: &'_ Violation| (it.fingerprint, it.rule.clone(), it.path.clone());
     let twins = earlier.iter().filter(|other| key(other) == key(violation)).count();
     format!("{:016x}-{twins}", violation.fingerprint)
-}
-
-/// What a rule's command printed, if it fails.
-fn failure_of(
-    workspace: &Workspace,
-    tree: &Oid,
-    command: &str,
-    must_stop: &(dyn Fn() -> bool + Sync),
-) -> Result<Option<String>> {
-    let environment = workspace.environment()?;
-    let run = || environment.run(Some(tree), &Task::shell(command), &|_| {});
-    let (outcome, _) = environment.sandbox.halt().when(must_stop, run)?;
-    Ok((!outcome.succeeded()).then_some(outcome.output))
 }

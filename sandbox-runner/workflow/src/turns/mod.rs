@@ -12,7 +12,7 @@ use reflex_sandbox::Secrets;
 
 pub use journal::forget;
 use journal::{State, Turn};
-pub use review::{Review, RunCommand};
+pub use review::Review;
 
 /// How often an agent is sent back in one turn, if it keeps making progress.
 const MAX_ROUNDS: usize = 3;
@@ -52,7 +52,7 @@ pub fn start(repo: &Repo, session: &str, prompt: &str) -> Result<()> {
 }
 
 /// Reviews the turn that the agent wants to end. It is `continued` if a hook sent it back before.
-pub fn stop(repo: &Repo, session: &str, continued: bool, run: RunCommand) -> Result<Stop> {
+pub fn stop(repo: &Repo, session: &str, continued: bool) -> Result<Stop> {
     let last = journal::read(repo).into_iter().rfind(|turn| turn.session == session);
     let resumes = last.as_ref().is_some_and(|turn| continued || !turn.finished);
     let mut turn = match last {
@@ -63,7 +63,7 @@ pub fn stop(repo: &Repo, session: &str, continued: bool, run: RunCommand) -> Res
         turn.sent_back.clear();
     }
 
-    let (mut review, end) = review::run(repo, turn.origin.as_ref(), run)?;
+    let (mut review, end) = review::run(repo, turn.origin.as_ref())?;
     let digest = review.digest();
     let may_help = turn.sent_back.len() < MAX_ROUNDS && !turn.sent_back.contains(&digest);
     let mut send_back = review.blocks() && may_help && (resumes || !continued);

@@ -14,9 +14,7 @@ use reflex_schema::Level;
 use super::commits::Commits;
 use super::journal::State;
 use super::rules;
-
-/// Runs a rule's command on the working tree, and returns its output if it fails.
-pub type RunCommand<'a> = &'a dyn Fn(&str) -> Result<Option<String>>;
+use crate::run_due_commands;
 
 pub struct Review {
     pub checker: Checker,
@@ -50,11 +48,7 @@ impl Review {
 }
 
 /// Takes a snapshot, and checks what is new since `origin` or else since HEAD.
-pub(super) fn run(
-    repo: &Repo,
-    origin: Option<&State>,
-    run_command: RunCommand,
-) -> Result<(Review, Option<State>)> {
+pub(super) fn run(repo: &Repo, origin: Option<&State>) -> Result<(Review, Option<State>)> {
     thread::scope(|scope| {
         let capture = scope.spawn(|| repo.capture());
         let first_head = match origin {
@@ -70,7 +64,7 @@ pub(super) fn run(
 
         let turn = Span { repo, origin, first_head, end: end.as_ref(), too_large };
         let mut review = turn.rules(loaded)?;
-        turn.check(&mut review, run_command)?;
+        turn.check(&mut review)?;
         if let Err(error) = joined(kept) {
             review.notes.push(format!("No snapshot was kept for `reflex learn`: {error}"));
         }
@@ -134,7 +128,7 @@ impl Span<'_> {
         Ok(Review { checker, report, tree, broken_rule, changed_gate, notes })
     }
 
-    fn check(&self, review: &mut Review, run_command: RunCommand) -> Result<()> {
+    fn check(&self, review: &mut Review) -> Result<()> {
         let Review { checker, report, notes, .. } = review;
         if checker.rules().is_empty() {
             return Ok(());
@@ -153,10 +147,10 @@ impl Span<'_> {
             }
         }
         self.check_too_large(checker, report)?;
-        if let Err(error) = report.run_commands(run_command) {
+        let in_working_tree = Scan { tree: None, ..self.scan(self.base()) };
+        if let Err(error) = run_due_commands(&in_working_tree, report) {
             notes.push(format!("A rule's command was not run: {error:#}"));
         }
-        let in_working_tree = Scan { tree: None, ..self.scan(self.base()) };
         if let Err(error) = catches::record(&in_working_tree, checker, report) {
             notes.push(format!("`reflex stats` will not count this turn: {error}"));
         }
