@@ -71,6 +71,10 @@ fn settings_keep_every_byte_however_they_were_saved() {
         THEIRS.replace('\n', "").replace("  ", ""),
         "{\n    \"model\": \"opus\"\n}\n".to_owned(),
         r#"{"model":"opus"}"#.to_owned(),
+        "{}\n".to_owned(),
+        String::new(),
+        r#"{"hooks": {"Stop": []}}"#.to_owned(),
+        r#"{"model": "opus", "hooks": {}}"#.to_owned(),
     ];
     for theirs in saved_forms {
         let project = started();

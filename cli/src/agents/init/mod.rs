@@ -1,6 +1,7 @@
 //! `reflex init`.
 
 mod git_hooks;
+mod original;
 mod settings;
 mod splice;
 
@@ -13,6 +14,7 @@ use reflex_git::Repo;
 use reflex_rules::memory::TextEdits;
 use reflex_workflow::{Workspace, baseline, config, turns};
 
+use self::original::Original;
 use crate::terminal::{plain, say};
 
 const LEARN_SKILL: &str = include_str!("learn-skill.md");
@@ -69,6 +71,18 @@ enum Outcome {
     LeftAlone(String),
 }
 
+impl Outcome {
+    /// `None` for a file that neither was there nor will be.
+    fn between(old: &Option<String>, new: &Option<String>) -> Option<Self> {
+        match (old, new) {
+            (None, None) => None,
+            (Some(_), None) => Some(Self::Removed),
+            _ if old == new => Some(Self::Unchanged),
+            _ => Some(Self::Written),
+        }
+    }
+}
+
 impl Args {
     pub fn run(self) -> Result<()> {
         let workspace = Workspace::local(&std::env::current_dir()?)?;
@@ -99,6 +113,7 @@ impl Args {
 
     fn take_out(&self, repo: &Repo) -> Result<()> {
         self.edit_files(repo)?;
+        self.agents().try_for_each(|agent| Original::of(repo, agent.settings()).forget())?;
         if self.agent.is_none() {
             for hook in git_hooks::of(repo)? {
                 hook.remove()?.iter().for_each(|outcome| report(repo, &hook.path, outcome));
@@ -118,26 +133,22 @@ impl Args {
     fn edit_files(&self, repo: &Repo) -> Result<()> {
         let mut edits = TextEdits::in_work_tree(repo.root());
         let mut outcomes = Vec::new();
-        for path in self.agents().flat_map(|agent| [agent.settings(), agent.skill()]) {
+        for agent in self.agents() {
+            let path = agent.settings();
             let old = edits.read(path)?;
-            let is_skill = path.ends_with(".md");
-            if is_skill && old.as_ref().is_some_and(|old| !old.lines().eq(LEARN_SKILL.lines())) {
+            let new = self.edit_settings(old.as_deref(), &Original::of(repo, path));
+            let new = new.with_context(|| format!("nothing was changed. Repair {path}"))?;
+            outcomes.extend(Outcome::between(&old, &new).map(|outcome| (path, outcome)));
+            edits.set(path, new)?;
+
+            let path = agent.skill();
+            let old = edits.read(path)?;
+            if old.as_ref().is_some_and(|old| !old.lines().eq(LEARN_SKILL.lines())) {
                 outcomes.push((path, Outcome::LeftAlone("it was edited by hand".to_owned())));
                 continue;
             }
-            let new = match (old.as_deref(), is_skill, self.undo) {
-                (None, _, true) => continue,
-                (_, true, true) => Ok(None),
-                (old, true, false) => Ok(Some(old.unwrap_or(LEARN_SKILL).to_owned())),
-                (Some(old), false, true) => settings::without_hooks(old),
-                (old, false, false) => settings::with_hooks(old.unwrap_or_default()).map(Some),
-            };
-            let new = new.with_context(|| format!("nothing was changed. Repair {path}"))?;
-            outcomes.push(match &new {
-                new if *new == old => (path, Outcome::Unchanged),
-                Some(_) => (path, Outcome::Written),
-                None => (path, Outcome::Removed),
-            });
+            let new = (!self.undo).then(|| old.as_deref().unwrap_or(LEARN_SKILL).to_owned());
+            outcomes.extend(Outcome::between(&old, &new).map(|outcome| (path, outcome)));
             edits.set(path, new)?;
         }
         edits.into_plan()?.write(repo.root())?;
@@ -148,6 +159,21 @@ impl Args {
             report(repo, Path::new(path), &outcome);
         }
         Ok(())
+    }
+
+    /// What an agent's settings file is to hold. `None` is no file.
+    fn edit_settings(&self, old: Option<&str>, original: &Original) -> Result<Option<String>> {
+        if self.undo {
+            let Some(old) = old else { return Ok(None) };
+            return original
+                .restore(old)
+                .map_or_else(|| settings::without_hooks(old), |it| Ok(Some(it)));
+        }
+        let new = settings::with_hooks(old.unwrap_or_default())?;
+        if old != Some(new.as_str()) {
+            original.keep(old, &new)?;
+        }
+        Ok(Some(new))
     }
 }
 
