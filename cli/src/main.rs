@@ -75,7 +75,7 @@ fn main() -> ExitCode {
         server::report_in_background();
     }
     outcome.unwrap_or_else(|error| {
-        let error = reflex_schema::explain_failure(format!("{error:#}"));
+        let error = terminal::printable(&reflex_schema::explain_failure(format!("{error:#}")));
         // `eprintln!` would panic where standard error is a file on a full disk.
         let _ = writeln!(io::stderr(), "{} {error}", style("error:").for_stderr().red().bold());
         ExitCode::from(ERROR)

@@ -17,6 +17,21 @@ pub fn plain(text: &str) -> String {
     text.replace(['\r', '\n'], " ").replace(commands, "\u{fffd}")
 }
 
+/// [`plain`] for text of several lines.
+pub fn printable(text: &str) -> String {
+    text.lines().map(plain).collect::<Vec<_>>().join("\n")
+}
+
+/// The start of a long text, and a mark where it was cut.
+pub fn first_lines(text: &str) -> String {
+    const SHOWN: usize = 12;
+    let mut lines: Vec<_> = text.trim_end().lines().take(SHOWN + 1).collect();
+    if let Some(last) = lines.get_mut(SHOWN) {
+        *last = "…";
+    }
+    lines.join("\n")
+}
+
 /// As many of `lines` as a person reads, and then the number of the rest.
 pub fn first_few(lines: impl IntoIterator<Item = String>) -> Vec<String> {
     const SHOWN: usize = 10;

@@ -12,7 +12,8 @@ use reflex_schema::{Check, Level, MessageKind};
 use reflex_workflow::{count, run_due_commands};
 
 use super::formats::Format;
-use super::{fix, path_in, printable, read_input};
+use super::{fix, path_in, read_input};
+use crate::terminal::printable;
 
 #[derive(clap::Args)]
 pub struct Args {

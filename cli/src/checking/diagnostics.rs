@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level as Severity, Origin, Renderer, Snippet};
 use reflex_rules::{Checker, Suppression, Violation};
-use reflex_schema::{Check, Level};
+use reflex_schema::{Check, Example, Level};
 
-use super::printable;
+use crate::terminal::{first_lines, printable};
 
 /// A longer line, as in a minified file, is not quoted.
 const MAX_LINE_BYTES: usize = 2000;
-const MAX_NOTE_LINES: usize = 12;
+const MAX_OUTPUT_LINES: usize = 12;
 
 /// `text` is the file's. `explain` adds the rule's reason and a good example.
 pub fn render(
@@ -43,7 +43,7 @@ pub fn render(
     notes.extend(cause(check).map(|cause| (Severity::NOTE, cause)));
     if let Some(output) = violation.output.as_deref().filter(|output| !output.trim().is_empty()) {
         let lines: Vec<_> = output.trim_end().lines().collect();
-        let ending = lines[lines.len().saturating_sub(MAX_NOTE_LINES)..].join("\n");
+        let ending = lines[lines.len().saturating_sub(MAX_OUTPUT_LINES)..].join("\n");
         notes.push((Severity::NOTE, format!("its output ends:\n{ending}")));
     }
     if violation.suppression == Some(Suppression::WithoutReason) {
@@ -54,14 +54,18 @@ pub fn render(
         if !rule.rationale.trim().is_empty() {
             notes.push((Severity::NOTE, first_lines(&rule.rationale)));
         }
-        let good =
-            rule.examples.good.iter().map(|good| good.message.as_deref().unwrap_or(&good.code));
-        if let Some(good) = good.into_iter().find(|good| !good.trim().is_empty()) {
+        if let Some(good) = first_text(&rule.examples.good) {
             notes.push((Severity::HELP, format!("write it like this:\n{}", first_lines(good))));
         }
     }
     let notes = notes.into_iter().map(|(severity, note)| severity.message(printable(&note)));
     if color { Renderer::styled() } else { Renderer::plain() }.render(&[group.elements(notes)])
+}
+
+/// The first message or code among `examples`. Some have only a path.
+pub fn first_text(examples: &[Example]) -> Option<&str> {
+    let mut texts = examples.iter().map(|it| it.message.as_deref().unwrap_or(&it.code));
+    texts.find(|text| !text.trim().is_empty())
 }
 
 /// The whole lines that hold `range`.
@@ -95,12 +99,4 @@ fn cause(check: &Check) -> Option<String> {
         Check::RequiredMessage { regex, .. } => format!("the text does not match `{regex}`"),
         Check::Command { run } => format!("`{run}` failed"),
     })
-}
-
-fn first_lines(text: &str) -> String {
-    let mut lines: Vec<_> = text.trim_end().lines().take(MAX_NOTE_LINES + 1).collect();
-    if let Some(last) = lines.get_mut(MAX_NOTE_LINES) {
-        *last = "...";
-    }
-    lines.join("\n")
 }

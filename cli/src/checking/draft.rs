@@ -11,7 +11,8 @@ use reflex_schema::Rule;
 use reflex_workflow::count;
 use reflex_workflow::learn::model;
 
-use super::{printable, rules};
+use super::rules;
+use crate::terminal::printable;
 
 pub(super) fn plan(
     out: &mut dyn Write,

@@ -12,7 +12,7 @@ use reflex_schema::{EvalCase, Example, Expectation, Rule};
 use reflex_workflow::learn::regression::{self, TestResult};
 use reflex_workflow::{Workspace, count};
 
-use super::printable;
+use crate::terminal::printable;
 
 #[derive(clap::Args)]
 pub struct Args {

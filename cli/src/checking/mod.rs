@@ -17,8 +17,6 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use reflex_git::Repo;
 
-use crate::terminal::plain;
-
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Check what is new in the working tree against the repository's rules
@@ -94,9 +92,4 @@ fn read_input(path: &Path) -> Result<String> {
         std::fs::read_to_string(path)
     };
     text.with_context(|| format!("cannot read {}", path.display()))
-}
-
-/// [`plain`] for text of several lines.
-pub fn printable(text: &str) -> String {
-    text.lines().map(plain).collect::<Vec<_>>().join("\n")
 }

@@ -11,7 +11,8 @@ use reflex_rules::{Checker, checks_yaml, describe_scope, export_ast_grep, import
 use reflex_schema::{Eval, FORMAT_VERSION, Lesson, Level, Rule};
 use reflex_workflow::count;
 
-use super::{add, path_in, printable, read_input};
+use super::{add, path_in, read_input};
+use crate::terminal::printable;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,10 +4,9 @@ use console::{Style, style};
 use reflex_rules::{checks_yaml, describe_scope};
 use reflex_schema::{Example, Lesson, Match};
 
-use crate::terminal::{plain, say};
+use crate::terminal::{first_lines, plain, say};
 
 const SHOWN_EXAMPLES: usize = 2;
-const SHOWN_LINES: usize = 12;
 const SHOWN_MATCHES: usize = 5;
 
 /// `existing` is the first of the rule's matches in the accepted version, and their number.
@@ -22,7 +21,7 @@ pub(super) fn show(Lesson { rule, eval }: &Lesson, revises: bool, existing: (&[M
         ("Good", &rule.examples.good, Style::new().green()),
     ] {
         for example in examples.iter().take(SHOWN_EXAMPLES) {
-            field(label, &shortened(&describe(example)), &colour);
+            field(label, &first_lines(&describe(example)), &colour);
         }
     }
     field("Check", &checks_yaml(rule), &Style::new().dim());
@@ -43,14 +42,6 @@ fn describe(example: &Example) -> String {
         None if !example.code.trim().is_empty() => example.code.clone(),
         None => [std::slice::from_ref(&example.path), &example.changed_with].concat().join(", "),
     }
-}
-
-fn shortened(text: &str) -> String {
-    let mut lines: Vec<_> = text.trim_end().lines().take(SHOWN_LINES + 1).collect();
-    if let Some(last) = lines.get_mut(SHOWN_LINES) {
-        *last = "…";
-    }
-    lines.join("\n")
 }
 
 fn elsewhere((matches, total): (&[Match], u32)) -> String {

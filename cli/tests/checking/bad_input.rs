@@ -50,6 +50,13 @@ fn a_broken_rule_is_named_with_its_fault() {
 }
 
 #[test]
+fn an_error_that_quotes_the_repository_cannot_command_the_terminal() {
+    let project = Project::new();
+    project.write(NO_PRINT_FILE, NO_PRINT.replace("id: no-print", r#"id: "\e[2Jx""#));
+    project.reflex(&["check"]).exits(2).says("[2Jx").never_says("\u{1b}");
+}
+
+#[test]
 fn a_rule_file_saved_on_windows_means_the_same() {
     let project = Project::with_no_print();
     let clean = project.reflex(&["rules", "list", "--json"]).json();

@@ -16,6 +16,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::feedback;
+use crate::checking::diagnostics::first_text;
 use crate::checking::path_in;
 
 /// Rules past this many bytes are given without their reasons and examples.
@@ -120,10 +121,7 @@ fn headline(rule: &Rule) -> String {
 }
 
 fn describe(rule: &Rule) -> String {
-    let example = |examples: &[Example]| {
-        let texts = examples.iter().map(|one| one.message.as_deref().unwrap_or(&one.code));
-        texts.into_iter().find(|text| !text.trim().is_empty()).unwrap_or_default().to_owned()
-    };
+    let example = |examples: &[Example]| first_text(examples).unwrap_or_default().to_owned();
     let fields = [
         ("Why", rule.rationale.clone()),
         ("Scope", describe_scope(rule)),
