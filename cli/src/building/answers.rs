@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::process::Command;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
-use std::{env, fs, panic, thread};
+use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use console::style;
@@ -94,6 +94,6 @@ pub(super) fn listening<T>(
         });
         let value = work();
         drop(working);
-        Ok((value, listener.join().unwrap_or_else(|panic| panic::resume_unwind(panic))?))
+        Ok((value, reflex_git::joined(listener)?))
     })
 }

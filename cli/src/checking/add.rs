@@ -1,6 +1,6 @@
 //! `reflex rules add`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use reflex_git::Repo;
@@ -8,7 +8,7 @@ use reflex_rules::memory::{Memory, line_as_statement};
 use reflex_schema::{Check, Level, Rule, Scope, SyntaxCheck};
 use serde_json::json;
 
-use super::{path_in, read_input};
+use super::{file_and_line, path_in, read_input};
 
 /// An id is made from this many of the statement's words.
 const ID_WORDS: usize = 6;
@@ -19,8 +19,9 @@ pub struct Args {
     #[arg(required_unless_present = "line")]
     statement: Option<String>,
     /// Take the statement from a line that is already written, such as AGENTS.md:12
-    #[arg(long, value_name = "FILE:LINE", conflicts_with = "statement")]
-    line: Option<String>,
+    #[arg(long, value_name = "FILE:LINE", value_parser = file_and_line, conflicts_with = "statement")]
+    line: Option<(PathBuf, u32)>,
+    /// The rule's name [default: made from the statement]
     #[arg(long)]
     id: Option<String>,
     /// Why the convention exists
@@ -58,8 +59,8 @@ pub struct Args {
 impl Args {
     pub fn into_rule(mut self, repo: &Repo, memory: &Memory) -> Result<Rule> {
         let statement = match &self.line {
-            Some(place) => {
-                let (statement, path) = read_line(repo, place)?;
+            Some((file, number)) => {
+                let (statement, path) = (statement_at(file, *number)?, path_in(repo, file)?);
                 // A nested AGENTS.md speaks for its own folder.
                 if let Some(folder) =
                     path.strip_suffix("/AGENTS.md").filter(|_| self.include.is_empty())
@@ -103,19 +104,9 @@ impl Args {
     }
 }
 
-/// The statement at `FILE:LINE`, and the file's path from the repository's root.
-fn read_line(repo: &Repo, place: &str) -> Result<(String, String)> {
-    let parts = place
-        .rsplit_once(':')
-        .and_then(|(file, line)| Some((Path::new(file), line.parse::<usize>().ok()?)));
-    let (file, number) =
-        parts.with_context(|| format!("`{place}` is not FILE:LINE, such as AGENTS.md:12"))?;
+fn statement_at(file: &Path, number: u32) -> Result<String> {
     let text = read_input(file)?.replace("\r\n", "\n").replace('\r', "\n");
-    let line =
-        number.checked_sub(1).and_then(|index| text.lines().nth(index)).map(line_as_statement);
-    let statement = line.filter(|line| !line.is_empty());
-    Ok((
-        statement.with_context(|| format!("{} has no text on line {number}", file.display()))?,
-        path_in(repo, file)?,
-    ))
+    let line = (1..).zip(text.lines()).find(|(at, _)| *at == number);
+    let statement = line.map(|(_, line)| line_as_statement(line)).filter(|it| !it.is_empty());
+    statement.with_context(|| format!("{} has no text on line {number}", file.display()))
 }

@@ -43,6 +43,7 @@ pub struct Args {
     /// Neither read nor write the cache
     #[arg(long)]
     no_cache: bool,
+    /// How to print the violations
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Also write the report to this file, as SARIF

@@ -84,6 +84,13 @@ pub fn path_in(repo: &Repo, typed: &Path) -> Result<String> {
     Ok(inside.to_string_lossy().into_owned())
 }
 
+/// Reads an argument of the form `FILE:LINE`.
+pub fn file_and_line(text: &str) -> Result<(PathBuf, u32), &'static str> {
+    let place =
+        text.rsplit_once(':').and_then(|(path, line)| Some((path.into(), line.parse().ok()?)));
+    place.ok_or("give a file and a line, such as src/app.py:12")
+}
+
 /// The text of a file that the user named, or standard input for `-`.
 fn read_input(path: &Path) -> Result<String> {
     let text = if path == Path::new("-") {

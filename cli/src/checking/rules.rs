@@ -37,6 +37,7 @@ enum Action {
     /// Stop enforcing a rule. Its file stays, as a record
     Retire {
         id: String,
+        /// Why it no longer holds
         #[arg(long, default_value = "No reason was given.")]
         reason: String,
     },

@@ -18,6 +18,7 @@ use reflex_workflow::baseline::BaselineError;
 use reflex_workflow::learn::{self, Conclusion, Declined, Pair, Request, Side, Subject};
 use reflex_workflow::{Workspace, Written};
 
+use crate::checking::{file_and_line, path_in};
 use crate::terminal::{plain, say};
 use host::Terminal;
 
@@ -50,7 +51,7 @@ pub struct Learn {
     #[arg(long, value_name = "FILE")]
     rule: Option<PathBuf>,
     /// Narrow the rule that wrongly fires on this line, and prove it again
-    #[arg(long, value_name = "PATH:LINE", value_parser = place)]
+    #[arg(long, value_name = "PATH:LINE", value_parser = file_and_line)]
     #[arg(conflicts_with_all = ["base", "before", "after", "rule", "why"])]
     false_alarm: Option<(PathBuf, u32)>,
     /// Search the log and pull-request refs for corrections of agents' commits
@@ -215,16 +216,10 @@ fn written_rule(file: &Path) -> Result<Subject> {
     Ok(Subject::Rule(Box::new(rule)))
 }
 
-fn place(text: &str) -> Result<(PathBuf, u32), &'static str> {
-    let place =
-        text.rsplit_once(':').and_then(|(path, line)| Some((path.into(), line.parse().ok()?)));
-    place.ok_or("give a file and a line, such as src/app.py:12")
-}
-
 /// `reflex check` prints paths from the repository's root, so those work in any folder.
 fn existing_file(repo: &Repo, typed: &Path) -> Result<String> {
     let found = [typed.to_owned(), repo.root().join(typed)].into_iter().find(|file| file.is_file());
     let file =
         found.with_context(|| format!("{} is not a file of this repository", typed.display()))?;
-    crate::checking::path_in(repo, &file)
+    path_in(repo, &file)
 }
