@@ -25,7 +25,7 @@ pub struct Args {
     #[arg(short = 'c', long = "continue")]
     resume: bool,
     /// A screenshot for the agent to see; may be repeated
-    #[arg(long = "image", value_name = "FILE")]
+    #[arg(long = "image", value_name = "FILE", requires = "request")]
     images: Vec<PathBuf>,
     /// Another repository to read; may be repeated
     #[arg(long = "with", value_name = "DIR", conflicts_with = "resume")]

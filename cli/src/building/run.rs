@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(long, value_name = "ID")]
     session: Option<String>,
     /// A screenshot or design for the agent to see; may be repeated
-    #[arg(long = "image", value_name = "FILE")]
+    #[arg(long = "image", value_name = "FILE", requires = "task")]
     images: Vec<PathBuf>,
     /// Another repository that the task involves; may be repeated
     #[arg(long = "with", value_name = "DIR", conflicts_with_all = ["resume", "session"])]

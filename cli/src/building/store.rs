@@ -1,4 +1,4 @@
-//! The sessions of `reflex run`. They are kept in the clone's git folder, and never committed.
+//! Sessions that ran in a terminal. They are kept in the clone's git folder, and never committed.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -43,8 +43,14 @@ pub(super) struct Store {
 
 impl Store {
     pub fn new(repo: &Repo, kind: SessionKind) -> Self {
-        let id = format!("{:0ID_CHARS$x}", fastrand::u32(..1 << (4 * ID_CHARS)));
-        Self { id, dir: folder(repo, kind) }
+        // Ids are short enough to type, and so one may come up twice.
+        loop {
+            let id = format!("{:0ID_CHARS$x}", fastrand::u32(..1 << (4 * ID_CHARS)));
+            let store = Self { id, dir: folder(repo, kind) };
+            if !store.path("json").exists() {
+                return store;
+            }
+        }
     }
 
     /// The session with this id, or else the one that was saved last.

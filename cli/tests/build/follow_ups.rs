@@ -89,3 +89,11 @@ fn a_follow_up_outlives_a_turn_that_never_heard_it() {
     run(&project, &script, &["--continue"]).exits(0);
     has(&sent(&script, 4), &["Now tax"]);
 }
+
+#[test]
+fn an_image_with_no_words_is_refused_and_not_dropped() {
+    let project = crate::support::Project::new();
+    for (command, words) in [("run", "<TASK>"), ("ask", "<REQUEST>")] {
+        project.reflex(&[command, "--continue", "--image", "page.png"]).exits(2).says(words);
+    }
+}
