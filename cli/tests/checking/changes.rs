@@ -100,6 +100,14 @@ fn a_command_runs_in_the_sandbox_when_its_scope_changes() {
 }
 
 #[test]
+fn a_failed_command_is_listed_in_the_order_of_its_path() {
+    let project = with_sorted_words();
+    project.rule("no-todo", "{kind: forbidden_text, regex: TODO}", "").commit("Add a rule");
+    project.write("words.txt", "c\na\n").write("z.txt", "TODO\n");
+    project.finds(&[], &["sorted words.txt:1", "no-todo z.txt:1"]);
+}
+
+#[test]
 fn a_command_gets_the_services_of_the_base_and_not_those_of_the_change() {
     let config = |mode: &str| {
         format!(
