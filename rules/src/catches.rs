@@ -97,9 +97,14 @@ struct Update<'a> {
     report: &'a Report,
     place: String,
     base: Option<String>,
-    /// Every violation, old or new, of the files that were looked at again.
-    rechecked: HashMap<String, Option<Vec<Violation>>>,
+    /// The rule and path of each suppression that the change adds.
+    newly_suppressed: HashSet<(&'a str, &'a str)>,
+    /// The files that were looked at again. `None` for one that is gone.
+    rechecked: HashMap<String, Option<Standing>>,
 }
+
+/// Whether each of a file's violations, old or new, is suppressed, by its rule and fingerprint.
+type Standing = HashMap<(String, u64), bool>;
 
 impl<'a> Update<'a> {
     fn new(scan: &'a Scan, checker: &'a Checker, report: &'a Report) -> Self {
@@ -108,7 +113,8 @@ impl<'a> Update<'a> {
         let place =
             format!("{} {}", git_dir.file_name().unwrap_or_default().display(), head.trim());
         let base = scan.base.as_ref().map(ToString::to_string);
-        Self { scan, checker, report, place, base, rechecked: HashMap::new() }
+        let newly_suppressed = report.suppressed.iter().map(|v| (&*v.rule, &*v.path)).collect();
+        Self { scan, checker, report, place, base, newly_suppressed, rechecked: HashMap::new() }
     }
 
     fn apply(mut self, entries: Vec<Entry>) -> Vec<Entry> {
@@ -174,20 +180,20 @@ impl<'a> Update<'a> {
             let state = if saw_everything { State::Fixed } else { State::Open };
             return (entry.base == self.base).then_some(state);
         }
-        let violations = self.rechecked.entry(entry.path.clone()).or_insert_with(|| {
+        let standing = self.rechecked.entry(entry.path.clone()).or_insert_with(|| {
             let text = read_text(self.scan.repo.root(), &entry.path)?;
-            let findings = checker.findings(&entry.path, Some(&text)).into_iter();
-            Some(findings.map(|finding| checker.violation(&entry.path, finding)).collect())
+            // Of identical lines, the first decides.
+            let findings = checker.findings(&entry.path, Some(&text)).into_iter().rev();
+            let violations = findings.map(|finding| checker.violation(&entry.path, finding));
+            Some(violations.map(|v| ((v.rule.clone(), v.fingerprint), v.is_suppressed())).collect())
         });
-        let of_rule =
-            || violations.iter().flatten().filter(|violation| violation.rule == entry.rule);
-        let newly_suppressed: HashSet<_> =
-            self.report.suppressed.iter().map(|v| (&v.rule, &v.path)).collect();
-        violations.as_ref()?;
-        Some(match of_rule().find(|violation| violation.fingerprint == entry.fingerprint) {
-            Some(same) if same.is_suppressed() => State::Suppressed,
-            Some(_) => State::Open,
-            None if newly_suppressed.contains(&(&entry.rule, &entry.path)) => State::Suppressed,
+        let is_suppressed = standing.as_ref()?.get(&(entry.rule.clone(), entry.fingerprint));
+        Some(match is_suppressed {
+            Some(true) => State::Suppressed,
+            Some(false) => State::Open,
+            None if self.newly_suppressed.contains(&(&*entry.rule, &*entry.path)) => {
+                State::Suppressed
+            }
             None if saw_everything => State::Fixed,
             None => State::Open,
         })

@@ -6,7 +6,7 @@ use std::path::Path;
 use reflex_git::EntryKind;
 
 use super::Plan;
-use super::files::{Content, Files, into_text};
+use super::files::{Content, Files};
 use crate::Result;
 
 /// Links are followed, unless they leave the repository.
@@ -22,8 +22,7 @@ impl TextEdits {
 
     /// The text on disk.
     pub fn read(&self, path: &str) -> Result<Option<String>> {
-        let content = self.files.content(&self.files.resolve(path)?)?;
-        content.map(|(_, bytes)| into_text(path, bytes)).transpose()
+        self.files.text(path)
     }
 
     /// `None` removes the file.

@@ -83,6 +83,12 @@ impl Files {
             .collect()
     }
 
+    /// The text of the file that `path` leads to.
+    pub(super) fn text(&self, path: &str) -> Result<Option<String>> {
+        let content = self.content(&self.resolve(path)?)?;
+        content.map(|(_, bytes)| into_text(path, bytes)).transpose()
+    }
+
     /// What is at `path`, without following a link there. A folder has no content.
     pub(super) fn content(&self, path: &str) -> Result<Option<Content>> {
         Ok(self.contents(&[path])?.pop().flatten())
@@ -194,7 +200,7 @@ fn is_left_out_of_checkout(root: &Path, folder: &str) -> Result<bool> {
     Ok(skipped.any(|path| !root.join(path).exists()))
 }
 
-pub(super) fn into_text(path: &str, bytes: Vec<u8>) -> Result<String> {
+fn into_text(path: &str, bytes: Vec<u8>) -> Result<String> {
     String::from_utf8(bytes).map_err(|_| Error::BrokenFile {
         path: path.to_owned(),
         problem: "It is not UTF-8 text. Save it as UTF-8".to_owned(),

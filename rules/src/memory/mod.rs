@@ -16,7 +16,7 @@ use reflex_schema::{Eval, Lesson, Rule};
 
 use self::draft::{Draft, reference_path};
 pub use self::edit::TextEdits;
-use self::files::{Files, into_text};
+use self::files::Files;
 pub use self::markdown::line_as_statement;
 pub use self::plan::Plan;
 use crate::format::{self, MAX_ID_BYTES};
@@ -94,7 +94,7 @@ impl Memory {
             return Ok(None);
         }
         let path = eval_path(id);
-        let Some(text) = self.text(&path)? else { return Ok(None) };
+        let Some(text) = self.files.text(&path)? else { return Ok(None) };
         let eval: Eval = format::from_yaml(&text).map_err(|error| broken(&path, error))?;
         if eval.rule != id {
             return Err(broken(&path, format!("Its `rule` is `{}`, not `{id}`", eval.rule)));
@@ -138,7 +138,7 @@ impl Memory {
     pub fn plan_retirement(&self, id: &str, reason: &str) -> Result<Plan> {
         let retired = Rule { retired: Some(reason.to_owned()), ..self.rule(id)?.clone() };
         // Adding a line keeps the comments and layout of a file written by hand.
-        let saved = self.text(&rule_path(id))?.unwrap_or_default();
+        let saved = self.files.text(&rule_path(id))?.unwrap_or_default();
         let line = format::to_yaml(&BTreeMap::from([("retired", reason)]));
         let gap = if saved.ends_with('\n') { "" } else { "\n" };
         let amended =
@@ -177,11 +177,6 @@ impl Memory {
         }
         draft.publish(&in_force, homes)?;
         draft.into_plan()
-    }
-
-    fn text(&self, path: &str) -> Result<Option<String>> {
-        let content = self.files.content(&self.files.resolve(path)?)?;
-        content.map(|(_, bytes)| into_text(path, bytes)).transpose()
     }
 }
 
