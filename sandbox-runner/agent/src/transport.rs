@@ -28,6 +28,8 @@ const MAX_EVENT_BYTES: NonZeroUsize = NonZeroUsize::new(8 << 20).unwrap();
 const MAX_STREAM_BYTES: usize = 64 << 20;
 const MAX_REPLY_BYTES: usize = 4 << 20;
 const MAX_ERROR_BYTES: usize = 64 << 10;
+/// A shorter key, such as the `EMPTY` that local servers take, is also ordinary text.
+const MIN_SECRET_KEY_BYTES: usize = 8;
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build();
@@ -83,6 +85,12 @@ impl Endpoint {
 
     pub fn redact(&self, text: &str) -> String {
         self.key.as_ref().map_or_else(|| text.to_owned(), |key| text.replace(key, "[key]"))
+    }
+
+    /// As [`Self::redact`], for a reply, whose code must stay as the model wrote it.
+    pub fn redact_reply(&self, reply: &str) -> String {
+        let is_secret = self.key.as_ref().is_some_and(|key| key.len() >= MIN_SECRET_KEY_BYTES);
+        if is_secret { self.redact(reply) } else { reply.to_owned() }
     }
 
     /// The outer error is `halt`'s.

@@ -165,7 +165,7 @@ impl Relay {
         if let Stop::Refused(reason) = &received.stop {
             state.news.stop.get_or_insert(self.model.failed(Failure::Refused, reason));
         }
-        Ok(endpoint.redact(&String::from_utf8_lossy(&stream)))
+        Ok(endpoint.redact_reply(&String::from_utf8_lossy(&stream)))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -4,6 +4,7 @@ mod agent;
 mod answers;
 mod failures;
 mod protocols;
+mod relay;
 #[path = "../../../../tests/models/scripted.rs"]
 mod scripted;
 mod settings;
