@@ -27,7 +27,7 @@ impl Git {
     }
 
     /// As [`Git::new`], with each `key=value` in place of the user's.
-    pub(crate) fn with_settings(dir: &Path, name: &str, settings: &[&str]) -> Self {
+    pub fn with_settings(dir: &Path, name: &str, settings: &[&str]) -> Self {
         let mut command = Command::new("git");
         command
             .current_dir(dir)

@@ -21,6 +21,7 @@ use crate::{Error, Result};
 const MAX_REFUSALS: usize = 100;
 const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(300);
 const CONNECT_PATIENCE: Duration = Duration::from_secs(20);
+
 /// A connection that the proxy did not admit.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Refusal {

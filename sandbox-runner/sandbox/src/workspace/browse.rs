@@ -10,7 +10,7 @@ use ignore::gitignore::Gitignore;
 use rayon::prelude::*;
 use rustix::fs::FileType;
 
-use super::patch::{ignore_rules, is_ignored};
+use super::git_files::{ignore_rules, is_ignored};
 use super::stamps::Stamps;
 use crate::walk::{Entry, Folder};
 

@@ -4,6 +4,7 @@
 
 mod browse;
 mod checkout;
+mod git_files;
 mod listing;
 mod patch;
 mod stamps;

@@ -3,7 +3,6 @@
 //! Git never sees the task's folder. Changed files are copied, without following links, to a
 //! folder that no task can reach, and git reads them there under the base's own attributes.
 
-use std::borrow::Borrow;
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -12,10 +11,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::Gitignore;
 use reflex_git::{EntryKind, Git, Oid, Repo, TreeEdit};
 use rustix::fs::FileType;
 
+use super::git_files::{self, ignore_rules, read_small};
 use super::stamps::Stamps;
 use crate::scratch::Scratch;
 use crate::walk::{Entry, Folder};
@@ -23,8 +23,15 @@ use crate::{Error, Result, Secrets};
 
 const MAX_FILES: usize = 100_000;
 const MAX_BYTES: u64 = 1 << 30;
-/// For `.gitignore` and `.gitattributes`, which are read into memory.
-const MAX_GIT_FILE_BYTES: u64 = 1 << 20;
+/// In place of those settings of the user's that would drop modes, misread the staging folder, or
+/// leave half of the scratch index in the git folder.
+const GIT_SETTINGS: [&str; 5] = [
+    "core.fileMode=true",
+    "core.symlinks=true",
+    "core.fsmonitor=false",
+    "core.sparseCheckout=false",
+    "core.splitIndex=false",
+];
 
 /// What became of one repository's files.
 #[derive(Clone, Debug)]
@@ -80,20 +87,9 @@ pub fn make(
         gone.into_iter().filter(|path| !submodules.iter().any(|inner| path.starts_with(inner)));
 
     let git = |name| {
-        let git =
-            Git::new(&staging, name).env("GIT_DIR", repo.git_dir()).env("GIT_WORK_TREE", &staging);
-        // Settings of the user's checkout that would drop modes or misread this folder.
-        let settings = [
-            ("core.fileMode", "true"),
-            ("core.symlinks", "true"),
-            ("core.fsmonitor", "false"),
-            ("core.sparseCheckout", "false"),
-        ];
-        let git = settings.iter().zip(0..).fold(git, |git, ((key, value), n)| {
-            git.env(&format!("GIT_CONFIG_KEY_{n}"), key)
-                .env(&format!("GIT_CONFIG_VALUE_{n}"), value)
-        });
-        git.env("GIT_CONFIG_COUNT", settings.len().to_string())
+        Git::with_settings(&staging, name, &GIT_SETTINGS)
+            .env("GIT_DIR", repo.git_dir())
+            .env("GIT_WORK_TREE", &staging)
             .env("GIT_INDEX_FILE", scratch.path().join("index"))
     };
     git("read-tree").arg(base.as_str()).bytes()?;
@@ -143,7 +139,8 @@ impl Collector<'_> {
                 self.gone.retain(|file| !file.starts_with(&path));
                 continue;
             }
-            let is_ignored = || is_ignored || self::is_ignored(&self.ignores, &path, is_folder);
+            let is_ignored =
+                || is_ignored || git_files::is_ignored(&self.ignores, &path, is_folder);
             if (!is_folder && self.stamps.0.get(&path) == Some(&(&entry.about).into()))
                 || (!is_known && is_ignored())
             {
@@ -254,33 +251,6 @@ impl Collector<'_> {
 
 fn unreadable(path: &Path, cause: io::Error) -> Error {
     Error::NoPatch(format!("{path:?} cannot be taken ({cause}). Remove it, or have git ignore it"))
-}
-
-fn read_small(folder: &Folder, name: &OsStr) -> Option<Vec<u8>> {
-    let mut content = Vec::new();
-    folder.file(name).ok()?.take(MAX_GIT_FILE_BYTES + 1).read_to_end(&mut content).ok()?;
-    (content.len() as u64 <= MAX_GIT_FILE_BYTES).then_some(content)
-}
-
-/// `rules` are those of the folders from the top down to `path`'s own.
-pub fn is_ignored(rules: &[impl Borrow<Gitignore>], path: &Path, is_folder: bool) -> bool {
-    let folders = path.ancestors().skip(1);
-    let mut verdicts = rules.iter().rev().zip(folders).map(|(rules, folder)| {
-        rules.borrow().matched(path.strip_prefix(folder).unwrap_or(path), is_folder)
-    });
-    verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
-}
-
-pub fn ignore_rules(folder: &Folder) -> Gitignore {
-    let Some(content) = read_small(folder, OsStr::new(".gitignore")) else {
-        return Gitignore::empty();
-    };
-    let mut rules = GitignoreBuilder::new(".");
-    for line in String::from_utf8_lossy(&content).trim_start_matches('\u{feff}').lines() {
-        // Git too passes over a line that it cannot read.
-        let _ = rules.add_line(None, line);
-    }
-    rules.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
 /// Whether `name` is `.git` on some file system that the patch may reach.

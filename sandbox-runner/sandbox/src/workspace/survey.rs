@@ -9,9 +9,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use rayon::prelude::*;
-use reflex_git::Repo;
-use reflex_git::Stamp;
 use reflex_git::evidence::{self, Evidence};
+use reflex_git::{Repo, Stamp};
 use serde::{Deserialize, Serialize};
 
 use super::listing::{self, Found};
