@@ -68,11 +68,6 @@ impl Sandbox {
         &self.halt
     }
 
-    /// Also redacts `value` from what sessions hand back.
-    pub fn with_secret(self, value: &str) -> Self {
-        Self { secrets: self.secrets.and(value), ..self }
-    }
-
     /// The image that tasks run in. With none, they use this machine's programs.
     pub fn image(&self) -> Option<&str> {
         match &self.backend {

@@ -146,7 +146,7 @@ fn known_secrets_are_redacted_from_output_streams_and_reports() {
     );
     assert_eq!(project.start(&sandbox("")).ok(&script), "canary-secret-1\ncanary-secret-1");
 
-    let session = project.start(&sandbox("").with_secret("canary-secret-1"));
+    let session = project.start(&sandbox("[env]\nCANARY_TOKEN = 'canary-secret-1'"));
     let mut streamed = Vec::new();
     let outcome = session
         .run_streaming(&Task::shell(&script), &mut |bytes| streamed.extend_from_slice(bytes));

@@ -133,7 +133,7 @@ fn a_file_that_adds_a_known_secret_stays_out() {
         session.ok(&script);
         session.patches().unwrap().remove(0)
     };
-    let guarded = patch(sandbox("").with_secret(secret));
+    let guarded = patch(sandbox(&format!("[env]\nCANARY_TOKEN = '{secret}'")));
     assert_eq!(summary(&project, &guarded), ["M", "had"]);
     let left_out: Vec<_> = guarded.left_out.iter().map(|(path, _)| path.as_path()).collect();
     let expected = [".gitattributes", "[redacted]", "edited", "encoded", "large", "link"];

@@ -17,7 +17,7 @@ fn service(script: &str, port: u16) -> Service {
 #[test]
 fn a_service_serves_later_commands_and_the_host() {
     let project = Project::new(&[("page", "served")]);
-    let session = project.start(&sandbox("").with_secret("canary-secret-1"));
+    let session = project.start(&sandbox("[env]\nCANARY_TOKEN = 'canary-secret-1'"));
     let script =
         "echo canary-secret-1; sleep 0.3; exec python3 -um http.server 8000 --bind 127.0.0.1";
     let web = session.start_service(&service(script, 8000)).unwrap();
