@@ -11,7 +11,6 @@ mod report;
 mod reviewing;
 mod sandbox;
 mod server;
-mod sources;
 mod terminal;
 
 use std::io::{self, Write};
@@ -42,8 +41,11 @@ enum Command {
     Review(reviewing::Args),
     /// Give two new agents one task, with the repository's memory and without, and compare
     Fresh(fresh::Args),
-    #[command(flatten)]
+    /// Use the sandbox that the repository's tests run in
+    #[command(subcommand)]
     Sandbox(sandbox::Command),
+    /// Say which sandboxes and context sources work on this machine, and how to mend the others
+    Doctor(doctor::Doctor),
     #[command(flatten)]
     Server(server::Command),
     /// Print the script that completes commands and options in a shell
@@ -68,6 +70,7 @@ fn main() -> ExitCode {
         Command::Review(args) => reviewing::run(args),
         Command::Fresh(args) => fresh::run(args),
         Command::Sandbox(command) => command.run(),
+        Command::Doctor(doctor) => doctor.run(),
         Command::Server(command) => command.run(),
         Command::Completions { shell } => print_completions(shell),
     };

@@ -1,4 +1,4 @@
-//! `reflex sandbox` and `reflex doctor`.
+//! `reflex sandbox`.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -11,7 +11,6 @@ use reflex_sandbox::{Exit, Isolation, Sandbox, Settings, Task};
 use reflex_workflow::Workspace;
 use reflex_workflow::environment::Environment;
 
-use crate::doctor::Doctor;
 use crate::terminal::{plain, say};
 
 /// What timeout(1) exits with.
@@ -19,15 +18,6 @@ const TIMED_OUT: u8 = 124;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Use the sandbox that the repository's tests run in
-    #[command(subcommand)]
-    Sandbox(Action),
-    /// Say which sandboxes work on this machine, and how to mend the others
-    Doctor(Doctor),
-}
-
-#[derive(clap::Subcommand)]
-pub enum Action {
     /// Run a command on a throwaway view of this checkout, and exit with its code
     Run(Run),
     /// Build the default image for containers, or pull the one that the settings name
@@ -51,9 +41,8 @@ pub struct Run {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
-            Self::Sandbox(Action::Run(run)) => run.run(),
-            Self::Sandbox(Action::Image) => fetch_image(),
-            Self::Doctor(doctor) => doctor.run(),
+            Self::Run(run) => run.run(),
+            Self::Image => fetch_image(),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! `reflex doctor`: it starts a sandbox of each kind, asks the forges, and reports what it saw.
 
+mod sources;
+
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -36,7 +38,7 @@ impl Doctor {
             ));
             true
         });
-        let sources_work = crate::sources::check();
+        let sources_work = sources::check();
         Ok(if services_are_sound && sources_work { sandbox } else { ExitCode::FAILURE })
     }
 
