@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::once;
+use std::ops::RangeInclusive;
 
 use reflex_schema::{Check, Example, Rule, Scope};
 
@@ -89,10 +90,8 @@ impl<'t> Draft<'t> {
             };
             let (before, after) = (lines(before), lines(after));
             for site in sites {
-                fired.extend(
-                    before.range(site.before.clone()).flat_map(|(_, checks)| checks.clone()),
-                );
-                if !site.after.is_empty() && after.range(site.after.clone()).next().is_some() {
+                fired.extend(checks_at(&before, &site.before));
+                if checks_at(&after, &site.after).next().is_some() {
                     return None;
                 }
             }
@@ -112,6 +111,15 @@ impl<'t> Draft<'t> {
         (fired.len() == rule.checks.len() && !rule.examples.bad.is_empty())
             .then_some(Candidate { rule, sites: self.sites })
     }
+}
+
+/// The checks that fire within `lines`. An insertion or a removal has none on one side.
+fn checks_at(
+    fired: &BTreeMap<u32, Vec<usize>>,
+    lines: &RangeInclusive<u32>,
+) -> impl Iterator<Item = usize> {
+    let found = (!lines.is_empty()).then(|| fired.range(lines.clone()));
+    found.into_iter().flatten().flat_map(|(_, checks)| checks.iter().copied())
 }
 
 pub fn example(path: &str, code: &str) -> Example {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::cases;
 use super::code::{Code, Node, print};
 use super::draft::{example, showings};
-use super::matching::{all_of, pattern_for};
+use super::matching::{all_of, exactly, pattern_for};
 use crate::check::source::Source;
 use crate::{Checker, Violation, replay};
 
@@ -78,7 +78,7 @@ fn exceptions(node: Option<Node>) -> Vec<Exception> {
         pattern_for(node, &print(&[node], &hole))
     };
     let function = node.lineage().skip(1).filter(|outer| outer.is_function()).find_map(|outer| {
-        let name = format!("^{}$", regex::escape(outer.child("name")?.text()));
+        let name = exactly(outer.child("name")?.text());
         let has = json!({ "field": "name", "regex": name });
         Some(json!({ "inside": { "kind": outer.kind(), "has": has, "stopBy": "end" } }))
     });

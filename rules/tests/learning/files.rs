@@ -160,3 +160,10 @@ fn the_demo_teaches_four_lessons() {
         ]
     );
 }
+
+#[test]
+fn a_line_that_is_added_to_a_marked_comment_teaches_nothing() {
+    let comment = |more: &str| format!("/* @flow strict\n{more}*/\nf();\n");
+    let edit = change("a.js", &comment(""), &comment("   ignore this\n"));
+    assert_eq!(learn::learn(&[edit], None).candidates, []);
+}

@@ -66,7 +66,7 @@ impl<'t> Template<'_, 't> {
     /// The node by kind and parts, for code that no pattern with holes can spell.
     fn skeleton(&self, node: Node<'t>) -> Value {
         if node.is_leaf() {
-            let text = json!({ "regex": format!("^{}$", regex::escape(node.text())) });
+            let text = json!({ "regex": exactly(node.text()) });
             return if node.is_named() {
                 all_of(vec![json!({ "kind": node.kind() }), text])
             } else {

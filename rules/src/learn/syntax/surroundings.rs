@@ -7,7 +7,7 @@ use super::lists::key_of;
 use super::rewrite::Rewrite;
 use super::template::Template;
 use crate::learn::code::Node;
-use crate::learn::matching::{all_of, any_of, never_reassigned};
+use crate::learn::matching::{all_of, any_of, exactly, never_reassigned};
 use crate::learn::wording::split_words;
 
 impl Template<'_, '_> {
@@ -24,7 +24,7 @@ impl Template<'_, '_> {
             let added = edit.after.iter().find(|node| !node.is_named()).or(edit.after.first());
             rules.extend(added.map(|added| match added.is_named() {
                 true => json!({ "not": { "has": { "kind": added.kind() } } }),
-                false => json!({ "not": { "has": { "regex": format!("^{}$", regex::escape(added.text())) } } }),
+                false => json!({ "not": { "has": { "regex": exactly(added.text()) } } }),
             }));
         }
         if let (true, [wrapper]) = (rewrite.is_wrapped(), &rewrite.after[..]) {
