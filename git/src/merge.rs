@@ -1,6 +1,6 @@
 //! Merging two commits without a working tree. It needs git 2.38.
 
-use crate::{EntryKind, Error, Oid, Repo, Result, TreeEdit};
+use crate::{Error, Oid, Repo, Result};
 
 /// A merge that git could not finish.
 pub struct Conflicted {
@@ -50,21 +50,5 @@ impl Repo {
         let base = self.commit_tree(base, None, "Base")?;
         let ours = self.commit_tree(ours, Some(&base), "Ours")?;
         self.merge_deciding(&ours, &self.commit_tree(theirs, Some(&base), "Theirs")?, &ours)
-    }
-
-    /// `tree`, with each of `paths` as `other` has it or lacks it.
-    pub fn take_from(&self, tree: &Oid, other: &Oid, paths: &[String]) -> Result<Oid> {
-        let mut edits = Vec::new();
-        for path in paths {
-            let entry = self.entries(other, &[path])?.into_iter().find(|it| it.path == *path);
-            let content = match entry.filter(|entry| entry.kind != EntryKind::Submodule) {
-                Some(it) => {
-                    Some((it.kind, self.git("cat-file").args(["blob", it.oid.as_str()]).bytes()?))
-                }
-                None => None,
-            };
-            edits.push(TreeEdit { path: path.clone(), content });
-        }
-        self.edit_tree(tree, &edits)
     }
 }

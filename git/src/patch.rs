@@ -21,8 +21,7 @@ impl Repo {
 
     /// Stores `tree` with `patch` applied, merging where the two have moved apart.
     pub fn apply(&self, tree: &Oid, patch: &[u8]) -> Result<Oid> {
-        let index = ScratchIndex::new(self)?;
-        index.git("read-tree").arg(tree.as_str()).bytes()?;
+        let index = ScratchIndex::of_tree(self, tree)?;
         index
             .git("apply")
             .args(["--cached", "--3way", "--whitespace=nowarn"])

@@ -1,5 +1,6 @@
 //! Reading, comparing and making trees. The user's index and working tree never change.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -143,8 +144,7 @@ impl Repo {
 
     /// As [`Self::export`], and runs none of these `filters`.
     pub fn export_without(&self, tree: &Oid, dir: &Path, filters: &[String]) -> Result<()> {
-        let index = ScratchIndex::new(self)?;
-        index.git("read-tree").arg(tree.as_str()).bytes()?;
+        let index = ScratchIndex::of_tree(self, tree)?;
         let checkout = self.git_without("checkout-index", filters);
         let checkout = checkout.env("GIT_INDEX_FILE", &index.file).args(["--all", "--force"]);
         checkout.env("GIT_DIR", self.git_dir()).env("GIT_WORK_TREE", dir).bytes()?;
@@ -165,8 +165,7 @@ impl Repo {
 
     /// Stores the tree that results from applying `edits` to `tree`.
     pub fn edit_tree(&self, tree: &Oid, edits: &[TreeEdit]) -> Result<Oid> {
-        let index = ScratchIndex::new(self)?;
-        index.git("read-tree").arg(tree.as_str()).bytes()?;
+        let index = ScratchIndex::of_tree(self, tree)?;
         let mut contents = String::new();
         for (number, edit) in edits.iter().enumerate() {
             // Git would pass over such a path with no more than a warning.
@@ -183,19 +182,34 @@ impl Repo {
         let store = self.git("hash-object").args(["-w", "--no-filters", "--stdin-paths"]);
         let stored = store.input(contents).text()?;
         let mut blobs = stored.lines();
-        let absent = "0".repeat(tree.as_str().len());
         let mut rows = String::new();
         for edit in edits {
-            let (mode, blob) = match &edit.content {
+            let object = match &edit.content {
                 Some((kind, _)) => {
-                    (kind.mode(), blobs.next().ok_or(Error::Unreadable("hash-object"))?)
+                    Some((*kind, blobs.next().ok_or(Error::Unreadable("hash-object"))?))
                 }
-                None => ("0", absent.as_str()),
+                None => None,
             };
-            rows += &format!("{mode} {blob}\t{}\0", edit.path);
+            rows += &index_row(tree, &edit.path, object);
         }
-        index.git("update-index").args(["-z", "--index-info"]).input(rows).bytes()?;
-        index.write_tree()
+        index.write_tree_with(rows)
+    }
+
+    /// `tree`, with each of `paths` as `other` has it or lacks it.
+    pub fn take_from(&self, tree: &Oid, other: &Oid, paths: &[String]) -> Result<Oid> {
+        let entries = self.entries(other, &[])?;
+        let theirs: HashMap<_, _> =
+            entries.iter().map(|it| (&it.path, (it.kind, it.oid.as_str()))).collect();
+        let rows = paths.iter().map(|path| index_row(tree, path, theirs.get(path).copied()));
+        ScratchIndex::of_tree(self, tree)?.write_tree_with(rows.collect())
+    }
+}
+
+/// What tells `git update-index` to put `object` at `path` in `tree`, or to remove the path.
+fn index_row(tree: &Oid, path: &str, object: Option<(EntryKind, &str)>) -> String {
+    match object {
+        Some((kind, id)) => format!("{} {id}\t{path}\0", kind.mode()),
+        None => format!("0 {}\t{path}\0", "0".repeat(tree.as_str().len())),
     }
 }
 
@@ -236,13 +250,19 @@ pub(crate) struct ScratchIndex<'a> {
 }
 
 impl<'a> ScratchIndex<'a> {
-    pub fn new(repo: &'a Repo) -> Result<Self> {
+    fn new(repo: &'a Repo) -> Result<Self> {
         // In a runner's clone, it is cleared away with git's own `tmp_` files after a crash.
         let dir = match repo.root == repo.git_dir {
             true => TempDir::with_prefix_in("tmp_index_", &repo.git_dir),
             false => TempDir::with_prefix("reflex-index-"),
         }?;
         Ok(Self { repo, file: dir.path().join("index"), dir })
+    }
+
+    pub fn of_tree(repo: &'a Repo, tree: &Oid) -> Result<Self> {
+        let index = Self::new(repo)?;
+        index.git("read-tree").arg(tree.as_str()).bytes()?;
+        Ok(index)
     }
 
     /// One that starts as a copy of the user's, which spares git from hashing unchanged files.
@@ -262,6 +282,11 @@ impl<'a> ScratchIndex<'a> {
         // A split index would leave its shared half in the git folder.
         let git = self.repo.git_with_settings(name, &["core.splitIndex=false"]);
         git.env("GIT_INDEX_FILE", &self.file)
+    }
+
+    fn write_tree_with(&self, rows: String) -> Result<Oid> {
+        self.git("update-index").args(["-z", "--index-info"]).input(rows).bytes()?;
+        self.write_tree()
     }
 
     pub fn write_tree(&self) -> Result<Oid> {

@@ -73,6 +73,23 @@ fn changes_pair_the_sides_of_a_rename() {
 }
 
 #[test]
+fn a_conflict_is_decided_for_a_submodule_as_for_a_file() {
+    let (_dir, repo) = repository();
+    let version = |digit: &str| {
+        write(&repo, "a", digit);
+        repo.git("add").arg("a").bytes().unwrap();
+        let submodule = format!("160000,{},vendor", digit.repeat(40));
+        repo.git("update-index").args(["--add", "--cacheinfo", &submodule]).bytes().unwrap();
+        Oid::parse(&repo.git("write-tree").text().unwrap()).unwrap()
+    };
+    let [base, ours, theirs] = ["1", "2", "3"].map(version);
+
+    let (merged, conflicts) = repo.merge_trees(&base, &ours, &theirs).unwrap();
+    assert_eq!(conflicts, ["a", "vendor"]);
+    assert_eq!(merged, ours);
+}
+
+#[test]
 fn edits_never_leave_the_tree() {
     let (_dir, repo) = repository();
     let empty = repo.empty_tree().unwrap();
