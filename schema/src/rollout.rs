@@ -223,8 +223,12 @@ pub enum RolloutDecision {
     Join { repository: String },
     /// Lets the rule's commands run in a repository.
     Accept { repository: String },
-    /// Reads a repository again, and sends what it lacks.
-    Refresh { repository: String },
+    /// Reads a repository again, and sends what it lacks. With none named, each that the caller
+    /// maintains and whose last look did not finish.
+    Refresh {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        repository: Option<String>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -4,16 +4,17 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { addMember, PRINTS, ruleFiles, settled } from "../../tests/review/rollouts-support.mjs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { addMember, PRINTS, ruleFiles } from "../../tests/review/rollouts-support.mjs";
 import { REFLEX, startHost } from "../../tests/support/hosts.mjs";
 
 if (process.argv.includes("--help")) {
-  console.log("usage: scripts/bench rollouts");
+  console.log("usage: scripts/bench rollouts [ROUNDS]");
   process.exit();
 }
 
-const [ROUNDS, FILES] = [3, 200];
-const SIZES = [10, 100];
+const [ROUNDS, FILES] = [Number(process.argv[2] ?? 3), 200];
+const SIZES = [5, 50];
 
 const git = (cwd, ...args) => execFileSync("git", ["-c", "user.name=A", "-c", "user.email=a@example.com", ...args], { cwd, stdio: "pipe" });
 
@@ -47,6 +48,15 @@ const script = {
     git(clone, "push", "origin", rule);
   },
 };
+
+/** It asks seldom, so that the asking is no part of the work. */
+async function settled(api, id) {
+  for (;;) {
+    await sleep(100);
+    const rollout = await api.get(`rollouts/${id}`);
+    if (rollout.stage !== "reading" && !rollout.targets.some((it) => it.is_looking)) return rollout;
+  }
+}
 
 const host = await startHost("native", { env: { REFLEX_REQUESTS_PER_MINUTE: "100000" } });
 try {

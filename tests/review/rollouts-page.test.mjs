@@ -73,7 +73,7 @@ onOneHost("the rollouts' pages", { runner: false }, (stack) => {
     await button(page, "Change the policy").click();
     await page.getByLabel("Approvals").fill("2");
     await button(page, "Save").click();
-    await page.getByText("2 maintainers of every repository").waitFor();
+    await page.getByText("2 organization-wide maintainers").waitFor();
     await audit(page);
   });
 });

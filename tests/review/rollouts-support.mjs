@@ -35,6 +35,6 @@ export async function settled(api, id, holds = () => true) {
     return last.stage !== "reading" && !last.targets.some((it) => it.is_looking) && holds(last) && last;
   };
   return until(probe, "the rollout").catch((error) => {
-    throw new Error(`${error.message}: ${JSON.stringify(last?.targets, null, 1)}`);
+    throw new Error(`${error.message}: ${JSON.stringify(last?.targets)}`);
   });
 }

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { before, test } from "node:test";
-import { run } from "../conformance/driving.mjs";
+import { approved, run } from "../conformance/driving.mjs";
 import { assertRefused } from "../conformance/fixtures.mjs";
 import { withGitHub } from "../integrations/fixtures.mjs";
 import { until } from "../support/process.mjs";
@@ -103,7 +103,7 @@ withGitHub("rollouts", (world) => {
     const seen = await outsider.get(`rollouts/${id}`);
     assert.deepEqual([seen.source, seen.repositories, seen.targets.length, seen.exemptions], [null, 1, 1, []]);
     await assertRefused(outsider.request("GET", `rollouts/${id}/matches/billing`), 404, "not_found");
-    await assertRefused(attempt(outsider, rollout, "approve", { level: "block" }), 403, "forbidden", /every repository/);
+    await assertRefused(attempt(outsider, rollout, "approve", { level: "block" }), 403, "forbidden", /across the organization/);
     const own = { repository: "api", reason: "We like it.", until: Date.now() + DAY };
     await assertRefused(outsider.request("POST", `rollouts/${id}/exemptions`, own), 403, "forbidden");
 
@@ -160,6 +160,10 @@ withGitHub("rollouts", (world) => {
     await decide(keeper, rollout, "accept", { repository: "plain" });
     assert.match((await opened(plain, /^Warn/)).body, /Accepted here by Keeper[^]*make lint/);
     await assertRefused(first.request("POST", "rollouts", { repository: "clash", rule: "lint" }), 409, "conflict", /Another repository's lint/);
+
+    twin.commit("main", ruleFiles("our-lint", { ...command, retired: "We take the organization's." }));
+    await run(first, { kind: "read", revision: "HEAD" }, { repository: "twin" });
+    await opened(twin, /^Warn/);
   });
 
   test("git is the authority, through crashes, conflicts and people's own commits", async () => {
@@ -172,6 +176,7 @@ withGitHub("rollouts", (world) => {
     const pull = await opened(repo, /^Warn/);
     await settled(author, rollout.id);
     const mended = repo.commit(pull.branch, { "mended.py": "log.info(1)\n" });
+    repo.commit("main", { "unrelated.txt": "More.\n" });
     await decide(first, rollout, "refresh", { repository: "drifting" });
     await settled(author, rollout.id);
     assert.equal(repo.git("rev-parse", pull.branch), mended, "a second turn adds nothing");
@@ -227,6 +232,22 @@ withGitHub("rollouts", (world) => {
     assert.deepEqual(await exitCodes(t, repo, "gen/new.py"), [1]);
   });
 
+  test("whoever edited a rule is its author too, and a repository that is left out is still retired from", async () => {
+    const [source, kept] = [await register("shop", ruleFiles("edited")), await register("kept")];
+    await approved(second, { kind: "revise", rule: "edited", change: { action: "edit", statement: "Log." } });
+    const promote = async (targets) => settled(author, (await author.post("rollouts", { repository: "shop", rule: "edited", targets })).id);
+    await source.merge(await opened(source, /^Lessons/));
+    const old = await promote(["kept"]);
+    assert.deepEqual([old.statement, old.authors.map((it) => it.name)], ["Log.", ["Author", "Second"]]);
+    await assertRefused(attempt(second, old, "approve", { level: "warn" }), 403, "forbidden", /may not approve/);
+    await approve(old, "warn");
+    await merge(old, kept, /^Warn/);
+    await decide(first, old, "end", { reason: "Not here." });
+    await approve(await promote([world.repo.name]), "warn");
+    await opened(world.repo, /^Warn/);
+    assert.equal((await merge(old, kept, /^Retire/)).at.kept.standing.holds, "retired");
+  });
+
   test("approval waits for every preview, and counts only those who still have the role", async (t) => {
     const { admin } = world;
     const missing = await author.post("rollouts", { repository: world.repo.name, rule: "absent", targets: ["api"] });
@@ -237,6 +258,7 @@ withGitHub("rollouts", (world) => {
     await admin.post("repositories", { name: "unreadable", source: "/outside/the/roots" });
     const rollout = await propose("careful", ["unreadable"]);
     assert.ok(rollout.at.unreadable.problem);
+    assert.equal((await decide(first, rollout, "refresh")).targets[0].is_looking, true);
     await assertRefused(attempt(first, rollout, "approve", { level: "warn" }), 409, "conflict", /no preview yet in 1/);
     await assertRefused(author.request("POST", "rollouts", { repository: world.repo.name, rule: "careful" }), 409, "conflict");
     for (const wrong of [{ until: Date.now() - 1 }, { until: Date.now() + 400 * DAY }, { reason: " " }, { paths: ["!src"] }, { paths: ["src/{a"] }]) {

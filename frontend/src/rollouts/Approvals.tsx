@@ -1,8 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
-import { Check } from "lucide-react";
+import { Check, Users } from "lucide-react";
 import { useMember } from "../access/member";
 import type { Level, RolloutDetail } from "../api/schema";
 import { Ago } from "../ui/Ago";
+import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { Facts, ListRow } from "../ui/List";
 import { ErrorNotice } from "../ui/Notice";
@@ -46,7 +47,7 @@ function Step({ rollout, level }: { rollout: RolloutDetail; level: Level }) {
   const isDone = counted < needed && given.some((it) => it.member_id === member.id);
   const aside = isNext && (
     <>
-      <span className="muted small">{`${counted} of ${needed}`}</span>
+      <Badge label={`${counted} of ${needed}`} tone="neutral" icon={Users} />
       {!rollout.objection && !isDone && (
         <Button
           variant="primary"

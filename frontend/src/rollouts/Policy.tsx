@@ -61,7 +61,7 @@ function PolicyForm({ policy, onClose }: { policy: RolloutPolicy; onClose: () =>
       <Field label="From" hint="They also grant exemptions, and end rollouts.">
         {(control) => (
           <select {...control} name="role" defaultValue={policy.role}>
-            <option value="maintainer">Maintainers of every repository, and admins</option>
+            <option value="maintainer">Organization-wide maintainers, and admins</option>
             <option value="admin">Admins</option>
           </select>
         )}

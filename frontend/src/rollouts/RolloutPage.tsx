@@ -75,7 +75,7 @@ function Version({ lesson }: { lesson: Lesson }) {
   return (
     <Section
       title="The rule"
-      aside={proof ? `Proved on ${proof.date}` : "Written by hand, unproven"}
+      aside={proof ? `Proved on ${proof.date}` : "Unproven"}
     >
       <div className="card padded stack">
         {rationale && (

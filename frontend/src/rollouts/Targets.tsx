@@ -21,7 +21,7 @@ import { ErrorNotice } from "../ui/Notice";
 import { Section } from "../ui/Page";
 import { Prose } from "../ui/Prose";
 import { decideOn, matchesQuery } from "./queries";
-import { isOpen, repositories, targetLook } from "./status";
+import { isOpen, isTracked, repositories, targetLook } from "./status";
 
 interface Props {
   rollout: RolloutDetail;
@@ -55,6 +55,7 @@ export function Targets({ rollout }: Props) {
           ))}
         </ul>
       )}
+      <RetryFailed rollout={rollout} />
       {isOpen(rollout) && <Join rollout={rollout} />}
     </Section>
   );
@@ -73,7 +74,7 @@ function Target({ rollout, target }: TargetProps) {
     <>
       {needsLeave && maintains && !isAuthor && <Accept rollout={rollout} target={target} />}
       <Badge {...targetLook(target)} />
-      {maintains && (isOpen(rollout) || rollout.stage === "ended") && (
+      {maintains && isTracked(rollout) && (
         <Button
           variant="quiet"
           icon={RotateCw}
@@ -116,6 +117,25 @@ function Target({ rollout, target }: TargetProps) {
       )}
       <ErrorNotice error={refresh.error} />
     </ListRow>
+  );
+}
+
+function RetryFailed({ rollout }: Props) {
+  const member = useMember();
+  const retry = useMutation({ mutationFn: () => decideOn(rollout.id, { action: "refresh" }) });
+  const failed = rollout.targets.filter(
+    (it) => it.problem && can(member, "maintainer", [it.repository_id]),
+  );
+  if (failed.length < 2 || !isTracked(rollout)) return null;
+  return (
+    <div className="stack tight">
+      <div>
+        <Button icon={RotateCw} busy={retry.isPending} onClick={() => retry.mutate()}>
+          Retry the {failed.length} that failed
+        </Button>
+      </div>
+      <ErrorNotice error={retry.error} />
+    </div>
   );
 }
 

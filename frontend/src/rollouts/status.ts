@@ -60,15 +60,18 @@ export function isOpen({ stage }: RolloutSummary): boolean {
   return ["reading", "proposed", "warn", "block"].includes(stage);
 }
 
+/** An ended rollout still has its rule to retire. */
+export function isTracked(rollout: RolloutSummary): boolean {
+  return isOpen(rollout) || rollout.stage === "ended";
+}
+
 /** Whether they may approve, end and exempt. This only chooses what to show: the server decides. */
 export function governs(member: Member, { policy }: RolloutDetail): boolean {
   return rank(member.role) >= rank(policy.role);
 }
 
 export function describePolicy({ approvals, role }: RolloutPolicy): string {
-  return role === "admin"
-    ? count(approvals, "admin")
-    : `${count(approvals, "maintainer")} of every repository`;
+  return count(approvals, role === "admin" ? "admin" : "organization-wide maintainer");
 }
 
 export function repositories(amount: number): string {

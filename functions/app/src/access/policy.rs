@@ -92,7 +92,7 @@ impl Principal {
                     "Only whoever started the session, or a maintainer, decides on its plan."
                 }
                 (GovernRollouts(_), Role::Maintainer) => {
-                    "Only a maintainer of every repository, or an admin, decides this."
+                    "This takes the maintainer role across the organization, not by a grant."
                 }
                 (ShareRestricted, _) => {
                     "The session has read a restricted source, so only a maintainer may share it."

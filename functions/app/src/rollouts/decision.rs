@@ -2,12 +2,12 @@
 
 use axum::Json;
 use reflex_schema::{
-    Level, MAX_STATEMENT_CHARS, RolloutApproval, RolloutDecision, RolloutDetail, RolloutPolicy,
-    RolloutStage,
+    Level, MAX_STATEMENT_CHARS, Role, RolloutApproval, RolloutDecision, RolloutDetail,
+    RolloutPolicy, RolloutStage,
 };
 use serde::Deserialize;
 
-use super::{Rollout, exemptions, policy, proposal, read, turns};
+use super::{Rollout, exemptions, is_among, policy, proposal, read, turns};
 use crate::access::{Action, Caller, Principal};
 use crate::db::{decode, list, only, sql};
 use crate::ports::Statement;
@@ -35,7 +35,9 @@ pub async fn decide(
             RolloutDecision::End { reason } => deciding.end(reason)?,
             RolloutDecision::Join { repository } => deciding.join(repository).await?,
             RolloutDecision::Accept { repository } => deciding.accept(repository).await?,
-            RolloutDecision::Refresh { repository } => deciding.refresh(repository).await?,
+            RolloutDecision::Refresh { repository } => {
+                deciding.refresh(repository.as_deref()).await?
+            }
         };
         statements.push(turns::ask_if_due(&member.workspace, app.now()));
         if app.batch_if(ballot.is_unchanged(&id), statements).await? {
@@ -167,16 +169,16 @@ impl Deciding<'_> {
             return Ok(statements);
         }
         if level == Level::Warn {
-            let earlier = "FROM rollouts WHERE workspace_id = ?1 AND rule = ?2
-                           AND stage IN ('warn', 'block', 'ended')";
-            let tidy = format!(
-                "UPDATE rollout_targets SET due = 1 WHERE rollout_id IN (SELECT id {earlier})"
-            );
-            let replace =
-                format!("UPDATE rollouts SET stage = 'replaced' WHERE id IN (SELECT id {earlier})");
+            // Earlier rollouts take back what they still offer in this one's repositories.
+            let hand_over = "UPDATE rollout_targets SET due = 1
+                WHERE repository_id IN (SELECT repository_id FROM rollout_targets WHERE rollout_id = ?1)
+                  AND rollout_id IN (
+                      SELECT id FROM rollouts WHERE rule = ?2 AND stage IN ('warn', 'block', 'ended'))";
+            let replace = "UPDATE rollouts SET stage = 'replaced'
+                           WHERE workspace_id = ?1 AND rule = ?2 AND stage IN ('warn', 'block')";
             statements.extend([
                 proposal::inherit(id, now),
-                sql!(tidy, member.workspace, rule),
+                sql!(hand_over, id, rule),
                 sql!(replace, member.workspace, rule),
             ]);
         }
@@ -241,14 +243,23 @@ impl Deciding<'_> {
         ])
     }
 
-    async fn refresh(&self, repository: &str) -> Result<Vec<Statement>> {
+    async fn refresh(&self, repository: Option<&str>) -> Result<Vec<Statement>> {
         let Self { app, member, rollout, .. } = self;
-        let place = rollout.target(app, member, repository).await?;
-        if rollout.stage != RolloutStage::Ended {
-            rollout.check_open()?;
+        let places = match repository {
+            Some(named) => Some(list(&[rollout.target(app, member, named).await?.id])),
+            None => member.repositories_as(Role::Maintainer),
+        };
+        match rollout.stage {
+            RolloutStage::Reading => return Ok(Vec::new()),
+            RolloutStage::Ended => {}
+            _ => rollout.check_open()?,
         }
-        let again = "UPDATE rollout_targets SET due = ?3 OR due WHERE rollout_id = ?1 AND repository_id = ?2";
-        Ok(vec![sql!(again, rollout.id, place.id, rollout.stage != RolloutStage::Reading)])
+        let again = format!(
+            "UPDATE rollout_targets SET due = 1 WHERE rollout_id = ?1 AND {} AND (
+                 ?3 OR (SELECT status FROM sessions WHERE id = session_id) IN ('failed', 'cancelled'))",
+            is_among("repository_id", "?2"),
+        );
+        Ok(vec![sql!(again, rollout.id, places, repository.is_some())])
     }
 
     fn audit(&self, action: &'static str, detail: &str) -> Statement {

@@ -6,6 +6,7 @@ use reflex_schema::{
 };
 
 use super::turns;
+use crate::access::hash;
 use crate::db::{list, sql};
 use crate::metrics::Account;
 use crate::ports::Statement;
@@ -86,20 +87,24 @@ pub fn reconcile(
     in_force: &RuleVersions,
     lease: &str,
 ) -> [Statement; 2] {
+    let in_force = list(in_force);
+    // A twin has an id of its own, so any change of the rules may be to it.
     let notice = sql!(
         "UPDATE rollout_targets AS target
          SET digest = found.digest, due = due OR found.is_live AND session_id IS NOT ?4
-         FROM (SELECT id, stage IN ('warn', 'block') AS is_live,
-                      (SELECT value FROM json_each(?3) WHERE key = rule) AS digest
-               FROM rollouts) AS found
-         WHERE target.repository_id = ?1 AND found.id = rollout_id
-           AND target.digest IS NOT found.digest
+         FROM (SELECT own.number, stage IN ('warn', 'block') AS is_live,
+                      iif(standing ->> 'holds' = 'twin', ?5,
+                          (SELECT value FROM json_each(?3) WHERE key = rule)) AS digest
+               FROM rollout_targets AS own JOIN rollouts ON rollouts.id = rollout_id
+               WHERE repository_id = ?1) AS found
+         WHERE found.number = target.number AND target.digest IS NOT found.digest
            AND (SELECT rules_read_by FROM repositories WHERE id = ?1)
                = (SELECT number FROM jobs WHERE lease = ?2)",
         repository,
         lease,
-        list(in_force),
+        in_force,
         by.session,
+        hash(&in_force),
     );
     [notice, turns::ask_if_due(by.workspace, by.at)]
 }

@@ -134,6 +134,8 @@ impl App {
             stage: RolloutStage,
             lesson: Payload,
             needs_leave: bool,
+            /// Whether a later rollout of the rule has the repository.
+            is_taken_over: bool,
             proposed_by: String,
             accepted_by: Option<String>,
             ended: Option<String>,
@@ -155,6 +157,10 @@ impl App {
             "rollout_targets AS target JOIN rollouts AS item ON item.id = target.rollout_id";
         let wanted = format!(
             r#"SELECT stage, lesson, ended, runs_commands AND accepted_by IS NULL AS "needs_leave:bool",
+                      EXISTS (SELECT 1 FROM rollouts AS later
+                              JOIN rollout_targets AS same ON same.rollout_id = later.id
+                              WHERE same.repository_id = target.repository_id AND later.rule = item.rule
+                                AND later.promoted_at > item.promoted_at) AS "is_taken_over:bool",
                       (SELECT name FROM principals WHERE id = item.proposed_by) AS proposed_by,
                       (SELECT name FROM principals WHERE id = target.accepted_by) AS accepted_by
                FROM {OWN} WHERE session_id = ?1"#
@@ -185,6 +191,7 @@ impl App {
             RolloutStage::Warn | RolloutStage::Block if wanted.needs_leave => RolloutGoal::Preview,
             RolloutStage::Warn => RolloutGoal::Warn,
             RolloutStage::Block => RolloutGoal::Block,
+            RolloutStage::Ended if wanted.is_taken_over => RolloutGoal::Leave,
             RolloutStage::Ended => RolloutGoal::Retire,
             RolloutStage::Replaced => RolloutGoal::Leave,
             _ => RolloutGoal::Preview,

@@ -38,9 +38,11 @@ pub(super) fn write(
     let push = |edited: &Oid, subject: &str| -> Result<Oid> {
         let account = keep_issues_open(&order.account);
         let message = format!("{subject}\n\n{account}\n\nReflex-Session: {session}\n");
-        let commit = match *edited == tree {
-            true => parent.clone(),
-            false => repo.commit_tree(edited, [&parent], &message)?,
+        let commit = match &tip {
+            _ if *edited != tree => repo.commit_tree(edited, [&parent], &message)?,
+            // Merging the default branch for its own sake would only start CI again.
+            Some(tip) if repo.conflicts(tip, trunk)?.is_none() => tip.clone(),
+            _ => parent.clone(),
         };
         let expected = tip.as_ref();
         if expected != Some(&commit) {
