@@ -73,10 +73,7 @@ export default function RolloutPage({ id }: { id: string }) {
 function Version({ lesson }: { lesson: Lesson }) {
   const { rationale, examples, proof, checks = [], scope: { include, exclude } = {} } = lesson.rule;
   return (
-    <Section
-      title="The rule"
-      aside={proof ? `Proved on ${proof.date}` : "Unproven"}
-    >
+    <Section title="The rule" aside={proof ? `Proved on ${proof.date}` : "Unproven"}>
       <div className="card padded stack">
         {rationale && (
           <p>
