@@ -18,7 +18,6 @@ spec:
   scaleTargetRef: { name: {{ include "reflex.name" $part }} }
   minReplicaCount: {{ $scaling.minReplicas }}
   maxReplicaCount: {{ $scaling.maxReplicas }}
-  pollingInterval: 15
   advanced:
     horizontalPodAutoscalerConfig:
       behavior:

@@ -36,6 +36,8 @@ spec:
           {{- include "reflex.container" $part | nindent 10 }}
           args: [doctor, --team]
           env: {{- include "reflex.env" (merge (dict "REFLEX_SOURCE_SETTINGS" "/dev/null") $runner.env) | indent 12 }}
+          envFrom: &secrets
+            - secretRef: { name: {{ quote $runner.secret }} }
           volumeMounts: &mounts
             - { name: data, mountPath: /data }
             - { name: scratch, mountPath: /tmp }
@@ -48,8 +50,7 @@ spec:
           {{- include "reflex.container" $part | nindent 10 }}
           args: [runner, --jobs, {{ quote $runner.jobs }}, --drain-seconds, {{ quote $runner.drainSeconds }}]
           env: {{- include "reflex.env" (merge (dict "REFLEX_SERVER" (include "reflex.url" .)) $runner.env) | indent 12 }}
-          envFrom:
-            - secretRef: { name: {{ quote $runner.secret }} }
+          envFrom: *secrets
           readinessProbe:
             exec: { command: [reflex, runner, --probe] }
             timeoutSeconds: 5

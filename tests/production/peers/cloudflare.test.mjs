@@ -1,7 +1,7 @@
 // `scripts/deploy` and the real wrangler, against a fake of Cloudflare's API.
 
 import assert from "node:assert/strict";
-import { appendFileSync, readdirSync, renameSync, statSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { client } from "../../support/client.mjs";
@@ -54,7 +54,10 @@ test("a first run that is cut off is completed by the next, with the same secret
     MIGRATIONS,
   );
   assert.equal(statSync(secretsFile()).mode & 0o777, 0o600);
-  assert.ok(Object.values(first).every((secret) => !(cut.output + output).includes(secret)));
+  const logs = join(world.home, ".wrangler/logs");
+  const logged = readdirSync(logs).map((file) => readFileSync(join(logs, file), "utf8"));
+  const said = [cut.output, output, ...logged].join("");
+  assert.ok(Object.values(first).every((secret) => !said.includes(secret)));
 });
 
 test("what was uploaded serves the API, and --sign-in gives a link", async () => {
@@ -87,6 +90,15 @@ test("a Worker that was deleted comes back with its old key", async () => {
   world.account.workers.delete("reflex");
   await succeeds();
   assert.equal(world.secrets("reflex").REFLEX_SECRET_KEY, before.REFLEX_SECRET_KEY);
+});
+
+test("a migration that fails leaves the old Worker in place", async () => {
+  const before = world.account.workers.get("reflex");
+  await query(`DELETE FROM d1_migrations WHERE name = '${MIGRATIONS[1]}'`);
+  const { code, output } = await world.deploy();
+  assert.equal(code, 2, output);
+  assert.match(output, /wrangler d1 migrations` failed/);
+  assert.equal(world.account.workers.get("reflex"), before);
 });
 
 test("nothing changes when the secrets cannot be listed, or the name is another's", async () => {

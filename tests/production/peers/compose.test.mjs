@@ -109,6 +109,10 @@ test("the server proves a correction, and its data outlasts its container", asyn
   assert.ok(compose("logs", "reflex").includes(`https://${domain}/`));
   await learn(admin);
 
+  compose("exec", "-T", "reflex", "reflex", "backup", "/tmp/backup");
+  compose("cp", "reflex:/tmp/backup", ".");
+  assert.ok(existsSync(inside("backup/reflex.db")));
+
   compose("down");
   await up();
   assert.deepEqual(

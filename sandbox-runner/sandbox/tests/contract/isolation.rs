@@ -78,6 +78,8 @@ fn the_task_is_unprivileged() {
     for path in ["/usr/file", "/file", "/etc/passwd", "/run/reflex/guest"] {
         session.fails(&format!("echo >>{path}"));
     }
+    // Some tiers allow a user namespace, whose root must not make a mount writable.
+    session.fails("unshare -Urm sh -c 'mount -o remount,bind,rw /etc/hosts; echo >>/etc/hosts'");
     // The process that enforces the limits runs as the same user.
     session.ok("sleep 600 >own & sleep 0.2; echo >/proc/$!/fd/1");
     if !sandbox.name().contains("gVisor") {
