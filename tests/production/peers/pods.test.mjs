@@ -121,9 +121,7 @@ test("a server under gVisor and a runner prove a correction, drain, and keep the
 
   const { metadata } = objects["ScaledObject/runner"].spec.triggers[0];
   const monitor = await admin.post("tokens", { name: "keda", scopes: ["monitor"] });
-  const queue = await client(url, monitor.secret ?? monitor.token).get(
-    new URL(metadata.url).pathname,
-  );
+  const queue = await client(url, monitor.secret).get(new URL(metadata.url).pathname);
   assert.equal(queue[metadata.valueLocation], 0);
 
   await stopsCleanly(runner);
