@@ -46,6 +46,17 @@ withPreviews("a Build's preview", {}, (stack) => {
     await tab.close();
     await audit(page);
 
+    await button(page, "Share").click();
+    await button(page, "Make a link").click();
+    const links = page.getByRole("list", { name: "Share links" });
+    const visitor = await stack.openPage(t);
+    await visitor.goto(await links.locator("code").innerText());
+    await heading(visitor, "Still warm").waitFor();
+    await visitor.close();
+    await button(links, "Revoke").click();
+    await links.waitFor({ state: "detached" });
+    await page.keyboard.press("Escape");
+
     await build.cancel();
     await heading(page, "The application is not running").waitFor();
     assert.deepEqual(model.faults, []);

@@ -50,7 +50,7 @@ pub fn open(key: GatewayKey, server: &str) -> Result<Gateway> {
     let url = url.with_context(|| {
         format!("`{server}` is not a server's URL. Give one like https://reflex.example.com")
     })?;
-    Gateway::new(key, &url, reflex_agent::http_client(&url).build()?)
+    Gateway::new(key, &url, reflex_agent::http_client(&url))
 }
 
 /// It is kept in the data folder, so that share links and host names outlast a restart.

@@ -1,9 +1,12 @@
 import { AppWindow } from "lucide-react";
+import { canIn, useMember } from "../access/member";
 import type { SessionProps } from "../sessions/SessionPage";
 import { EmptyState } from "../ui/EmptyState";
 import { Preview } from "./Preview";
+import { ShareButton } from "./ShareButton";
 
 export default function PreviewTab({ session, log }: SessionProps) {
+  const shares = canIn(useMember(), "contributor", session);
   if (log.status !== "running" && log.status !== "queued") {
     return (
       <EmptyState icon={AppWindow} title="The application is not running">
@@ -13,7 +16,11 @@ export default function PreviewTab({ session, log }: SessionProps) {
   }
   return (
     <div className="preview-tab">
-      <Preview key={session.id} session={session.id} />
+      <Preview
+        key={session.id}
+        session={session.id}
+        tools={shares && <ShareButton session={session.id} />}
+      />
     </div>
   );
 }

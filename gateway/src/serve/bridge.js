@@ -14,7 +14,11 @@ const reflex = {
 };
 
 {
-  const tell = (kind) => parent.postMessage({ reflex: kind, path: location.pathname + location.search + location.hash }, workspace);
+  const tell = (kind) =>
+    parent.postMessage(
+      { reflex: kind, path: location.pathname + location.search + location.hash },
+      workspace,
+    );
   queueMicrotask(() => tell("loaded"));
   globalThis.navigation?.addEventListener("currententrychange", () => tell("moved"));
 }

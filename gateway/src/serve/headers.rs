@@ -73,6 +73,8 @@ pub fn outward(headers: &mut HeaderMap, port: u16, workspace: Option<&str>) {
     rewrite(headers, header::CONTENT_SECURITY_POLICY, |policy| {
         without(policy, b';', &["frame-ancestors"])
     });
+    // A browser would otherwise guess how long a file stays as it is.
+    headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-cache"));
     // A cache before the gateway would hand out what it keeps without asking for a pass.
     let given =
         Vec::from_iter(headers.get_all(header::CACHE_CONTROL).iter().map(|it| it.as_bytes()));
@@ -83,7 +85,7 @@ pub fn outward(headers: &mut HeaderMap, port: u16, workspace: Option<&str>) {
 }
 
 fn confine(headers: &mut HeaderMap, workspace: Option<&str>) {
-    let policy = format!("frame-ancestors 'self' {}", framer(workspace));
+    let policy = format!("frame-ancestors 'self' {}", workspace.unwrap_or_default());
     let policy = HeaderValue::try_from(policy.trim_end());
     let policy = policy.unwrap_or(HeaderValue::from_static("frame-ancestors 'none'"));
     headers.append(header::CONTENT_SECURITY_POLICY, policy);
@@ -96,11 +98,6 @@ fn confine(headers: &mut HeaderMap, workspace: Option<&str>) {
     ] {
         headers.insert(name, HeaderValue::from_static(value));
     }
-}
-
-/// A policy has no way to write an IPv6 address.
-pub fn framer(workspace: Option<&str>) -> &str {
-    workspace.filter(|origin| !origin.contains('[')).unwrap_or_default()
 }
 
 /// Whether a browser takes it for a path on the same host.

@@ -6,6 +6,7 @@ mod listen;
 mod notice;
 mod passes;
 mod proxy;
+mod seats;
 mod tunnels;
 mod visit;
 
@@ -18,17 +19,14 @@ use axum::middleware::{self, Next};
 use axum::response::Response;
 use http::header;
 use reflex_schema::{GatewayKey, PREVIEW_ENTRANCE};
-use reqwest::{Client, Url};
-use tokio::sync::Semaphore;
+use reqwest::{ClientBuilder, Url};
 
 use self::notice::Notice;
 use self::passes::{Passes, Verdict};
+use self::seats::Seats;
 use self::tunnels::Tunnels;
 use self::visit::{Asked, Visit};
 use crate::tunnel;
-
-/// Over all previews, waiting or being answered. An open socket counts.
-const MAX_REQUESTS: usize = 8192;
 
 #[derive(Clone)]
 pub struct Gateway(Arc<Parts>);
@@ -36,16 +34,16 @@ pub struct Gateway(Arc<Parts>);
 struct Parts {
     passes: Passes,
     tunnels: Tunnels,
-    requests: Arc<Semaphore>,
+    seats: Seats,
 }
 
 impl Gateway {
     /// `client` is for asking the `server` that signs with `key`.
-    pub fn new(key: GatewayKey, server: &Url, client: Client) -> Result<Self> {
+    pub fn new(key: GatewayKey, server: &Url, client: ClientBuilder) -> Result<Self> {
         Ok(Self(Arc::new(Parts {
-            passes: Passes::new(key, server, client)?,
+            passes: Passes::new(key, server, crate::client_for(server, client)?)?,
             tunnels: Tunnels::new(),
-            requests: Arc::new(Semaphore::new(MAX_REQUESTS)),
+            seats: Seats::default(),
         })))
     }
 
@@ -81,9 +79,9 @@ impl Gateway {
             Verdict::Ended => return Notice::NO_PASS.respond(&asked, None),
             Verdict::Unknown => return Notice::NO_SERVER.respond(&asked, None),
         }
-        let Ok(_permit) = self.0.requests.clone().try_acquire_owned() else {
+        let Some(seat) = self.0.seats.take(label) else {
             return Notice::BUSY.respond(&asked, None);
         };
-        Visit { gateway: self, label, signed, asked, _permit }.answer(request).await
+        Visit { gateway: self, signed, asked, seat }.answer(request).await
     }
 }

@@ -6,7 +6,6 @@ use axum::response::{Html, IntoResponse, Response};
 use http::{StatusCode, header};
 use serde::Serialize;
 
-use super::headers::framer;
 use super::visit::Asked;
 use crate::tunnel::State;
 
@@ -99,7 +98,7 @@ impl Notice {
             return (status, private, format!("{title}. {advice}\n")).into_response();
         }
         // A page that shows no report has nothing to hide, and a refusal knows no workspace.
-        let framers = if workspace.is_some() { framer(workspace) } else { "*" };
+        let framers = workspace.unwrap_or("*");
         let policy = format!(
             "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; \
              img-src data:; connect-src 'self'; frame-ancestors 'self' {framers}"

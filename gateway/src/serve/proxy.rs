@@ -18,9 +18,6 @@ use crate::tunnel::gateway_end::Remote;
 
 impl Visit {
     pub async fn relay(self, remote: &Remote, port: u16, mut request: Request) -> Response {
-        let Ok(permit) = remote.requests.clone().try_acquire_owned() else {
-            return self.tell(Notice::BUSY);
-        };
         let target = request.uri().path_and_query().map_or("/", |target| target.as_str());
         let Ok(uri) = format!("http://localhost:{port}{target}").parse() else {
             return self.tell(Notice::FOREIGN);
@@ -59,7 +56,6 @@ impl Visit {
                     _ = splice(browser, application) => {}
                     () = self.lapse() => {}
                 }
-                drop(permit);
             });
             ask_for_socket(response.headers_mut());
             return response.map(|_| Body::empty());
@@ -78,7 +74,6 @@ impl Visit {
             let chunks = Body::new(body).into_data_stream().chain(stream::iter(tag));
             let lapse = Box::pin(async move {
                 self.lapse().await;
-                drop(permit);
             });
             Body::from_stream(stream::try_unfold((chunks, lapse), |(mut chunks, mut lapse)| async move {
                 // An error, since a body that merely ended would look whole.

@@ -10,11 +10,11 @@ use http::uri::PathAndQuery;
 use http::{Method, StatusCode, Uri, header};
 use reflex_schema::PassHolder;
 use serde::Deserialize;
-use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::timeout;
 
 use super::notice::Notice;
 use super::passes::{Passes, Signed, now};
+use super::seats::Seat;
 use super::{Gateway, cookies, headers};
 use crate::tunnel::State;
 use crate::tunnel::gateway_end::Remote;
@@ -88,10 +88,9 @@ pub fn enter(passes: &Passes, label: &str, uri: &Uri) -> Response {
 /// A request whose pass holds.
 pub struct Visit {
     pub gateway: Gateway,
-    pub label: String,
     pub signed: Signed,
     pub asked: Asked,
-    pub _permit: OwnedSemaphorePermit,
+    pub seat: Seat,
 }
 
 impl Visit {
@@ -105,6 +104,7 @@ impl Visit {
             }
             return self.tell(Notice::ABSENT);
         };
+        remote.note_watched();
         let state = remote.state.borrow().clone();
         match &*state {
             State::Ready { script, .. } if request.uri().path() == SCRIPT_PATH => {
@@ -134,14 +134,15 @@ impl Visit {
     }
 
     fn remote(&self) -> Option<Arc<Remote>> {
-        self.gateway.0.tunnels.get(&self.label).inspect(|remote| remote.note_watched())
+        self.gateway.0.tunnels.get(&self.seat.label)
     }
 
     fn script(&self, script: &str) -> Response {
         let Some(workspace) = self.workspace() else { return self.tell(Notice::FOREIGN) };
         let workspace = serde_json::Value::from(workspace);
-        let text =
-            format!("(() => {{\nconst workspace = {workspace};\n{BRIDGE}\n{script}\n}})();\n");
+        let text = format!(
+            "(() => {{\nif (parent !== top) return;\nconst workspace = {workspace};\n{BRIDGE}\n{script}\n}})();\n"
+        );
         let head = [
             (header::CONTENT_TYPE, "text/javascript; charset=utf-8"),
             (header::CACHE_CONTROL, "no-store"),
@@ -156,6 +157,10 @@ impl Visit {
                 let remote = self.remote();
                 let mut states = remote.as_ref().map(|remote| remote.state.clone());
                 let state = states.as_mut().map(|states| states.borrow_and_update().clone());
+                // It starts a Build's application, but a tab left on a failure keeps nothing awake.
+                if let (Some(remote), Some(State::Starting)) = (&remote, state.as_deref()) {
+                    remote.note_watched();
+                }
                 let news = Notice::news(state.as_deref(), self.workspace().is_some());
                 if news.key != shown {
                     return news;
@@ -168,7 +173,7 @@ impl Visit {
                 };
                 tokio::select! {
                     true = changed => {}
-                    () = self.gateway.0.tunnels.replaced(&self.label, remote.as_ref()) => {}
+                    () = self.gateway.0.tunnels.replaced(&self.seat.label, remote.as_ref()) => {}
                 }
             }
         };

@@ -27,7 +27,6 @@ use crate::lock;
 const MAX_IDLE: usize = 16;
 const MAX_IDLE_TIME: Duration = Duration::from_secs(30);
 const MAX_HEAD_BYTES: usize = 128 << 10;
-const MAX_REQUESTS: usize = 1024;
 const WAIT_FOR_ROOM: Duration = Duration::from_secs(60);
 const TELL_EVERY: Duration = Duration::from_secs(1);
 
@@ -36,8 +35,6 @@ type Connector = BoxCloneSyncService<Uri, TokioIo<Pipe>, anyhow::Error>;
 pub struct Remote {
     /// It closes with the tunnel.
     pub state: watch::Receiver<Arc<State>>,
-    /// A permit for each request that is waiting or being answered.
-    pub requests: Arc<Semaphore>,
     streams: SendRequest<Bytes>,
     client: Client<Connector, Body>,
     told_at: Mutex<Option<Instant>>,
@@ -70,8 +67,7 @@ impl Remote {
             .pool_max_idle_per_host(MAX_IDLE)
             .http1_max_buf_size(MAX_HEAD_BYTES)
             .build(Connector::new(connector));
-        let requests = Arc::new(Semaphore::new(MAX_REQUESTS));
-        Ok((Self { state, requests, streams, client, told_at: Mutex::default() }, Box::pin(run)))
+        Ok((Self { state, streams, client, told_at: Mutex::default() }, Box::pin(run)))
     }
 
     pub async fn send(&self, request: Request<Body>) -> Result<Response<Incoming>> {

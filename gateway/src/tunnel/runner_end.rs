@@ -109,7 +109,8 @@ async fn keep_open(
 }
 
 async fn serve(Dial { gateway, pass, client }: Dial, shared: &Arc<Shared>) -> Result<()> {
-    let request = (client.http1_only().build()?.get(gateway.join(PATH)?).bearer_auth(pass))
+    let client = crate::client_for(&gateway, client)?;
+    let request = (client.get(gateway.join(PATH)?).bearer_auth(pass))
         .header(header::CONNECTION, "upgrade")
         .header(header::UPGRADE, PROTOCOL);
     let dial = async {

@@ -85,7 +85,8 @@ pub async fn sign_out(app: App, caller: Caller, Path(id): Path) -> Result<Status
     let admin = caller.may(Action::Administer)?;
     let member = app.member(&admin.workspace, &id).await?;
     let entry = app.audit(&admin, "member.signed_out", &member.name, "Every cookie and token");
-    app.batch(vec![revoke_all(&id), invitations::revoke_from(&id), entry]).await?;
+    let links = crate::previews::links::revoke_from(&id);
+    app.batch(vec![revoke_all(&id), invitations::revoke_from(&id), links, entry]).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use crate::access::reach::Audience;
 use crate::access::{Action, Caller, Principal};
 use crate::db::sql;
+use crate::ports::Statement;
 use crate::web::{Input, Path, Site};
 use crate::{App, Error, Result};
 
@@ -115,6 +116,11 @@ pub async fn revoke(
     ];
     let revoked = app.batch_if(exists, statements).await?;
     revoked.then_some(StatusCode::NO_CONTENT).ok_or(Error::NotFound("share link"))
+}
+
+/// Ends every link that a member has made.
+pub fn revoke_from(member: &str) -> Statement {
+    sql!("DELETE FROM share_links WHERE created_by = ?1", member)
 }
 
 fn pass(session: &str, link: &str, expires_at: Timestamp) -> Pass {

@@ -12,7 +12,7 @@ const BAD_URL: &str = "REFLEX_PREVIEW_URL must be like https://previews.example.
     Browsers keep a preview's cookie only over HTTPS, or under http://localhost";
 const NO_GATEWAY: &str = "This server has no gateway for previews. Its operator can run `reflex \
     gateway`, and set REFLEX_PREVIEW_URL and REFLEX_GATEWAY_SECRET.";
-const NO_DOMAIN: &str = "Previews need a domain when Reflex is not opened on its own machine. Its \
+const NO_DOMAIN: &str = "Previews need a domain unless Reflex is opened at localhost. Its \
     operator can set REFLEX_PREVIEW_URL.";
 
 pub struct Gateway {
@@ -70,11 +70,12 @@ impl Domain {
         (is_named && (scheme == "https" || domain.is_local())).then_some(domain)
     }
 
-    /// `localhost` on the port of a site that is on the browser's own machine.
+    /// `localhost` on the port of a site that is on the browser's own machine. Not `[::1]`,
+    /// which a content security policy has no way to name.
     fn beside(site: &Site) -> Option<Self> {
         let url: Uri = site.origin().parse().ok()?;
         let port = url.port_u16().map(|port| format!(":{port}")).unwrap_or_default();
-        matches!(url.host()?, "localhost" | "127.0.0.1" | "[::1]")
+        matches!(url.host()?, "localhost" | "127.0.0.1")
             .then(|| Self::parse(&format!("{}://localhost{port}", url.scheme_str()?)))?
     }
 
