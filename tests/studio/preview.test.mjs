@@ -50,12 +50,16 @@ withPreviews("a Build's preview", {}, (stack) => {
     await button(page, "Make a link").click();
     const links = page.getByRole("list", { name: "Share links" });
     const visitor = await stack.openPage(t);
-    await visitor.goto(await links.locator("code").innerText());
+    await visitor.goto(await links.locator("code").first().innerText());
     await heading(visitor, "Still warm").waitFor();
     await visitor.close();
     await button(links, "Revoke").click();
     await links.waitFor({ state: "detached" });
     await page.keyboard.press("Escape");
+
+    // Other dependencies take a new sandbox, and the page that is open learns of its failure.
+    await build.write("package.json", app.read("package.json").replace('"dev": "vite"', '"dev": "exit 7"'));
+    await preview.getByText("It exited with 7").waitFor();
 
     await build.cancel();
     await heading(page, "The application is not running").waitFor();

@@ -117,6 +117,11 @@ function Row({ id, link }: { id: string; link: ShareLink }) {
         </Button>
       </div>
       {link.url && <Copyable name="link" text={link.url} />}
+      {link.url && new URL(link.url).hostname.endsWith(".localhost") && (
+        <p className="small muted">
+          It opens only on this machine, until the operator sets <code>REFLEX_PREVIEW_URL</code>.
+        </p>
+      )}
       <ErrorNotice error={revoke.error} />
     </li>
   );

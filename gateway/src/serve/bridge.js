@@ -22,3 +22,14 @@ const reflex = {
   queueMicrotask(() => tell("loaded"));
   globalThis.navigation?.addEventListener("currententrychange", () => tell("moved"));
 }
+
+// A page outlives its server, and would go on showing what is no longer there.
+addEventListener("load", async function watchForFailure() {
+  for (let known = ""; ; ) {
+    const response = await fetch(`/.reflex/news?${known}`).catch(() => undefined);
+    const news = response?.status === 200 && (await response.json());
+    if (response?.status === 403 || news.kind === "Failed") return location.reload();
+    if (news) known = news.key;
+    if (!response?.ok) await new Promise((resolve) => setTimeout(resolve, 2000));
+  }
+});

@@ -150,7 +150,7 @@ impl Visit {
         (head, text).into_response()
     }
 
-    /// For the notice's page: answers once there is something else to show than `shown`.
+    /// For a page that waits: answers once there is something else to show than `shown`.
     async fn news(&self, shown: &str) -> Response {
         let wait = async {
             loop {
