@@ -122,8 +122,10 @@ pub struct Runner {
     /// The sandbox that it last reported, if it has one.
     pub isolation: Option<String>,
     pub last_seen_at: Option<Timestamp>,
-    /// Whether it asked for a job or worked on one in the last minute.
     pub online: bool,
+    /// The processes with its token that asked for a job or worked on one in the last minute, and
+    /// have not stopped.
+    pub instances: u32,
     /// The models that it last reported. Empty if it has none.
     pub models: Vec<RunnerModel>,
 }
@@ -149,7 +151,7 @@ pub struct CreatedRunner {
     pub token: String,
 }
 
-/// What a token may be used for, where its member may. All but `report` include `read`.
+/// What a token may be used for, where its member may. All but `report` and `monitor` include `read`.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -164,6 +166,8 @@ pub enum TokenScope {
     Approve,
     /// Change members and settings.
     Admin,
+    /// Read what Prometheus and an autoscaler need.
+    Monitor,
 }
 
 /// One of a member's own API tokens.

@@ -23,6 +23,24 @@ pub struct Claim {
     /// Whether it is the public demo's runner. A demo takes no other, and a live server not this one.
     #[serde(default)]
     pub demo: bool,
+    /// Tells this process from others that use the same token.
+    #[serde(default)]
+    pub instance: String,
+    /// How many jobs it works on at once.
+    #[serde(default)]
+    pub slots: u32,
+}
+
+/// `POST leave`, as a runner stops.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Departure {
+    pub instance: String,
+}
+
+/// `POST jobs/{id}/hand-back`. The next runner goes on from the last checkpoint.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct HandBack {
+    pub lease: String,
 }
 
 /// A turn at a session, leased to one runner.

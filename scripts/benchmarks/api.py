@@ -84,7 +84,7 @@ def add_history(database: sqlite3.Connection, numbers: range) -> None:
                     " 9, 900, 90, 9, 9, 0, 9000, 9000, 0"
                 ),
             ),
-            ("branches", f"NULL, workspace_id, {day}, 0, number, id, repository_id, id, id, 0"),
+            ("branches", f"NULL, workspace_id, {day}, 0, number, id, repository_id, id, id, 0, id"),
             (
                 "catches",
                 (
@@ -94,6 +94,11 @@ def add_history(database: sqlite3.Connection, numbers: range) -> None:
             ),
         ]:
             database.execute(f"INSERT INTO {table} SELECT {columns} FROM sessions")
+        database.execute(
+            "INSERT INTO spending_sums SELECT workspace_id, day, repository_id, person_id, model,"
+            " sum(turns), sum(input_tokens), 0, 0, 0, 0, 0, sum(nano_usd), 0"
+            " FROM spending GROUP BY day"
+        )
 
 
 def measure(

@@ -162,13 +162,14 @@ for (const kind of HOSTS) {
             ])
             .filter(([, rows]) => rows > 0);
         await until(
-          async () => (await runner.claim(1), left().length === 4),
+          async () => (await runner.claim(1), left().length === 5),
           "the visits to be deleted",
         );
         assert.deepEqual(Object.fromEntries(left()), {
           installation: 1,
           last_tick: 1,
           principals: 3,
+          runner_instances: 1,
           workspaces: 1,
         });
         database.close();

@@ -6,7 +6,7 @@
 
 import { newSession } from "./fixtures.mjs";
 
-const EVERY_SCOPE = ["read", "report", "work", "approve", "admin"];
+const EVERY_SCOPE = ["read", "report", "work", "approve", "admin", "monitor"];
 const READING = ["read", "work", "approve", "admin"];
 
 const anyone = { role: "anyone" };
@@ -18,6 +18,7 @@ const read = (id) => ({ role: "viewer", scopes: READING, path: { id } });
 const work = (id) => ({ role: "contributor", scopes: ["work"], path: { id } });
 const curate = (id) => ({ role: "maintainer", scopes: ["approve"], path: { id } });
 const admin = { role: "admin", scopes: ["admin"] };
+const monitor = { role: "admin", scopes: ["monitor", "admin"] };
 const runner = { role: "runner" };
 
 const schedule = { role: "maintainer", scopes: ["work"] };
@@ -68,7 +69,7 @@ export const PERMISSIONS = {
   createRunner: admin,
   removeRunner: admin,
 
-  listRepositories: signedIn,
+  listRepositories: { role: "guest", scopes: [...READING, "report"] },
   createRepository: admin,
   updateRepository: admin,
   listRules: list,
@@ -136,6 +137,10 @@ export const PERMISSIONS = {
   listDeliveries: list,
   listSpending: list,
   getBudgets: list,
+  getRetention: list,
+  setRetention: admin,
+  scrapeMetrics: monitor,
+  getQueue: monitor,
   setBudgets: { ...admin, body: { person: budget, repository: budget } },
 
   listForges: list,
@@ -175,5 +180,7 @@ export const PERMISSIONS = {
   gitAccess: runner,
   openIssues: runner,
   fileIssue: runner,
+  handBackJob: runner,
+  leave: runner,
   finishJob: runner,
 };

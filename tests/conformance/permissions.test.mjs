@@ -111,7 +111,7 @@ onEachHost("permissions", (world) => {
     await assertTable(world.client(secret), (row) => expected(row, caller));
   }
 
-  for (const scope of ["read", "report", "work", "approve", "admin"]) {
+  for (const scope of ["read", "report", "work", "approve", "admin", "monitor"]) {
     test(`an admin's token with the scope ${scope}`, () =>
       assertToken(world.admin, { scopes: [scope] }, { role: "admin" }));
   }

@@ -152,13 +152,13 @@ onHost("native", "stored state", (world) => {
     });
 
     await assertRefused(world.member.request("POST", "sessions", newSession()), 429, "over_budget");
-    execute("UPDATE spending SET day = day - 86400000");
+    execute("UPDATE spending_sums SET day = day - 86400000 WHERE day > 0");
     execute("UPDATE principals SET requests = 9999, requests_since = ?", Date.now() - 60_000);
     await world.queued();
     assert.equal((await trends()).cost.total.usd, 100);
   });
 
-  test("a full queue refuses new sessions until a job is taken", async () => {
+  test("a full queue refuses new sessions in its repository until a job is taken", async () => {
     const { id } = await world.queued();
     execute(
       `WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < 998)
@@ -173,6 +173,8 @@ onHost("native", "stored state", (world) => {
       "queue_full",
       /1000/,
     );
+    const elsewhere = await world.queued({ repository: (await world.addRepository()).id });
+    await world.member.post(`sessions/${elsewhere.id}/cancel`);
     await (await world.runner.claim()).finish(FAILED);
     await world.queued();
     execute("DELETE FROM jobs WHERE id LIKE 'copy%'");

@@ -73,6 +73,7 @@ export async function startHost(
   const demoToken = demo ? randomBytes(32).toString("hex") : "";
   const runners = [];
   let server;
+  let earlierOutput = "";
 
   async function start(port) {
     const variables = environment({
@@ -80,6 +81,7 @@ export async function startHost(
       REFLEX_DEMO_RUNNER_TOKEN: demoToken,
       ...env,
     });
+    earlierOutput += server?.output() ?? "";
     server = launch(...SERVERS[kind].command(data, port, flags), variables);
     const [, url] = await server.waitFor(SERVERS[kind].ready);
     const healthy = () =>
@@ -154,6 +156,9 @@ export async function startHost(
     async stop() {
       await Promise.all([...runners, server].map((child) => child.stop("SIGKILL")));
       rmSync(scratch, { recursive: true, force: true });
+      // Every host counts a request's queries, so any test shows work that a Worker would cut off.
+      const overruns = (earlierOutput + server.output()).match(/^.*past a Worker's limit.*$/gm);
+      if (overruns) throw new Error(overruns.join("\n"));
     },
   };
 }

@@ -1,21 +1,22 @@
 //! The commands that are a server, work for one or talk to one.
 
 mod account;
+mod backup;
 mod gateway;
+mod log;
 mod login;
 mod report;
 mod runner;
 mod setup;
 mod up;
 
-use std::io;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use etcetera::base_strategy::{BaseStrategy, Xdg};
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{Signal, SignalKind, signal};
 
 pub use account::Account;
 pub use report::in_background as report_in_background;
@@ -29,6 +30,10 @@ pub enum Command {
     Runner(runner::Args),
     /// Serve a server's live previews. The secret is read from REFLEX_GATEWAY_SECRET
     Gateway(gateway::Args),
+    /// Copy the data of `reflex up`, which may be running, to a new folder
+    Backup(backup::Args),
+    /// Fill a new data folder from a backup
+    Restore(backup::Args),
     /// Save a server's address and your token. The token is asked for, or read from standard input
     Login(login::Args),
     /// Forget the saved server and token
@@ -47,6 +52,9 @@ impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
             Self::Up(args) => keep_running(up::run(args)),
+            Self::Backup(args) => backup::back_up(args),
+            Self::Restore(args) => backup::restore(args),
+            Self::Runner(args) if args.probe => return runner::probe(&args),
             Self::Runner(args) => keep_running(runner::run(args)),
             Self::Gateway(args) => keep_running(gateway::run(args)),
             Self::Login(args) => login::login(args),
@@ -60,9 +68,7 @@ impl Command {
 }
 
 fn keep_running(command: impl Future<Output = Result<()>>) -> Result<()> {
-    // It would report a log that cannot be written with `eprintln!`, which then panics.
-    let log = tracing_subscriber::fmt().log_internal_errors(false);
-    log.with_writer(io::stderr).with_target(false).init();
+    log::start()?;
     tokio::runtime::Runtime::new()?.block_on(command)
 }
 
@@ -83,6 +89,9 @@ struct Resources {
     /// How long one stays awake while nobody uses it
     #[arg(long, value_name = "SECONDS", default_value_t = 900)]
     studio_idle_seconds: u64,
+    /// After SIGTERM, how long jobs get before they are handed back
+    #[arg(long, value_name = "N", default_value = "20")]
+    drain_seconds: u32,
     /// Serve the public demo: no sign-in, no key, and a workspace for each visitor
     #[arg(long, conflicts_with = "roots")]
     demo: bool,
@@ -90,10 +99,7 @@ struct Resources {
 
 impl Resources {
     fn data(&self) -> Result<PathBuf> {
-        let name = if self.demo { "reflex-demo" } else { "reflex" };
-        let default = || Some(Xdg::new().ok()?.data_dir().join(name));
-        let data = self.data.clone().or_else(default);
-        Ok(std::path::absolute(data.context("there is no home folder; give --data")?)?)
+        data_folder(self.data.clone(), self.demo)
     }
 
     fn roots(&self) -> Result<Vec<PathBuf>> {
@@ -104,14 +110,42 @@ impl Resources {
     }
 }
 
+fn data_folder(given: Option<PathBuf>, demo: bool) -> Result<PathBuf> {
+    let name = if demo { "reflex-demo" } else { "reflex" };
+    let data = given.or_else(|| Some(Xdg::new().ok()?.data_dir().join(name)));
+    Ok(std::path::absolute(data.context("there is no home folder; give --data")?)?)
+}
+
+/// Ctrl-C and SIGTERM, from the moment that it is made.
+struct Stops {
+    interrupt: Signal,
+    terminate: Signal,
+}
+
+#[derive(PartialEq)]
+enum Stop {
+    Now,
+    Gently,
+}
+
+impl Stops {
+    fn listen() -> Result<Self> {
+        let interrupt = signal(SignalKind::interrupt())?;
+        Ok(Self { interrupt, terminate: signal(SignalKind::terminate())? })
+    }
+
+    async fn next(&mut self) -> Stop {
+        tokio::select! {
+            _ = self.interrupt.recv() => Stop::Now,
+            _ = self.terminate.recv() => Stop::Gently,
+        }
+    }
+}
+
 /// Starts listening for Ctrl-C and SIGTERM. The future ends at the first of them.
 pub fn termination() -> Result<impl Future<Output = ()>> {
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
+    let mut stops = Stops::listen()?;
     Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
+        stops.next().await;
     })
 }

@@ -1,28 +1,35 @@
 //! `reflex runner`, and the runner's thread that `reflex up` shares.
 
 use std::fs::DirBuilder;
+use std::num::NonZero;
 use std::os::unix::fs::DirBuilderExt;
+use std::process::ExitCode;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
-use std::{env, thread};
+use std::{env, mem, thread};
 
 use anyhow::{Context, Result, ensure};
-use reflex_workflow::runner::{self, RunnerOptions};
+use reflex_workflow::runner::{self, RunnerOptions, Shift};
 use reflex_workflow::studio::Berths;
 use tokio::sync::oneshot;
+use tokio::time::{Instant, sleep_until};
 
-use super::{Resources, termination};
+use super::{Resources, Stop, Stops};
 
-/// How long a runner gets to end its turn. An idle one sits in a long poll and uses all of it, so
-/// it is short. A job that is left goes to the next runner.
-const GRACE: Duration = Duration::from_millis(500);
+/// Longer than a runner takes to clear up. One that is stuck in its start is not waited for.
+const LAST_CHANCE: Duration = Duration::from_secs(9);
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The server's address, such as https://reflex.example.com
-    #[arg(long, value_name = "URL", env = "REFLEX_SERVER")]
-    server: String,
+    #[arg(long, value_name = "URL", env = "REFLEX_SERVER", required_unless_present = "probe")]
+    server: Option<String>,
+    /// Stop after this long without a job
+    #[arg(long, value_name = "SECONDS")]
+    exit_when_idle: Option<NonZero<u32>>,
+    /// Start nothing: exit with 0 if the runner that uses --data is in contact with its server
+    #[arg(long)]
+    pub probe: bool,
     #[command(flatten)]
     resources: Resources,
 }
@@ -34,7 +41,18 @@ pub async fn run(args: Args) -> Result<()> {
         !token.is_empty(),
         "set REFLEX_RUNNER_TOKEN; an admin gets one from POST /api/v1/runners on the server"
     );
-    work_until(options(args.server, token, &args.resources, true)?, termination()?).await
+    let options = options(args.server.unwrap_or_default(), token, &args.resources, true)?;
+    let idle = args.exit_when_idle.map(|seconds| Duration::from_secs(seconds.get().into()));
+    work_until(RunnerOptions { idle, ..options }, Stops::listen()?).await
+}
+
+pub fn probe(args: &Args) -> Result<ExitCode> {
+    let data = args.resources.data()?;
+    if runner::is_in_contact(&data.join("runner")) {
+        return Ok(ExitCode::SUCCESS);
+    }
+    eprintln!("No runner in {} has heard from its server in the last minute.", data.display());
+    Ok(ExitCode::FAILURE)
 }
 
 pub fn options(
@@ -57,24 +75,31 @@ pub fn options(
         jobs: resources.jobs,
         studios: Berths::new(resources.studios, Duration::from_secs(resources.studio_idle_seconds)),
         demo: resources.demo,
+        drain: Duration::from_secs(resources.drain_seconds.into()),
+        idle: None,
         models: reflex_agent::Settings::load()?,
     })
 }
 
-/// Works on jobs until `end` comes or the runner fails.
-pub async fn work_until(options: RunnerOptions, end: impl Future<Output = ()>) -> Result<()> {
-    let stop = Arc::new(AtomicBool::new(false));
+/// Works on jobs until it is stopped or fails. A second signal cuts a drain short.
+pub async fn work_until(options: RunnerOptions, mut stops: Stops) -> Result<()> {
+    let (shift, mut drain) = (Arc::new(Shift::default()), options.drain);
     let (report, mut outcome) = oneshot::channel();
     thread::Builder::new().name("runner".into()).spawn({
-        let stop = stop.clone();
-        move || report.send(runner::run(&options, &stop))
+        let shift = shift.clone();
+        move || report.send(runner::run(options, shift))
     })?;
-    tokio::select! {
-        outcome = &mut outcome => outcome.context("the runner crashed")?,
-        () = end => {
-            stop.store(true, Ordering::Relaxed);
-            drop(tokio::time::timeout(GRACE, outcome).await);
-            Ok(())
+    let mut limit = None;
+    loop {
+        tokio::select! {
+            outcome = &mut outcome => return outcome.context("the runner crashed")?,
+            stop = stops.next() => {
+                let time = if stop == Stop::Gently { mem::take(&mut drain) } else { Duration::ZERO };
+                shift.end_within(time);
+                let end = Instant::now() + time + LAST_CHANCE;
+                limit = Some(end.min(limit.unwrap_or(end)));
+            }
+            () = sleep_until(limit.unwrap_or_else(Instant::now)), if limit.is_some() => return Ok(()),
         }
     }
 }

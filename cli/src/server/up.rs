@@ -9,7 +9,7 @@ use reflex_native::{Config, Server};
 use tokio::net::TcpListener;
 
 use super::account::variable;
-use super::{Resources, gateway, runner, termination};
+use super::{Resources, Stops, gateway, runner};
 use crate::terminal::say;
 
 #[derive(clap::Args)]
@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 pub async fn run(mut args: Args) -> Result<()> {
-    let termination = termination()?;
+    let mut stops = Stops::listen()?;
     let demo_token = demo_token(&args)?;
     args.resources.demo = demo_token.is_some();
     let mut config = Config::read(|name| match name {
@@ -65,9 +65,9 @@ pub async fn run(mut args: Args) -> Result<()> {
 
     let work = async {
         match runner {
-            Some(options) => runner::work_until(options, termination).await,
+            Some(options) => runner::work_until(options, stops).await,
             None => {
-                termination.await;
+                stops.next().await;
                 Ok(())
             }
         }

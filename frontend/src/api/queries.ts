@@ -7,6 +7,7 @@ import {
   queryOptions,
 } from "@tanstack/react-query";
 import { answer, api, hasStatus, RequestError } from "./client";
+import { refetchInterval } from "./pace";
 import type { operations } from "./schema";
 
 /** The query string that an operation takes. */
@@ -14,8 +15,7 @@ export type Filters<Name extends keyof operations> = NonNullable<
   operations[Name]["parameters"]["query"]
 >;
 
-/** Lists have no event stream, so they are read again this often while the tab is in view. */
-export const refetchInterval = 5000;
+export { refetchInterval };
 
 export const paged = {
   initialPageParam: undefined as number | undefined,

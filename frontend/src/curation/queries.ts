@@ -9,7 +9,8 @@ export const curationQuery = (id: string) =>
       answer(api.GET("/api/v1/repositories/{id}/curation", { params: { path: { id } } })),
     // It is costly to work out, and only a survey changes it from one moment to the next.
     refetchInterval: ({ state }) =>
-      ["queued", "running"].includes(state.data?.survey?.status ?? "") && paged.refetchInterval / 5,
+      ["queued", "running"].includes(state.data?.survey?.status ?? "") &&
+      paged.refetchInterval() / 5,
   });
 
 export const refreshCuration = () => queryClient.invalidateQueries({ queryKey: ["curation"] });

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { History } from "lucide-react";
 import { Link } from "wouter";
 import { answer, api } from "../api/client";
+import { refetchInterval } from "../api/pace";
 import type { ReviewRound } from "../api/schema";
 import { CallRow } from "../build/CallRow";
 import { callsOf, findEvidence } from "../sessions/log";
@@ -29,7 +30,7 @@ export default function ReviewSession({ session, log }: SessionProps) {
     queryFn: () =>
       answer(api.GET("/api/v1/sessions/{id}/rounds", { params: { path: { id: session.id } } })),
     placeholderData: (earlier) => earlier,
-    refetchInterval: 5000,
+    refetchInterval,
   });
   const latest = history?.rounds.at(-1)?.session_id ?? session.id;
   const calls = callsOf(log);

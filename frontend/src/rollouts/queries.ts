@@ -27,7 +27,7 @@ export const rolloutQuery = (id: string) =>
     queryKey: ["rollout", id],
     queryFn: () => answer(api.GET("/api/v1/rollouts/{id}", { params: { path: { id } } })),
     refetchInterval: ({ state }) =>
-      state.data && isBusy(state.data) ? WHILE_BUSY_MS : refetchInterval,
+      state.data && isBusy(state.data) ? WHILE_BUSY_MS : refetchInterval(),
   });
 
 export const matchesQuery = (id: string, { repository_id, looked_at }: RolloutTarget) =>

@@ -64,7 +64,7 @@ function useView(kind: SessionKind) {
 export function SessionPage({ id }: { id: string }) {
   const session = useQuery(sessionQuery(id));
   // Access to it can end while it is open.
-  if (!session.data || hasStatus(session.error, 404))
+  if (!session.data || [404, 410].some((status) => hasStatus(session.error, status)))
     return <PendingPage title="Session" width="wide" query={{ ...session, data: undefined }} />;
   return <LiveSession session={session.data} />;
 }

@@ -28,6 +28,7 @@ const THINGS = [
   "slack",
   "webhook",
   "budgets",
+  "retention",
 ];
 
 export function Audit() {

@@ -54,7 +54,7 @@ export function Runners() {
 }
 
 function Row({
-  runner: { id, name, online, isolation, last_seen_at },
+  runner: { id, name, online, instances, isolation, last_seen_at },
   removable,
 }: {
   runner: Runner;
@@ -63,7 +63,11 @@ function Row({
   const aside = (
     <>
       {online ? (
-        <Badge label="Online" tone="good" icon={CircleDot} />
+        <Badge
+          label={instances > 1 ? `${instances} online` : "Online"}
+          tone="good"
+          icon={CircleDot}
+        />
       ) : (
         <Badge label="Offline" tone="neutral" icon={Unplug} />
       )}

@@ -11,6 +11,7 @@ import { Forges } from "./Forges";
 import { Members } from "./Members";
 import { Models } from "./Models";
 import { Repositories } from "./Repositories";
+import { Retention } from "./Retention";
 import { Runners } from "./Runners";
 import { Sources } from "./Sources";
 import { Slack } from "./Slack";
@@ -26,6 +27,7 @@ const VIEWS: Record<string, ComponentType> = {
   models: Models,
   sources: Sources,
   budgets: Budgets,
+  retention: Retention,
   members: Members,
   accounts: Accounts,
   tokens: Tokens,

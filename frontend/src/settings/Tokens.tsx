@@ -18,6 +18,7 @@ const USES: { name: string; scopes: TokenScope[]; role: Role }[] = [
   { name: "Report catches, as CI does", scopes: ["report"], role: "contributor" },
   { name: "Start and steer work", scopes: ["report", "work"], role: "contributor" },
   { name: "Work, and approve lessons", scopes: ["report", "work", "approve"], role: "maintainer" },
+  { name: "Monitor, as Prometheus does", scopes: ["monitor"], role: "admin" },
 ];
 
 async function add(text: FormText) {

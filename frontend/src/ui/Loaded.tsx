@@ -1,5 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { hasStatus } from "../api/client";
 import { Button } from "./Button";
 import { ErrorNotice } from "./Notice";
 import "./Loaded.css";
@@ -13,6 +14,7 @@ interface Props<T> {
 export function Loaded<T>({ query, children }: Props<T>) {
   if (query.data !== undefined) return children(query.data);
   if (!query.error) return <Skeleton />;
+  if (hasStatus(query.error, 410)) return <ErrorNotice error={query.error} />;
   const retry = (
     <Button busy={query.isFetching} onClick={() => query.refetch()}>
       Try again

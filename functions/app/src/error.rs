@@ -21,6 +21,11 @@ pub enum Error {
     CrossOrigin,
     #[error("There is no such {0}.")]
     NotFound(&'static str),
+    #[error(
+        "This session is older than the retention period, so its request, log and work have been \
+         deleted. Start a new session."
+    )]
+    Expired,
     #[error("This path does not take that method. See /api/v1/openapi.json.")]
     MethodNotAllowed,
     #[error("{0}")]
@@ -31,7 +36,7 @@ pub enum Error {
     TooLarge(usize),
     #[error("Send the body as JSON, with the header `Content-Type: application/json`.")]
     NotJson,
-    #[error("{0} sessions are already queued. Start a runner, or wait for them to finish.")]
+    #[error("{0} sessions are already queued here. Start a runner, or wait for them to finish.")]
     QueueFull(u32),
     #[error("{0}")]
     OverBudget(String),
@@ -66,6 +71,7 @@ impl Error {
             Self::UnknownHost => (StatusCode::FORBIDDEN, "unknown_host"),
             Self::CrossOrigin => (StatusCode::FORBIDDEN, "cross_origin"),
             Self::NotFound(_) => (StatusCode::NOT_FOUND, "not_found"),
+            Self::Expired => (StatusCode::GONE, "expired"),
             Self::MethodNotAllowed => (StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed"),
             Self::Conflict(_) => (StatusCode::CONFLICT, "conflict"),
             Self::LeaseLost => (StatusCode::CONFLICT, "lease_lost"),

@@ -16,6 +16,7 @@ mod hooks;
 mod installation;
 mod jobs;
 mod metrics;
+mod operation;
 mod outbound;
 mod outbox;
 mod page;
@@ -45,6 +46,8 @@ use reflex_schema::Timestamp;
 
 pub use config::Config;
 pub use error::Error;
+pub use operation::logging;
+use operation::meter::Meter;
 use ports::Ports;
 pub use web::EmbeddedAssets;
 
@@ -57,11 +60,13 @@ type Result<T> = std::result::Result<T, Error>;
 pub struct App {
     ports: Arc<Ports>,
     config: Arc<Config>,
+    meter: Arc<Meter>,
 }
 
 impl App {
     pub fn new(ports: Ports, config: Config) -> Self {
-        Self { ports: Arc::new(ports), config: Arc::new(config) }
+        let meter = Meter::new(tracing::Span::none());
+        Self { ports: Arc::new(ports), config: Arc::new(config), meter }
     }
 
     fn now(&self) -> Timestamp {

@@ -25,15 +25,21 @@ pub trait Sql: Send + Sync {
     /// Runs all of the statements or none, and gives the rows of each. An error carries SQLite's
     /// own message.
     async fn batch(&self, statements: Vec<Statement>) -> Result<Vec<Vec<Row>>>;
+
+    /// As [`Self::batch`], for queries that change nothing and that many may ask at once. A host may
+    /// answer them all with one run, if it starts after each of them has asked.
+    async fn read(&self, queries: Vec<Statement>) -> Result<Vec<Vec<Row>>> {
+        self.batch(queries).await
+    }
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Statement {
     pub sql: String,
     pub params: Vec<Param>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Param {
     Null,
     Integer(i64),

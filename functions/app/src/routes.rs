@@ -9,9 +9,11 @@ use axum::{Json, Router};
 use http::{HeaderValue, header};
 use reflex_schema::{Health, openapi};
 use tower::ServiceExt;
+use tracing::Instrument;
 
 use crate::access::{accounts, audit, github, invitations, members, runners, sign_in, tokens};
 use crate::metrics::{branches, budgets, catches, counts, spending, trends};
+use crate::operation::{monitoring, retention};
 use crate::previews::{self, links};
 use crate::reviews::{findings, rounds, setting};
 use crate::skills::{decision, library, proposals, replays, trials};
@@ -103,6 +105,9 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
         .route("/deliveries", get(branches::list))
         .route("/spending", get(spending::list))
         .route("/budgets", get(budgets::get).put(budgets::set))
+        .route("/retention", get(retention::get).put(retention::set))
+        .route("/monitoring/metrics", get(monitoring::metrics))
+        .route("/monitoring/queue", get(monitoring::queue))
         .route("/forges", get(forge::settings::list))
         .route("/forges/{kind}", put(forge::settings::connect).delete(forge::settings::disconnect))
         .route("/forges/github/app", post(forge::settings::adopt_app))
@@ -129,6 +134,8 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
         .route("/runner/jobs/{id}/issues", post(jobs::open_issues))
         .route("/runner/jobs/{id}/file-issue", post(jobs::file_issue))
         .route("/runner/claim", post(jobs::claim))
+        .route("/runner/leave", post(jobs::leave))
+        .route("/runner/jobs/{id}/hand-back", post(jobs::hand_back))
         .route("/runner/jobs/{id}/heartbeat", post(jobs::heartbeat))
         .route("/runner/jobs/{id}/events", post(jobs::add_events))
         .route("/runner/jobs/{id}/checkpoint", post(jobs::checkpoint))
@@ -149,7 +156,20 @@ pub(crate) const CONTENT_SECURITY_POLICY: &str =
     "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'";
 
 impl App {
-    pub async fn handle(self, mut request: Request) -> Response {
+    pub async fn handle(self, request: Request) -> Response {
+        let (id, started) = (self.new_id("request"), self.now());
+        // Never the query, which holds what people search for.
+        let path = crate::text::shorten(request.uri().path(), 200);
+        let method = request.method().as_str();
+        let span = tracing::error_span!("request", request = id, method, path);
+        let app = self.metered(span.clone());
+        let mut response = app.clone().answer(request).instrument(span).await;
+        app.meter.answered(response.status().as_u16(), app.now() - started);
+        response.headers_mut().insert("x-request-id", id.try_into().expect("an id is ASCII"));
+        response
+    }
+
+    async fn answer(self, mut request: Request) -> Response {
         let unread = Unread::of(&mut request);
         let mut response = match Site::of(&request, &self.config) {
             Ok(site) => {

@@ -22,7 +22,7 @@ const SELECT: &str = r#"
            principals.name AS approved_by,
            (SELECT url FROM lesson_pulls
             WHERE repository_id = item.repository_id AND branch = item.branch) AS pull_url,
-           (SELECT count(*) FROM catches
+           (SELECT coalesce(sum(count), 0) FROM rule_catches
             WHERE repository_id = item.repository_id AND rule = item.id) AS catches,
            (SELECT count(*) FROM sessions
             WHERE repository_id = item.repository_id AND rule = item.id AND kind = 'learn'

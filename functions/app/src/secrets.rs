@@ -73,6 +73,21 @@ impl App {
         ))
     }
 
+    /// Fails unless the key opens every stored secret.
+    pub async fn check_stored_secrets(&self) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Named {
+            workspace_id: String,
+            name: String,
+        }
+
+        let lasting = sql!("SELECT workspace_id, name FROM secrets WHERE expires_at IS NULL");
+        for Named { workspace_id, name } in self.all(lasting).await? {
+            self.secret(&workspace_id, &name).await?;
+        }
+        Ok(())
+    }
+
     /// Fails if no secret could be stored.
     pub(crate) fn check_secret_key(&self) -> Result<()> {
         self.cipher().map(drop)

@@ -19,11 +19,6 @@ use reflex_schema::Timestamp;
 use worker::send::{SendFuture, SendWrapper};
 use worker::{Context, Date, Delay, Env, Headers, ScheduleContext, ScheduledEvent, event, web_sys};
 
-#[event(start)]
-fn start() {
-    log::to_console();
-}
-
 #[event(fetch)]
 async fn fetch(request: web_sys::Request, env: Env, context: Context) -> worker::Result<Response> {
     let runtime = Runtime::new(move |chore| context.wait_until(chore));
@@ -56,6 +51,7 @@ async fn scheduled(_: ScheduledEvent, env: Env, context: ScheduleContext) {
 }
 
 fn app(env: &Env, runtime: Runtime) -> anyhow::Result<App> {
+    log::to_console(env)?;
     let config = Config::read(|name| env.var(name).ok().map(|value| value.to_string()))?;
     let ports = Ports {
         sql: Box::new(storage::D1(env.d1("DB")?)),

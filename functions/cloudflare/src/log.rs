@@ -1,24 +1,26 @@
 //! Sends the application's log to the Worker's console.
 
-use std::io::{self, Write};
+use std::sync::Once;
 
-pub fn to_console() {
-    // The platform adds the time, and Wasm has no system clock to ask.
-    let subscriber = tracing_subscriber::fmt().without_time().with_target(false);
-    // A Worker that recovers from a panic starts again, and may find the subscriber set.
-    drop(subscriber.with_writer(|| Console).try_init());
+use reflex_app::logging::{self, Level};
+use worker::{Env, console_error, console_log, console_warn};
+
+/// Variables come with a request, so the first one starts the log.
+pub fn to_console(env: &Env) -> anyhow::Result<()> {
+    static STARTED: Once = Once::new();
+    if !STARTED.is_completed() {
+        let level = env.var(logging::LEVEL).ok().map(|level| level.to_string());
+        let filter = logging::filter(level.as_deref())?;
+        // The platform adds the time.
+        STARTED.call_once(|| logging::to_json(filter, None, write));
+    }
+    Ok(())
 }
 
-/// The subscriber writes each record in one call.
-struct Console;
-
-impl Write for Console {
-    fn write(&mut self, record: &[u8]) -> io::Result<usize> {
-        worker::console_error!("{}", String::from_utf8_lossy(record).trim_end());
-        Ok(record.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+fn write(level: Level, line: &str) {
+    match level {
+        Level::ERROR => console_error!("{line}"),
+        Level::WARN => console_warn!("{line}"),
+        _ => console_log!("{line}"),
     }
 }

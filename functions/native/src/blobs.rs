@@ -10,15 +10,18 @@ use async_trait::async_trait;
 use reflex_app::ports::Blobs;
 use tokio::task::spawn_blocking;
 
+use crate::{BLOBS, backup};
+
 pub struct Files {
+    data: PathBuf,
     root: PathBuf,
     /// Keeps a folder from being removed between its making and its first file.
     folders: Arc<Mutex<()>>,
 }
 
 impl Files {
-    pub fn new(root: PathBuf) -> Self {
-        Self { root, folders: Arc::default() }
+    pub fn new(data: PathBuf) -> Self {
+        Self { root: data.join(BLOBS), data, folders: Arc::default() }
     }
 }
 
@@ -53,7 +56,9 @@ impl Blobs for Files {
 
     async fn delete(&self, key: &str) -> Result<()> {
         let (path, folders) = (self.root.join(key), self.folders.clone());
+        let (data, name) = (self.data.clone(), key.to_owned());
         let remove = move || {
+            backup::spare(&data, &name);
             fs::remove_file(&path)?;
             // A workspace's folder goes with its last blob, since the demo has one for each visitor.
             let _held = folders.lock();

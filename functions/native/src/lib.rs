@@ -1,5 +1,6 @@
 //! Hosts the edge application on tokio, with SQLite and plain files in one data folder.
 
+pub mod backup;
 mod blobs;
 mod outbound;
 mod signal;
@@ -17,16 +18,18 @@ use axum::extract::{ConnectInfo, Request};
 use axum::serve::ListenerExt;
 use reflex_app::EmbeddedAssets;
 use reflex_app::ports::{Chore, Peer, Ports, System};
-pub use reflex_app::{App, Config};
+pub use reflex_app::{App, Config, logging};
 use reflex_gateway::Gateway;
 use reflex_schema::Timestamp;
 use tokio::net::TcpListener;
 
+const DATABASE: &str = "reflex.db";
+const BLOBS: &str = "blobs";
 const TICK_EVERY: Duration = Duration::from_secs(5);
 
 pub struct Server {
     app: App,
-    /// Keeps other servers out of the data folder, since the signal does not cross processes.
+    /// A folder has one server, since the signal does not cross processes.
     _lock: File,
     gateway: Option<Gateway>,
 }
@@ -34,33 +37,17 @@ pub struct Server {
 impl Server {
     /// Creates the data folder if need be, and brings its database up to date.
     pub fn open(data: &Path, config: Config) -> Result<Self> {
-        let (database, blobs) = (data.join("reflex.db"), data.join("blobs"));
-        // Both hold source code, and the folder may be an existing one that others can read.
-        let private_file =
-            |path: &Path| File::options().create(true).append(true).mode(0o600).open(path);
-        let lock = DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(&blobs)
-            .and_then(|()| private_file(&database))
-            .and_then(|_| private_file(&data.join("server.lock")))
-            .with_context(|| {
-                format!("cannot write to {}; choose another folder with --data", data.display())
-            })?;
-        match lock.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => bail!(
-                "another Reflex server is using {}; stop it, or choose another folder with --data",
-                data.display()
-            ),
-            Err(TryLockError::Error(error)) => return Err(error.into()),
-        }
+        let database = data.join(DATABASE);
+        let folder = DirBuilder::new().recursive(true).mode(0o700).create(data.join(BLOBS));
+        folder.with_context(|| unwritable(data))?;
+        let lock = lock(data)?;
+        private_file(&database).with_context(|| unwritable(data))?;
 
         let sql = sqlite::Sqlite::open(&database)
             .with_context(|| format!("cannot open {}", database.display()))?;
         let ports = Ports {
             sql: Box::new(sql),
-            blobs: Box::new(blobs::Files::new(blobs)),
+            blobs: Box::new(blobs::Files::new(data.to_owned())),
             signal: Box::new(signal::Channels::new()),
             assets: Box::new(EmbeddedAssets),
             http: Box::new(outbound::Clients::default()),
@@ -108,6 +95,28 @@ impl Server {
             tokio::time::sleep(TICK_EVERY).await;
         }
     }
+}
+
+/// Keeps other servers out of the data folder.
+fn lock(data: &Path) -> Result<File> {
+    let lock = private_file(&data.join("server.lock")).with_context(|| unwritable(data))?;
+    match lock.try_lock() {
+        Ok(()) => Ok(lock),
+        Err(TryLockError::WouldBlock) => bail!(
+            "another Reflex server is using {}; stop it, or choose another folder with --data",
+            data.display()
+        ),
+        Err(TryLockError::Error(error)) => Err(error.into()),
+    }
+}
+
+/// The data holds source code, and its folder may be an existing one that others can read.
+fn private_file(path: &Path) -> std::io::Result<File> {
+    File::options().create(true).append(true).mode(0o600).open(path)
+}
+
+fn unwritable(data: &Path) -> String {
+    format!("cannot write to {}; choose another folder with --data", data.display())
 }
 
 struct Os;

@@ -1,16 +1,19 @@
 //! SQLite, held to D1's limits so that SQL which works here works there.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, MutexGuard, PoisonError};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use async_trait::async_trait;
 use reflex_app::ports::{Param, Row, Sql, Statement};
 use rusqlite::limits::Limit;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, params_from_iter};
 use serde_json::{Map, Value};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, oneshot};
+use tokio::task::spawn_blocking;
 
 /// `PRAGMA user_version` counts how many of these a database has had.
 const MIGRATIONS: &[&str] = &[
@@ -28,6 +31,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/0012_repository_counts.sql"),
     include_str!("../../../migrations/0013_rollouts.sql"),
     include_str!("../../../migrations/0014_previews.sql"),
+    include_str!("../../../migrations/0016_operation.sql"),
     include_str!("../../../migrations/0017_repeats.sql"),
 ];
 
@@ -43,7 +47,14 @@ const D1_LIMITS: [(Limit, i32); 6] = [
 /// D1 passes integers as JavaScript numbers.
 const MAX_EXACT_INTEGER: u64 = (1 << 53) - 1;
 
-pub struct Sqlite(Arc<Mutex<Connection>>);
+type Results = Vec<Vec<Row>>;
+/// By their queries, those who wait for a read that has not started.
+type Readers = std::sync::Mutex<HashMap<Vec<Statement>, Vec<oneshot::Sender<Result<Results>>>>>;
+
+pub struct Sqlite {
+    connection: Arc<Mutex<Connection>>,
+    readers: Arc<Readers>,
+}
 
 impl Sqlite {
     pub fn open(path: &Path) -> Result<Self> {
@@ -54,34 +65,76 @@ impl Sqlite {
         for (limit, value) in D1_LIMITS {
             connection.set_limit(limit, value)?;
         }
-        connection.set_prepared_statement_cache_capacity(128);
+        connection.set_prepared_statement_cache_capacity(256);
         migrate(&mut connection)?;
-        Ok(Self(Arc::new(Mutex::new(connection))))
+        Ok(Self { connection: Arc::new(Mutex::new(connection)), readers: Arc::default() })
     }
 }
 
 #[async_trait]
 impl Sql for Sqlite {
-    async fn batch(&self, statements: Vec<Statement>) -> Result<Vec<Vec<Row>>> {
+    async fn batch(&self, statements: Vec<Statement>) -> Result<Results> {
         // Requests queue here, so that they do not each hold a thread.
-        let mut connection = self.0.clone().lock_owned().await;
-        tokio::task::spawn_blocking(move || {
-            let transaction = connection.transaction()?;
-            let results = statements.iter().map(|statement| run(&transaction, statement));
-            let results = results.collect::<Result<_>>()?;
-            transaction.commit()?;
-            Ok(results)
-        })
-        .await?
+        let mut connection = self.connection.clone().lock_owned().await;
+        spawn_blocking(move || run_all(&mut connection, &statements)).await?
     }
+
+    async fn read(&self, queries: Vec<Statement>) -> Result<Results> {
+        let (sender, answer) = oneshot::channel();
+        match lock(&self.readers).entry(queries) {
+            Entry::Occupied(readers) => readers.into_mut().push(sender),
+            Entry::Vacant(place) => {
+                // A task of its own, since the first to ask may go away.
+                let (connection, readers) = (self.connection.clone(), self.readers.clone());
+                tokio::spawn(answer_all(connection, readers, place.key().clone()));
+                place.insert(vec![sender]);
+            }
+        }
+        answer.await?
+    }
+}
+
+async fn answer_all(
+    connection: Arc<Mutex<Connection>>,
+    readers: Arc<Readers>,
+    queries: Vec<Statement>,
+) {
+    let mut connection = connection.lock_owned().await;
+    spawn_blocking(move || {
+        // Whoever asks from here on waits for another run, and so sees every write before it.
+        let mut waiting = lock(&readers).remove(&queries).unwrap_or_default();
+        let results = run_all(&mut connection, &queries);
+        drop(connection);
+        let last = waiting.pop();
+        for reader in waiting {
+            drop(reader.send(results.as_ref().cloned().map_err(|error| anyhow!("{error:#}"))));
+        }
+        drop(last.map(|reader| reader.send(results)));
+    });
+}
+
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn run_all(connection: &mut Connection, statements: &[Statement]) -> Result<Results> {
+    let transaction = connection.transaction()?;
+    let results = statements.iter().map(|statement| run(&transaction, statement));
+    let results = results.collect::<Result<_>>()?;
+    transaction.commit()?;
+    Ok(results)
+}
+
+pub fn pending_migrations(connection: &Connection) -> Result<&'static [&'static str]> {
+    let applied: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    MIGRATIONS
+        .get(applied as usize..)
+        .context("a later release of Reflex wrote it; upgrade this one")
 }
 
 fn migrate(connection: &mut Connection) -> Result<()> {
     let transaction = connection.transaction()?;
-    let applied: u32 = transaction.pragma_query_value(None, "user_version", |row| row.get(0))?;
-    let Some(pending) = MIGRATIONS.get(applied as usize..) else {
-        bail!("a later release of Reflex wrote it; upgrade this one");
-    };
+    let pending = pending_migrations(&transaction)?;
     for migration in pending {
         transaction.execute_batch(migration)?;
     }

@@ -1,13 +1,16 @@
 //! Ending many sessions at once, from any thread.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::thread;
 use std::time::Duration;
 
 use crate::link::{Link, lock};
 
 const POLL: Duration = Duration::from_millis(50);
+
+/// Watches every session of the process.
+static ALL: LazyLock<Halt> = LazyLock::new(Halt::default);
 
 /// Ends the sessions of a sandbox and of its clones, set-ups included, and refuses new ones.
 #[derive(Clone)]
@@ -44,17 +47,24 @@ impl Halt {
         lock(&self.0).take().iter().flatten().for_each(Link::close);
     }
 
+    /// As [`Self::now`], for every sandbox of a process that is about to end.
+    pub fn all() {
+        ALL.now();
+    }
+
     pub fn has_come(&self) -> bool {
-        lock(&self.0).is_none()
+        [self, &*ALL].iter().any(|halt| lock(&halt.0).is_none())
     }
 
     pub(crate) fn watch(&self, link: &Link) {
-        match &mut *lock(&self.0) {
-            Some(links) => {
-                links.retain(Link::is_open);
-                links.push(link.clone());
+        for halt in [self, &*ALL] {
+            match &mut *lock(&halt.0) {
+                Some(links) => {
+                    links.retain(Link::is_open);
+                    links.push(link.clone());
+                }
+                None => link.close(),
             }
-            None => link.close(),
         }
     }
 }

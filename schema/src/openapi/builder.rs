@@ -106,6 +106,11 @@ impl Operation<'_> {
         self.responds(status, json!({ "description": "Success", "content": content }))
     }
 
+    pub fn returns_text(self) -> Self {
+        let content = json!({ "text/plain": { "schema": { "type": "string" } } });
+        self.responds(200, json!({ "description": "Success", "content": content }))
+    }
+
     pub fn streams<T: JsonSchema>(self) -> Self {
         let content =
             json!({ "text/event-stream": { "schema": self.schemas.subschema_for::<T>() } });

@@ -2,6 +2,7 @@
 
 mod access;
 mod builder;
+mod operation;
 mod previews;
 mod review;
 mod rollouts;
@@ -27,6 +28,7 @@ pub fn generate() -> Value {
     previews::describe(&mut api);
     review::describe(&mut api);
     metrics(&mut api);
+    operation::describe(&mut api);
     skills::describe(&mut api);
     rollouts::describe(&mut api);
     studio::describe(&mut api);
@@ -180,7 +182,7 @@ fn schedules(api: &mut Document) {
 }
 
 fn runner_protocol(api: &mut Document) {
-    api.add("claimJob", "POST /api/v1/runner/claim", "Lease the oldest queued job (runner)")
+    api.add("claimJob", "POST /api/v1/runner/claim", "Lease the next queued job (runner)")
         .takes::<Claim>()
         .returns::<Job>(200)
         .no_content("No job was leased: ask again");
@@ -205,6 +207,12 @@ fn runner_protocol(api: &mut Document) {
     api.add("fileIssue", "POST /api/v1/runner/jobs/{id}/file-issue", "File a bug once (runner)")
         .takes::<IssueRequest>()
         .returns::<Filing>(200);
+    api.add("handBackJob", "POST /api/v1/runner/jobs/{id}/hand-back", "Leave it undone (runner)")
+        .takes::<HandBack>()
+        .no_content("Done");
+    api.add("leave", "POST /api/v1/runner/leave", "Hand back every job, and go offline (runner)")
+        .takes::<Departure>()
+        .no_content("Done");
     api.add("finishJob", "POST /api/v1/runner/jobs/{id}/finish", "End a turn (runner)")
         .takes::<Finish>()
         .no_content("Done");

@@ -38,6 +38,8 @@ pub enum Action<'a> {
     ManageOwnTokens,
     ResetVisit,
     SignInAs(&'a str),
+    /// Read counts for the whole workspace, which name nothing.
+    Monitor,
     Administer,
     RunJobs,
 }
@@ -58,6 +60,9 @@ impl Principal {
             (_, RunJobs) => {
                 return refuse("Only a runner's token runs jobs. An admin can add a runner.");
             }
+            (_, ListRepositories) if self.scopes.as_deref() == Some(&[TokenScope::Monitor]) => {
+                return refuse(missing(&[TokenScope::Read]));
+            }
             (_, Identify | ListRepositories) => return Ok(()),
             (_, Read) => (Role::Guest, &[TokenScope::Read, Work, Approve, Admin]),
             (_, StartSession | Steer) => (Role::Contributor, &[Work]),
@@ -76,6 +81,7 @@ impl Principal {
             (_, GovernRollouts(least)) => (least, &[Approve]),
             (_, Schedule) => (Role::Maintainer, &[Work]),
             (_, ReportCatches) => (Role::Contributor, &[Report]),
+            (_, Monitor) => (Role::Admin, &[TokenScope::Monitor, Admin]),
             (_, Administer) => (Role::Admin, &[Admin]),
             (_, ManageOwnTokens | SignInAs(_)) if self.is_limited => {
                 return refuse("A limited token cannot manage credentials. Sign in to do this.");
@@ -121,6 +127,7 @@ fn missing(scopes: &[TokenScope]) -> &'static str {
         Some(TokenScope::Report) => "This needs a token with the scope `report`.",
         Some(TokenScope::Work) => "This needs a token with the scope `work`.",
         Some(TokenScope::Approve) => "This needs a token with the scope `approve`.",
+        Some(TokenScope::Monitor) => "This needs a token with the scope `monitor`.",
         Some(TokenScope::Admin) | None => "This needs a token with the scope `admin`.",
     }
 }

@@ -22,6 +22,8 @@ pub struct Audience {
     clearance: Role,
     /// See [`Principal::direct`].
     pub ceiling: Option<Role>,
+    /// Whether retention has deleted its contents.
+    expired: bool,
 }
 
 impl Audience {
@@ -37,7 +39,8 @@ impl Audience {
     /// Its columns, where the sessions are called `item`.
     pub fn columns() -> String {
         format!(
-            r#"item.clearance, item.ceiling, {} AS "repositories:json""#,
+            r#"item.clearance, item.ceiling, item.expired > 0 AS "expired:bool",
+               {} AS "repositories:json""#,
             repositories_of("item")
         )
     }
@@ -98,7 +101,8 @@ impl Principal {
         if role < audience.clearance {
             return Err(Error::NotFound("session"));
         }
-        self.permit(action, role)
+        self.permit(action, role)?;
+        if audience.expired { Err(Error::Expired) } else { Ok(()) }
     }
 
     /// As [`Self::may_in_session`], with the rows of [`Audience::query`].

@@ -2,16 +2,19 @@
 
 use axum::Json;
 use http::StatusCode;
-use reflex_schema::{CreatedRunner, NewRunner, Runner, Timestamp};
+use reflex_schema::{Claim, CreatedRunner, NewRunner, Runner, Timestamp};
 
 use super::credentials::{Kind, revoke};
-use super::{Action, Caller, DEFAULT_WORKSPACE, members};
-use crate::db::sql;
+use super::{Action, Caller, DEFAULT_WORKSPACE, Principal, members};
+use crate::db::{list as json, sql};
 use crate::ports::Statement;
 use crate::web::{Input, Path};
 use crate::{App, Error, Result, text};
 
 pub const ONLINE_MS: i64 = 60_000;
+/// A runner at work is noted no more often than this, which spares the database most writes.
+const NOTE_EVERY_MS: i64 = 10_000;
+const MAX_MODELS: usize = 100;
 const BUILT_IN: &str = "runner_built_in";
 pub const DEMO: &str = "runner_demo";
 
@@ -37,8 +40,15 @@ pub async fn create(
     if !app.batch_if(members::name_is_free(&admin.workspace, &name), statements).await? {
         return Err(members::name_taken(&name));
     }
-    let runner =
-        Runner { id, name, isolation: None, last_seen_at: None, online: false, models: Vec::new() };
+    let runner = Runner {
+        id,
+        name,
+        isolation: None,
+        last_seen_at: None,
+        online: false,
+        instances: 0,
+        models: Vec::new(),
+    };
     Ok((StatusCode::CREATED, Json(CreatedRunner { runner, token })))
 }
 
@@ -55,17 +65,68 @@ pub async fn remove(app: App, caller: Caller, Path(id): Path) -> Result<StatusCo
     Ok(StatusCode::NO_CONTENT)
 }
 
-pub fn seen(runner: &str, now: Timestamp) -> Statement {
-    sql!("UPDATE principals SET last_seen_at = ?2 WHERE id = ?1", runner, now)
+pub fn instance_id(given: &str) -> String {
+    text::shorten(given, 100)
+}
+
+/// Notes that a process has asked for work, and what it has to do it with.
+pub fn report(runner: &Principal, mut claim: Claim, now: Timestamp) -> [Statement; 2] {
+    claim.models.truncate(MAX_MODELS);
+    claim.models.iter_mut().for_each(|model| model.name = text::shorten(&model.name, 200));
+    [
+        sql!(
+            "UPDATE principals SET last_seen_at = ?2, isolation = ?3, models = ?4 WHERE id = ?1",
+            runner.id,
+            now,
+            claim.isolation.map(|name| text::shorten(&name, 100)),
+            json(&claim.models),
+        ),
+        sql!(
+            "INSERT INTO runner_instances VALUES (?1, ?2, ?3, ?4, ?5)
+             ON CONFLICT DO UPDATE SET slots = ?4, seen_at = ?5",
+            runner.id,
+            instance_id(&claim.instance),
+            runner.workspace,
+            claim.slots.clamp(1, 10_000),
+            now,
+        ),
+    ]
+}
+
+/// Notes that the process which holds `lease` is alive.
+pub fn seen(lease: &str, now: Timestamp) -> [Statement; 2] {
+    [
+        "UPDATE principals SET last_seen_at = ?2
+         WHERE id = (SELECT runner_id FROM jobs WHERE lease = ?1) AND last_seen_at < ?2 - ?3",
+        "UPDATE runner_instances SET seen_at = ?2
+         WHERE (runner_id, id) = (SELECT runner_id, instance FROM jobs WHERE lease = ?1)
+           AND seen_at < ?2 - ?3",
+    ]
+    .map(|update| sql!(update, lease, now, NOTE_EVERY_MS))
+}
+
+pub fn forget(runner: &str, instance: &str) -> Statement {
+    sql!("DELETE FROM runner_instances WHERE runner_id = ?1 AND id = ?2", runner, instance)
+}
+
+/// One that holds a lease may yet come back, and then asks for nothing until its job is done.
+pub fn forget_silent(now: Timestamp) -> Statement {
+    sql!(
+        "DELETE FROM runner_instances WHERE seen_at <= ?1 AND NOT EXISTS (
+             SELECT 1 FROM jobs WHERE state = 'leased' AND instance = runner_instances.id)",
+        now - ONLINE_MS,
+    )
 }
 
 impl App {
     pub(crate) async fn runners(&self, workspace: &str) -> Result<Vec<Runner>> {
         self.all(sql!(
-            r#"SELECT id, name, isolation, last_seen_at, models AS "models:json",
-                      last_seen_at > ?2 AS "online:bool"
+            r#"SELECT principals.id, name, isolation, last_seen_at, models AS "models:json",
+                      count(seen_at) AS instances, count(seen_at) > 0 AS "online:bool"
                FROM principals
-               WHERE workspace_id = ?1 AND role = 'runner' AND removed_at IS NULL ORDER BY name"#,
+               LEFT JOIN runner_instances ON runner_id = principals.id AND seen_at > ?2
+               WHERE principals.workspace_id = ?1 AND role = 'runner' AND removed_at IS NULL
+               GROUP BY principals.id ORDER BY name"#,
             self.runner_pool(workspace),
             self.now() - ONLINE_MS,
         ))
@@ -92,6 +153,7 @@ impl App {
                 "UPDATE jobs SET lease_expires_at = 0 WHERE state = 'leased' AND runner_id = ?1",
                 BUILT_IN
             ),
+            sql!("DELETE FROM runner_instances WHERE runner_id = ?1", BUILT_IN),
             revoke(Kind::Token, BUILT_IN),
             issue,
         ])

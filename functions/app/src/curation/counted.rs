@@ -1,5 +1,7 @@
 //! What the server's own counts say: what goes unused, and what shows no help.
 
+use std::collections::BTreeMap;
+
 use reflex_schema::{
     Curated, CurationReason, Effect, EffectVerdict, Measurement, Metric, Observation,
 };
@@ -28,12 +30,12 @@ struct RuleUse {
     id: String,
     catches: u32,
     false_alarms: u32,
-    quiet_builds: u32,
+    is_quiet: bool,
 }
 
 pub(super) async fn observe(app: &App, repository: &str) -> Result<Vec<Observation>> {
     let skills = format!(
-        "SELECT name, (SELECT count(*) FROM skill_trials AS trial
+        "SELECT name, (SELECT count(*) FROM skill_trials AS trial INDEXED BY unread_skills
                        WHERE repository_id = ?1 AND trial.name = skill.name AND at >= read_at
                          AND given AND NOT was_read AND design != 'replay' AND turns > 0) AS unread
          FROM ({}) AS skill",
@@ -44,15 +46,15 @@ pub(super) async fn observe(app: &App, repository: &str) -> Result<Vec<Observati
              (SELECT count(*) FROM sessions
               WHERE repository_id = ?1 AND rule = item.id AND kind = 'learn'
                 AND status NOT IN ('failed', 'cancelled', 'rejected')) AS false_alarms,
-             (SELECT count(*) FROM branches
-              WHERE repository_id = ?1 AND duration_ms IS NOT NULL AND at > since) AS quiet_builds
-         FROM (SELECT id, count(caught.at) AS catches,
-                      max(approved_at, coalesce(max(caught.at), 0)) AS since
-               FROM rules LEFT JOIN catches AS caught
-                   ON caught.repository_id = ?1 AND caught.rule = id AND source != 'scripted'
-               WHERE rules.repository_id = ?1 AND status = 'merged' AND eval_cases > 0
-               GROUP BY id) AS item";
-    let [skills, rules] = app.each([sql!(skills, repository), sql!(rules, repository)]).await?;
+             since < (SELECT at FROM branches WHERE repository_id = ?1 AND duration_ms IS NOT NULL
+                      ORDER BY at DESC LIMIT 1 OFFSET ?2 - 1) AS \"is_quiet:bool\"
+         FROM (SELECT id, coalesce(unscripted, 0) AS catches,
+                      max(approved_at, coalesce(last_unscripted_at, 0)) AS since
+               FROM rules LEFT JOIN rule_catches AS caught
+                   ON caught.repository_id = ?1 AND caught.rule = id
+               WHERE rules.repository_id = ?1 AND status = 'merged' AND eval_cases > 0) AS item";
+    let [skills, rules] =
+        app.each([sql!(skills, repository), sql!(rules, repository, QUIET_BUILDS)]).await?;
 
     let mut found = Vec::new();
     let mut note = |subject, reason, evidence| {
@@ -68,19 +70,19 @@ pub(super) async fn observe(app: &App, repository: &str) -> Result<Vec<Observati
             note(Curated::Skill(name), CurationReason::Unused, evidence);
         }
     }
-    for (name, measurement) in measurements::in_force(app, repository).await? {
+    for (name, measurement) in BTreeMap::from_iter(measurements::in_force(app, repository).await?) {
         if let Some(evidence) = no_help(&measurement) {
             note(Curated::Skill(name), CurationReason::NoMeasuredHelp, evidence);
         }
     }
-    for RuleUse { id, catches, false_alarms, quiet_builds } in decode(rules)? {
+    for RuleUse { id, catches, false_alarms, is_quiet } in decode(rules)? {
         if false_alarms >= FALSE_ALARMS && false_alarms > catches {
             let line =
                 format!("False alarms reported: {false_alarms}. Mistakes prevented: {catches}.");
             note(Curated::Rule(id), CurationReason::NoMeasuredHelp, vec![line]);
-        } else if quiet_builds >= QUIET_BUILDS {
+        } else if is_quiet {
             let evidence = vec![
-                format!("It has caught nothing in the last {quiet_builds} Builds, or meanwhile."),
+                format!("It has caught nothing in the last {QUIET_BUILDS} Builds, or meanwhile."),
                 "Agents also read it, so it may be what keeps the mistake away.".to_owned(),
             ];
             note(Curated::Rule(id), CurationReason::Unused, evidence);

@@ -9,6 +9,11 @@ use crate::{App, Result, payload};
 /// In both lists, a table comes before those that it refers to.
 const WORK: &[&str] = &[
     "share_links",
+    "tallies",
+    "spending_sums",
+    "daily_catches",
+    "rule_catches",
+    "skill_measurements",
     "filings",
     "hook_requests",
     "hooks",

@@ -218,11 +218,13 @@ async fn carry_over(app: &App, attempt: &Attempt, repository: &str) -> Result<()
             attempt.is_held(),
             sql!(format!("DELETE {LATE} AND session_id = ?2"), repository, id),
             sql!(
-                "INSERT INTO jobs (id, workspace_id, session_id, decision, created_by, created_at)
-                 SELECT ?2, workspace_id, session_id, decision, created_by, created_at
+                "INSERT INTO jobs (id, workspace_id, session_id, decision, created_by, created_at,
+                                   queued_at)
+                 SELECT ?2, workspace_id, session_id, decision, created_by, created_at, ?3
                  FROM jobs WHERE session_id = ?1 ORDER BY number DESC LIMIT 1",
                 id,
                 app.new_id("job"),
+                app.now(),
             ),
         ];
         statements.extend(log::change_status(&id, SessionStatus::Queued, Some(note), app.now())?);

@@ -14,42 +14,44 @@ use serde_json::value::RawValue;
 use super::{MAX_WAIT_SECONDS, topic};
 use crate::access::reach::{Audience, may_route_to};
 use crate::access::{Action, Caller, Principal, runners};
-use crate::db::{decode, list, only, sql};
+use crate::db::{decode, only, sql};
 use crate::forge::Connection;
+use crate::operation::tallies;
 use crate::payload::Payload;
 use crate::ports::Statement;
 use crate::sessions::{log, messages};
 use crate::web::Input;
-use crate::{App, Error, Result, sources, text};
+use crate::{App, Error, Result, sources};
 
 const TICK_EVERY_MS: i64 = 5000;
-const MAX_MODELS: usize = 100;
 
 /// A job is leased only at the start of a request. Not every host notices when a waiting runner
 /// dies, and a lease given to one would hold the job up until it expired.
-pub async fn claim(app: App, caller: Caller, Input(mut claim): Input<Claim>) -> Result<Response> {
+pub async fn claim(app: App, caller: Caller, Input(claim): Input<Claim>) -> Result<Response> {
     let runner = caller.may(Action::RunJobs)?;
     check_mode(&app, &claim)?;
-    claim.models.truncate(MAX_MODELS);
-    claim.models.iter_mut().for_each(|model| model.name = text::shorten(&model.name, 200));
-    let report = sql!(
-        "UPDATE principals SET isolation = ?2, models = ?3 WHERE id = ?1",
-        runner.id,
-        claim.isolation.map(|name| text::shorten(&name, 100)),
-        list(&claim.models),
-    );
-    let seen = runners::seen(&runner.id, app.now());
-    if !app.batch(vec![seen, report, sources::take_request(&runner.id)]).await?.is_empty() {
+    let (instance, seconds) = (runners::instance_id(&claim.instance), claim.wait_seconds);
+    let [described, seen] = runners::report(&runner, claim, app.now());
+    let (test, next) = (sources::take_request(&runner.id), next_queued(&app, &runner));
+    let [_, _, test, tick, mut queued] =
+        app.each([described, seen, test, app.turn_to_tick(), next.clone()]).await?;
+    if !tick.is_empty() {
+        app.keep_house().await?;
+        queued = app.batch(vec![next.clone()]).await?;
+    }
+    if !test.is_empty() {
         return Ok((StatusCode::NO_CONTENT, [(TEST_SOURCES_HEADER, "1")]).into_response());
     }
-    app.tick().await?;
 
-    while let Some(queued) = app.first(oldest_queued(&app, &runner)).await? {
-        if let Some(job) = lease(&app, &runner, queued).await? {
+    while app.meter.has_room()
+        && let Some(first) = decode(queued)?.pop()
+    {
+        if let Some(job) = lease(&app, &runner, &instance, first).await? {
             return Ok(Json(job).into_response());
         }
+        queued = app.batch(vec![next.clone()]).await?;
     }
-    wait_for_job(&app, &runner, claim.wait_seconds.min(MAX_WAIT_SECONDS)).await?;
+    wait_for_job(&app, &runner, seconds.min(MAX_WAIT_SECONDS)).await?;
     Ok(StatusCode::NO_CONTENT.into_response())
 }
 
@@ -72,18 +74,21 @@ struct Queued {
     workspace_id: String,
 }
 
-fn oldest_queued(app: &App, runner: &Principal) -> Statement {
-    let select = "SELECT id, session_id, workspace_id FROM jobs WHERE state = 'queued'";
-    if app.config.is_demo() {
-        return sql!(format!("{select} ORDER BY number LIMIT 1"));
-    }
-    sql!(format!("{select} AND workspace_id = ?1 ORDER BY number LIMIT 1"), runner.workspace)
+/// Repositories take turns. The trigger `place_in_queue` has given each job its round.
+fn next_queued(app: &App, runner: &Principal) -> Statement {
+    sql!(
+        "SELECT id, session_id, workspace_id FROM jobs INDEXED BY queue
+         WHERE state = 'queued' AND (?2 OR workspace_id = ?1) ORDER BY round, number LIMIT 1",
+        runner.workspace,
+        app.config.is_demo(),
+    )
 }
 
 /// Nothing, if another runner was quicker. The checkpoint may be large, and is passed on unparsed.
 async fn lease(
     app: &App,
     runner: &Principal,
+    instance: &str,
     queued: Queued,
 ) -> Result<Option<Job<Box<RawValue>>>> {
     #[derive(Deserialize)]
@@ -103,15 +108,17 @@ async fn lease(
     let still_queued = sql!("(SELECT state FROM jobs WHERE id = ?1) = 'queued'", id);
     let take = format!(
         "UPDATE jobs SET state = 'leased', lease = ?2, lease_expires_at = ?3, runner_id = ?4,
-                         attempts = attempts + 1, events_received = 0, heard = {}
+                         instance = ?5, attempts = attempts + 1, events_received = 0, heard = {}
          WHERE id = ?1",
         messages::LAST,
     );
-    let mut statements = vec![sql!(take, id, lease, now + app.lease_ms(), runner.id)];
+    let mut statements = vec![sql!(take, id, lease, now + app.lease_ms(), runner.id, instance)];
+    statements.push(tallies::claimed(&id, now));
     statements.extend(log::change_status(&session_id, SessionStatus::Running, None, now)?);
     if !app.batch_if(still_queued, statements).await? {
         return Ok(None);
     }
+    tracing::debug!(session = session_id, job = id, runner = runner.id, "leased a job");
     app.ports.signal.notify(&log::topic(&session_id)).await;
 
     let queries = [
@@ -176,13 +183,19 @@ async fn lease(
 async fn wait_for_job(app: &App, runner: &Principal, seconds: u32) -> Result<()> {
     let deadline = app.now() + i64::from(seconds) * 1000;
     let (topic, mut mark) = (topic(&runner.workspace), None);
-    while let Ok(left @ 1..) = u64::try_from((deadline - app.now()).min(TICK_EVERY_MS)) {
+    while app.meter.has_room()
+        && let Ok(left @ 1..) = u64::try_from((deadline - app.now()).min(TICK_EVERY_MS))
+    {
         mark = Some(app.ports.signal.wait(&topic, mark, Duration::from_millis(left)).await);
-        let wanted = [oldest_queued(app, runner), sources::is_requested(&runner.id)];
-        if app.each(wanted).await?.iter().any(|rows| !rows.is_empty()) {
+        let looks =
+            [next_queued(app, runner), sources::is_requested(&runner.id), app.turn_to_tick()];
+        let [queued, test, tick] = app.each(looks).await?;
+        if !tick.is_empty() {
+            app.keep_house().await?;
+        }
+        if !queued.is_empty() || !test.is_empty() {
             break;
         }
-        app.tick().await?;
     }
     Ok(())
 }

@@ -53,6 +53,7 @@ pub async fn finish(
             }
         }
         if lease.write_if(&app, Guard::Steering, statements).await? {
+            tracing::debug!(session = lease.session_id, runner = runner.id, "a job ended");
             app.wake_all(&lease.workspace_id, &lease.session_id).await;
             return Ok(StatusCode::NO_CONTENT);
         }

@@ -125,10 +125,12 @@ impl Lease {
     ) -> Result<bool> {
         let now = app.now();
         let until = now + app.lease_ms();
-        statements.extend([
-            sql!("UPDATE jobs SET lease_expires_at = ?2 WHERE lease = ?1", self.lease, until),
-            runners::seen(&self.runner_id, now),
-        ]);
+        statements.push(sql!(
+            "UPDATE jobs SET lease_expires_at = ?2 WHERE lease = ?1",
+            self.lease,
+            until
+        ));
+        statements.extend(runners::seen(&self.lease, now));
         app.batch_if(self.condition("lease_expires_at > ?2", now, guard), statements).await
     }
 

@@ -1,9 +1,9 @@
 //! Jobs: turns at a session, each leased to one runner at a time.
 
 mod claim;
-mod expiry;
 mod finish;
 mod git_access;
+mod interruption;
 mod issues;
 mod lease;
 mod progress;
@@ -19,6 +19,7 @@ use crate::{App, Result};
 pub use claim::claim;
 pub use finish::finish;
 pub use git_access::git_access;
+pub use interruption::{hand_back, leave};
 pub use issues::{file_issue, open_issues};
 pub use lease::Lease;
 pub use progress::{add_events, checkpoint};

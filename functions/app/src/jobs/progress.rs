@@ -90,7 +90,9 @@ fn count(account: &Account, events: &[EventBody]) -> Vec<Statement> {
         }
     }
     let mut statements = catches::record(account, &prevented);
-    statements.extend((!spent.is_empty()).then(|| spending::record(account, &spent)));
+    if !spent.is_empty() {
+        statements.extend(spending::record(account, &spent));
+    }
     statements
         .extend((!delivered.is_empty()).then(|| branches::record_deliveries(account, &delivered)));
     statements

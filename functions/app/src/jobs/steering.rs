@@ -49,7 +49,7 @@ pub async fn heartbeat(
             steering.ceiling = ceiling.filter(|_| !steering.messages.is_empty());
         }
         let left = u64::try_from(deadline - app.now()).unwrap_or(0);
-        if left == 0 || steering != Steering::default() {
+        if left == 0 || !app.meter.has_room() || steering != Steering::default() {
             return Ok(Json(steering));
         }
         mark = Some(app.ports.signal.wait(&topic, mark, Duration::from_millis(left)).await);

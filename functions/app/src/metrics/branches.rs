@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 use super::{Account, day_of, repository_called};
 use crate::access::{Action, Caller};
 use crate::db::{self, sql};
-use crate::page::Page;
 use crate::ports::Statement;
 use crate::web::Query;
 use crate::{App, Result, text};
@@ -15,9 +14,9 @@ use crate::{App, Result, text};
 const SELECT: &str = r#"
     SELECT item.number, at, duration_ms, session_id, title AS session_title, item.repository_id,
            name AS repository_name, branch, commit_id AS "commit", draft AS "draft:bool"
-    FROM branches AS item
-    JOIN sessions ON sessions.id = session_id
-    JOIN repositories ON repositories.id = item.repository_id"#;
+    FROM {table}
+    CROSS JOIN sessions ON sessions.id = session_id
+    CROSS JOIN repositories ON repositories.id = item.repository_id"#;
 
 pub async fn list(
     app: App,
@@ -25,11 +24,11 @@ pub async fn list(
     Query(query): Query<DeliveryQuery>,
 ) -> Result<Json<DeliveryPage>> {
     let reader = caller.may(Action::Read)?;
-    let (deliveries, next) = Page::of(SELECT, &reader.workspace)
-        .in_sessions(&reader, "sessions")
+    let repository = app.repository_filter(&reader, query.repository).await?;
+    let (deliveries, next) = app
+        .list_by_day(&reader, ("branches", SELECT), (query.from, query.to), repository.as_deref())
+        .await?
         .require("duration_ms IS NOT NULL")
-        .within_days("branches", query.from, query.to)
-        .filter("item.repository_id = ?", app.repository_filter(&reader, query.repository).await?)
         .read(&app, query.cursor, query.limit)
         .await?;
     Ok(Json(DeliveryPage { deliveries, next }))

@@ -65,7 +65,7 @@ pub async fn check(app: &App, person: &Principal, repositories: &[RepositoryName
     let today_by = |column: &str| {
         let query = format!(
             "SELECT {column} AS id, sum({TOKENS}) AS tokens, total(nano_usd) / 1e9 AS usd
-             FROM spending WHERE workspace_id = ?1 AND day = ?2 GROUP BY 1"
+             FROM spending_sums WHERE workspace_id = ?1 AND day = ?2 GROUP BY 1"
         );
         sql!(query, person.workspace, day_of(app.now()))
     };

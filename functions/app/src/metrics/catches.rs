@@ -8,7 +8,6 @@ use serde_json::json;
 use super::{Account, day_of, repository_called};
 use crate::access::{Action, Caller, Principal, hash};
 use crate::db::{self, sql};
-use crate::page::Page;
 use crate::ports::Statement;
 use crate::web::{Input, Query};
 use crate::{App, DAY_MS, Error, Result, text};
@@ -22,9 +21,9 @@ const SIGHTING_MS: i64 = 30 * DAY_MS;
 const SELECT: &str = "
     SELECT item.number, at, item.rule, item.repository_id, repositories.name AS repository_name,
            item.source, principals.name AS \"by\", session_id, title AS session_title, path, line
-    FROM catches AS item
-    JOIN repositories ON repositories.id = item.repository_id
-    JOIN principals ON principals.id = person_id
+    FROM {table}
+    CROSS JOIN repositories ON repositories.id = item.repository_id
+    CROSS JOIN principals ON principals.id = person_id
     LEFT JOIN sessions ON sessions.id = session_id";
 
 const INSERT: &str = "INSERT OR IGNORE INTO catches
@@ -36,11 +35,15 @@ pub async fn list(
     Query(query): Query<CatchQuery>,
 ) -> Result<Json<CatchPage>> {
     let reader = caller.may(Action::Read)?;
-    let (catches, next) = Page::of(SELECT, &reader.workspace)
+    let repository = app.repository_filter(&reader, query.repository).await?;
+    let select = match query.rule {
+        Some(_) => SELECT.replace("{table}", "catches AS item INDEXED BY catches_by_rule"),
+        None => SELECT.to_owned(),
+    };
+    let (catches, next) = app
+        .list_by_day(&reader, ("catches", &select), (query.from, query.to), repository.as_deref())
+        .await?
         .in_repositories(&reader, "item.repository_id")
-        .in_sessions(&reader, "sessions")
-        .within_days("catches", query.from, query.to)
-        .filter("item.repository_id = ?", app.repository_filter(&reader, query.repository).await?)
         .filter("item.rule = ?", query.rule)
         .read(&app, query.cursor, query.limit)
         .await?;

@@ -51,7 +51,7 @@ pub async fn get(app: App, caller: Caller) -> Result<Json<Metrics>> {
         rules: by_status(rules)?,
         eval_cases: totals.eval_cases,
         repositories: totals.repositories,
-        runners_online: runners.iter().filter(|runner| runner.online).count() as u32,
+        runners_online: runners.iter().map(|runner| runner.instances).sum(),
     }))
 }
 

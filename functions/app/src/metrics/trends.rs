@@ -1,16 +1,17 @@
-//! Catches, deliveries and cost over a range of days. Each query reads only that range.
+//! Catches, deliveries and cost over a range of days. Each query reads only that range, and
+//! where it can, sums that are kept by day.
 
 use axum::Json;
 use reflex_schema::{
-    CostTrend, DayCount, DayDeliveries, DayUsage, DeliveryTrend, PreventedTrend, Role, TrendQuery,
-    Trends, Usage,
+    CostTrend, DayCount, DayDeliveries, DayUsage, DeliveryTrend, PreventedTrend, Role, Timestamp,
+    TrendQuery, Trends, Usage,
 };
 use serde::Deserialize;
 
 use super::day_of;
 use super::spending::{TOKENS, USAGE};
 use crate::access::{Action, Caller};
-use crate::db::{decode, list, only, sql};
+use crate::db::{decode, list, sql};
 use crate::web::Query;
 use crate::{App, DAY_MS, Error, Result};
 
@@ -21,11 +22,10 @@ const IN_RANGE: &str = "workspace_id = ?1 AND day BETWEEN ?2 AND ?3
     AND (?4 IS NULL OR repository_id IN (SELECT value FROM json_each(?4)))";
 
 #[derive(Deserialize)]
-struct Deliveries {
-    total: u32,
+struct Delivered {
+    day: Timestamp,
     drafts: u32,
-    median_ms: Option<u64>,
-    p90_ms: Option<u64>,
+    durations: Vec<u64>,
 }
 
 pub async fn get(
@@ -46,7 +46,7 @@ pub async fn get(
         None => reader.repositories_as(Role::Viewer),
     };
     let queries = [
-        format!("SELECT day, count(*) AS count FROM catches WHERE {IN_RANGE} GROUP BY day"),
+        format!("SELECT day, sum(count) AS count FROM daily_catches WHERE {IN_RANGE} GROUP BY day"),
         format!(
             "SELECT rule, statement, top.repository_id, name AS repository_name, count FROM ({}) AS top
              JOIN repositories ON repositories.id = top.repository_id
@@ -60,29 +60,20 @@ pub async fn get(
             most_catches("repository_id"),
         ),
         format!(
-            "SELECT count(*) AS total, coalesce(sum(draft), 0) AS drafts, {} AS median_ms,
-                    {} AS p90_ms FROM ({})",
-            percentile(50),
-            percentile(90),
-            ranked_deliveries(""),
+            r#"SELECT day, sum(draft) AS drafts, json_group_array(duration_ms) AS "durations:json"
+               FROM branches INDEXED BY delivery_times
+               WHERE {IN_RANGE} AND duration_ms IS NOT NULL GROUP BY day"#
         ),
-        format!(
-            "SELECT day, count(*) AS count, {} AS median_ms FROM ({}) GROUP BY day",
-            percentile(50),
-            ranked_deliveries("PARTITION BY day"),
-        ),
-        format!(r#"SELECT day, {USAGE} AS "usage:json" FROM spending WHERE {IN_RANGE} GROUP BY day"#),
+        format!(r#"SELECT day, {USAGE} AS "usage:json" FROM spending_sums WHERE {IN_RANGE} GROUP BY day"#),
         most_spent("person_id", "(SELECT name FROM principals WHERE id = person_id)"),
         most_spent("repository_id", "(SELECT name FROM repositories WHERE id = repository_id)"),
         most_spent("model", "model"),
     ];
     let queries = queries.map(|query| sql!(query, reader.workspace, from, to, repositories));
-    let [caught, by_rule, caught_in, deliveries, delivered, spent, by_person, spent_in, by_model] =
+    let [caught, by_rule, caught_in, delivered, spent, by_person, spent_in, by_model] =
         app.each(queries).await?;
 
     let caught: Vec<DayCount> = decode(caught)?;
-    let Deliveries { total, drafts, median_ms, p90_ms } = only(deliveries)?;
-    let delivered: Vec<DayDeliveries> = decode(delivered)?;
     let spent: Vec<DayUsage> = decode(spent)?;
     let mut spent_in_all = Usage::default();
     spent.iter().for_each(|day| spent_in_all += day.usage);
@@ -95,7 +86,7 @@ pub async fn get(
             by_rule: decode(by_rule)?,
             by_repository: decode(caught_in)?,
         },
-        deliveries: DeliveryTrend { total, drafts, median_ms, p90_ms, by_day: delivered },
+        deliveries: deliveries(decode(delivered)?),
         cost: CostTrend {
             total: spent_in_all,
             by_day: spent,
@@ -108,28 +99,36 @@ pub async fn get(
 
 fn most_catches(columns: &str) -> String {
     format!(
-        "SELECT {columns}, count(*) AS count FROM catches INDEXED BY catches_by_day WHERE {IN_RANGE}
-         GROUP BY {columns} ORDER BY count DESC LIMIT 100"
+        "SELECT {columns}, sum(count) AS count FROM daily_catches WHERE {IN_RANGE}
+         GROUP BY {columns} ORDER BY sum(count) DESC LIMIT 100"
     )
 }
 
 fn most_spent(column: &str, name: &str) -> String {
     format!(
-        r#"SELECT {column} AS id, {name} AS name, {USAGE} AS "usage:json" FROM spending
-           WHERE {IN_RANGE} AND {column} IS NOT NULL GROUP BY {column}
+        r#"SELECT {column} AS id, {name} AS name, {USAGE} AS "usage:json" FROM spending_sums
+           WHERE {IN_RANGE} AND {column} != '' GROUP BY {column}
            ORDER BY sum(nano_usd) DESC, sum({TOKENS}) DESC LIMIT 100"#
     )
 }
 
-fn ranked_deliveries(partition: &str) -> String {
-    format!(
-        "SELECT day, draft, duration_ms, row_number() OVER ({partition} ORDER BY duration_ms) AS place,
-                count(*) OVER ({partition}) AS places
-         FROM branches WHERE {IN_RANGE} AND duration_ms IS NOT NULL"
-    )
+fn deliveries(mut days: Vec<Delivered>) -> DeliveryTrend {
+    let mut all = Vec::from_iter(days.iter().flat_map(|day| &day.durations).copied());
+    let by_day = days.iter_mut().filter_map(|Delivered { day, durations, .. }| {
+        let median_ms = percentile(durations, 50)?;
+        Some(DayDeliveries { day: *day, count: durations.len() as u32, median_ms })
+    });
+    DeliveryTrend {
+        by_day: by_day.collect(),
+        total: all.len() as u32,
+        drafts: days.iter().map(|day| day.drafts).sum(),
+        median_ms: percentile(&mut all, 50),
+        p90_ms: percentile(&mut all, 90),
+    }
 }
 
 /// By nearest rank, so that it is a time that some delivery really took.
-fn percentile(percent: u32) -> String {
-    format!("min(iif(place * 100 >= places * {percent}, duration_ms, NULL))")
+fn percentile(times: &mut [u64], percent: usize) -> Option<u64> {
+    let place = (times.len() * percent).div_ceil(100).checked_sub(1)?;
+    Some(*times.select_nth_unstable(place).1)
 }

@@ -97,7 +97,7 @@ impl App {
     /// Runs what is due, without holding up the answer. Call it after writing an effect; the next
     /// tick makes up for a call that is missed.
     pub(crate) fn wake_outbox(&self) {
-        if !self.config.is_demo() {
+        if !self.config.is_demo() && self.meter.has_room() {
             self.drain_in_background(None);
         }
     }
@@ -135,7 +135,7 @@ impl App {
                 Err(error) => attempt.fail(&error, self.now()),
             };
             count += 1;
-            if count == MAX_PER_DRAIN || self.now() > deadline {
+            if count == MAX_PER_DRAIN || self.now() > deadline || !self.meter.has_room() {
                 return self.batch(vec![ending]).await.map(drop);
             }
             leased = self.lease_after(vec![ending], MAX_IN_FLIGHT).await?;

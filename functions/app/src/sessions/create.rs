@@ -17,6 +17,7 @@ use crate::ports::Statement;
 use crate::web::Input;
 use crate::{App, Error, Result, rules};
 
+/// In one lane, so that a repository which fills its own keeps no other out.
 const MAX_QUEUED: u32 = 1000;
 
 pub async fn create(
@@ -57,8 +58,9 @@ pub async fn start(
     }
     if let Some(parent) = &parent {
         let audience = app.batch(vec![Audience::query(&member.workspace, parent)]).await?;
-        let unknown = |_| Error::NotFound("parent session");
-        member.check_session(Action::Read, audience).map_err(unknown)?;
+        if !matches!(member.check_session(Action::Read, audience), Ok(_) | Err(Error::Expired)) {
+            return Err(Error::NotFound("parent session"));
+        }
     }
     app.admit(member, task.kind(), &repositories).await?;
     let round = app.open_round(member, &repositories, &mut task).await?;
@@ -66,8 +68,8 @@ pub async fn start(
     let (id, title) = (app.new_id("session"), task::title(&task));
     let stored = app.store(&member.workspace, &task).await?;
     let has_room = sql!(
-        "(SELECT count(*) FROM jobs WHERE state = 'queued' AND workspace_id = ?1) < ?2",
-        member.workspace,
+        "(SELECT count(*) FROM jobs INDEXED BY queue_by_lane WHERE state = 'queued' AND lane = ?1) < ?2",
+        repositories.first().map_or(&member.id, |first| &first.id),
         MAX_QUEUED,
     );
     let (has_room, no_room) = match app.config.is_demo() {

@@ -104,7 +104,7 @@ pub fn cancelled_by(name: &str) -> String {
 /// The condition that a session still has the status and kind with which it was read.
 pub fn is_unchanged(session: &Session) -> Statement {
     sql!(
-        "EXISTS (SELECT 1 FROM sessions WHERE id = ?1 AND status = ?2 AND kind = ?3)",
+        "EXISTS (SELECT 1 FROM sessions WHERE id = ?1 AND status = ?2 AND kind = ?3 AND NOT expired)",
         session.id,
         session.status,
         session.kind,

@@ -66,9 +66,9 @@ pub async fn take_up(
     let note = format!("Retried by {}", member.name);
     let mut statements = log::change_status(id, SessionStatus::Queued, Some(&note), app.now())?;
     statements.push(sql!(
-        "INSERT INTO jobs (id, workspace_id, session_id, decision, created_by, created_at)
+        "INSERT INTO jobs (id, workspace_id, session_id, decision, created_by, created_at, queued_at)
          SELECT ?2, workspace_id, session_id, decision,
-                iif(decision IS NULL, ?3, created_by), iif(decision IS NULL, ?4, created_at)
+                iif(decision IS NULL, ?3, created_by), iif(decision IS NULL, ?4, created_at), ?4
          FROM jobs WHERE session_id = ?1 ORDER BY number DESC LIMIT 1",
         id,
         app.new_id("job"),

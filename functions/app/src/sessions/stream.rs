@@ -16,16 +16,15 @@ use crate::access::reach::Audience;
 use crate::access::{Action, Caller, Principal};
 use crate::db::{decode, only, sql};
 use crate::payload::Payload;
-use crate::ports::Mark;
+use crate::ports::{Mark, Row};
 use crate::web::{Path, Query};
 use crate::{App, Error, Result};
 
 const PAGE_EVENTS: usize = 5000;
 const CHUNK_BYTES: usize = 1 << 20;
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
-/// The reader then reconnects, which renews a Worker's allowance of queries.
+/// The reader then reconnects, as it does when a Worker's allowance runs low.
 const LIFETIME_MS: i64 = 120_000;
-const LIFETIME_READS: u32 = 400;
 
 /// The events after `?2`, as one text of lines `SEQ AT BODY`: a row costs a Wasm host far more than
 /// a line does. The walk stops at `?3` bytes, where a blob counts as the least that it can hold.
@@ -55,8 +54,17 @@ pub async fn stream(
     };
     let ends_at = app.now() + LIFETIME_MS;
     let follow = query.follow.unwrap_or(false);
-    let mut reader =
-        Reader { app, member, session, after, follow, ends_at, reads: 0, mark: None, ended: false };
+    let mut reader = Reader {
+        app,
+        member,
+        session,
+        after,
+        follow,
+        ends_at,
+        checked: None,
+        mark: None,
+        ended: false,
+    };
     let backlog = reader.read().await?;
     if backlog.is_empty() && reader.ended {
         // This is the one answer that stops an EventSource from reconnecting.
@@ -67,8 +75,12 @@ pub async fn stream(
         // The status line has gone. Closing the stream makes the reader resume.
         let chunk = match reader.next().await {
             // Access can be withdrawn, and a visitor's sessions can be deleted.
-            Err(Error::NotFound(_)) => None,
-            next => next.inspect_err(|error| tracing::error!("{error:#}")).ok()?,
+            Err(Error::NotFound(_) | Error::Expired) => None,
+            Err(error) => {
+                tracing::error!(parent: reader.app.meter.span(), "{error:#}");
+                None
+            }
+            Ok(next) => next,
         }?;
         Some((chunk, reader))
     });
@@ -93,7 +105,8 @@ struct Reader {
     /// Whether to stay when the session ends.
     follow: bool,
     ends_at: Timestamp,
-    reads: u32,
+    /// The workspace's `access_changes` when `member` was last read.
+    checked: Option<u64>,
     /// Absent while there may be more to read without waiting.
     mark: Option<Mark>,
     /// The session is over, and all of its log was sent.
@@ -104,6 +117,7 @@ struct Reader {
 struct Head {
     status: SessionStatus,
     last_seq: u32,
+    access_changes: u64,
     #[serde(flatten)]
     audience: Audience,
 }
@@ -116,7 +130,7 @@ struct Page {
 impl Reader {
     async fn next(&mut self) -> Result<Option<Vec<u8>>> {
         let quiet_since = self.app.now();
-        while !self.ended && self.app.now() < self.ends_at && self.reads < LIFETIME_READS {
+        while !self.ended && self.app.now() < self.ends_at && self.app.meter.has_room() {
             let topic = log::topic(&self.session);
             self.mark = Some(self.app.ports.signal.wait(&topic, self.mark, KEEP_ALIVE).await);
             let chunk = self.read().await?;
@@ -130,24 +144,40 @@ impl Reader {
         Ok(None)
     }
 
-    /// The next events, framed. Access is read with them, so none is sent once it has ended.
-    async fn read(&mut self) -> Result<Vec<u8>> {
+    /// The head and the rows of a page. Access is read with them, so no event is sent once it has
+    /// ended. While nobody's has changed, all watchers ask the same, and a host can answer them once.
+    async fn look(&mut self) -> Result<(Head, Vec<Row>)> {
         let head = format!(
-            "SELECT status, (SELECT max(seq) FROM events WHERE session_id = ?2) AS last_seq, {}
-             FROM sessions AS item WHERE workspace_id = ?1 AND id = ?2",
+            "SELECT status, access_changes, {},
+                    coalesce((SELECT max(seq) FROM events WHERE session_id = ?2), 0) AS last_seq
+             FROM sessions AS item JOIN workspaces ON workspaces.id = workspace_id
+             WHERE workspace_id = ?1 AND item.id = ?2",
             Audience::columns(),
         );
-        let queries = [
-            self.member.query(),
-            sql!(head, self.member.workspace, self.session),
-            sql!(PAGE, self.session, self.after, CHUNK_BYTES, PAGE_EVENTS),
-        ];
-        let [member, head, page] = self.app.each(queries).await?;
-        let head: Head = decode(head)?.pop().ok_or(Error::NotFound("session"))?;
-        let member = self.member.refreshed(member)?.ok_or(Error::NotFound("session"))?;
-        member.may_in_session(Action::Read, &head.audience)?;
-        self.reads += 1;
+        loop {
+            let mut queries = vec![
+                sql!(&head, self.member.workspace, self.session),
+                sql!(PAGE, self.session, self.after, CHUNK_BYTES, PAGE_EVENTS),
+            ];
+            queries.extend(self.checked.is_none().then(|| self.member.query()));
+            let mut results = self.app.ports.sql.read(queries).await?.into_iter();
+            let head: Option<Head> = decode(results.next().unwrap_or_default())?.pop();
+            let (head, page) = head.zip(results.next()).ok_or(Error::NotFound("session"))?;
+            if let Some(member) = results.next() {
+                self.member = self.member.refreshed(member)?.ok_or(Error::NotFound("session"))?;
+                self.checked = Some(head.access_changes);
+            }
+            if self.checked == Some(head.access_changes) {
+                self.member.may_in_session(Action::Read, &head.audience)?;
+                return Ok((head, page));
+            }
+            self.checked = None;
+        }
+    }
 
+    /// The next events, framed.
+    async fn read(&mut self) -> Result<Vec<u8>> {
+        let (head, page) = self.look().await?;
         let mut chunk = Vec::new();
         for line in only::<Page>(page)?.lines.unwrap_or_default().lines() {
             let seq = self.after + 1;

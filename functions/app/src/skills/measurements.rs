@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use reflex_schema::{Measurement, SkillPlace};
+use reflex_schema::{Measurement, SkillPlace, Timestamp};
 use serde::Deserialize;
 
 use super::statistics::{self, Run};
@@ -14,6 +14,10 @@ use crate::{App, Result};
 /// The newest, for each text and design.
 const MAX_RUNS: u32 = 1000;
 const MAX_TEXTS: usize = 5;
+/// From this many Builds on, curation keeps a text's measurement, for `FRESH_MS` at least.
+const MANY_RUNS: u32 = 200;
+const FRESH_MS: i64 = 60 * 60 * 1000;
+const MAX_RENEWALS: usize = 10;
 
 /// One text of a skill.
 #[derive(Deserialize)]
@@ -37,12 +41,61 @@ pub(super) async fn of(app: &App, name: &str, places: &[SkillPlace]) -> Result<V
     texts.iter().take(MAX_TEXTS).map(measure).collect()
 }
 
-/// By name, the texts that a repository's default branch holds.
+/// By name, the texts that a repository's default branch holds. A measurement of many runs is kept
+/// and moves slowly, so each call renews only a few of those.
 pub async fn in_force(app: &App, repository: &str) -> Result<Vec<(String, Measurement)>> {
-    let is_held =
-        "(name, digest) IN (SELECT name, digest FROM skill_files WHERE repository_id = ?3)";
-    let texts: Vec<Tried> = app.all(query(app, &[repository], is_held, repository)).await?;
-    texts.iter().map(|text| Ok((text.name.clone(), measure(text)?))).collect()
+    #[derive(Deserialize)]
+    struct Held {
+        name: String,
+        at: Option<Timestamp>,
+        measurement: Option<Measurement>,
+    }
+
+    let held = sql!(
+        r#"SELECT name, at, measurement AS "measurement:json"
+           FROM skill_files LEFT JOIN skill_measurements USING (repository_id, name, digest)
+           WHERE repository_id = ?1 ORDER BY at"#,
+        repository,
+    );
+    let (mut known, mut wanted, mut renewals) = (Vec::new(), Vec::new(), 0);
+    for Held { name, at, measurement } in app.all(held).await? {
+        let is_renewed = renewals < MAX_RENEWALS && at.is_some_and(|at| at < app.now() - FRESH_MS);
+        renewals += usize::from(is_renewed);
+        match measurement {
+            Some(measurement) if !is_renewed => known.push((name, measurement)),
+            _ => wanted.push(name),
+        }
+    }
+    if wanted.is_empty() {
+        return Ok(known);
+    }
+
+    let is_wanted = "(name, digest) IN (SELECT name, digest FROM skill_files
+        WHERE repository_id = ?2 ->> 0 AND name IN (SELECT value FROM json_each(?3)))";
+    let (wanted, mut kept) = (list(&wanted), Vec::new());
+    for text in app.all::<Tried>(query(app, &[repository], is_wanted, &wanted)).await? {
+        let measurement = measure(&text)?;
+        if text.given >= MANY_RUNS {
+            kept.push((text.name.clone(), text.digest, list(&measurement)));
+        }
+        known.push((text.name, measurement));
+    }
+    if renewals + kept.len() > 0 {
+        let forget = "DELETE FROM skill_measurements
+                      WHERE repository_id = ?1 AND name IN (SELECT value FROM json_each(?2))";
+        let keep = "INSERT INTO skill_measurements
+                    SELECT ?1, value ->> 0, workspace_id, value ->> 1, ?3, value ->> 2
+                    FROM repositories, json_each(?2) WHERE repositories.id = ?1";
+        let mut statements = vec![sql!(forget, repository, wanted)];
+        statements.extend(kept.chunks(200).map(|it| sql!(keep, repository, list(&it), app.now())));
+        // People must still be able to read.
+        if let Err(error) = app.batch(statements).await
+            && !error.is_disk_full()
+        {
+            return Err(error);
+        }
+    }
+    Ok(known)
 }
 
 /// `value` is the `?3` of `condition`.

@@ -48,6 +48,7 @@ pub async fn start(
          FROM branches JOIN sessions ON sessions.id = branches.session_id
          WHERE branches.repository_id = ?1 AND duration_ms IS NOT NULL AND base IS NOT NULL
            AND kind = 'build' AND NOT confidential AND clearance = 'viewer' AND pull IS NULL
+           AND NOT expired
            AND (SELECT count(*) FROM session_repositories WHERE session_number = sessions.number) = 1
            AND sessions.id NOT IN (
                SELECT build_id FROM skill_replays WHERE skill_id = ?2 AND digest = ?3

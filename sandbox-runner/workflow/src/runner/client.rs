@@ -1,9 +1,10 @@
 //! The runner's side of the job protocol.
 
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
-use reflex_schema::{ApiError, Claim, Job, TEST_SOURCES_HEADER};
+use reflex_schema::{ApiError, Claim, Departure, Job, TEST_SOURCES_HEADER};
 use reqwest::StatusCode;
 use reqwest::blocking::Response;
 use serde::Serialize;
@@ -11,6 +12,7 @@ use serde::Serialize;
 /// Waits between tries. Every request of the protocol is safe to send twice.
 pub(super) const BACKOFF_MS: [u64; 6] = [100, 300, 1_000, 2_000, 4_000, 8_000];
 const TIMEOUT: Duration = Duration::from_secs(30);
+const LEAVING_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub(super) enum CallError {
@@ -29,10 +31,11 @@ pub(super) struct Client {
     http: reqwest::blocking::Client,
     base: String,
     token: String,
+    data: PathBuf,
 }
 
 impl Client {
-    pub fn new(server: &str, token: &str) -> anyhow::Result<Self> {
+    pub fn new(server: &str, token: &str, data: &Path) -> anyhow::Result<Self> {
         let url = reqwest::Url::parse(server).ok();
         let Some(url) = url.filter(|url| matches!(url.scheme(), "http" | "https")) else {
             anyhow::bail!("`{server}` is not a server's URL. Give one like https://reflex.example");
@@ -42,6 +45,7 @@ impl Client {
             http: http.build()?,
             base: format!("{}/api/v1/runner", server.trim_end_matches('/')),
             token: token.trim().to_owned(),
+            data: data.to_owned(),
         })
     }
 
@@ -61,6 +65,11 @@ impl Client {
             return Ok(None);
         }
         response.json().map(Some).map_err(unreachable)
+    }
+
+    /// Tried once, since the runner is about to end.
+    pub fn leave(&self, instance: String) -> Result<(), CallError> {
+        self.send("leave", &Departure { instance }, LEAVING_TIMEOUT).map(drop)
     }
 
     /// `POST jobs/{job}/{action}`, tried again while the server is out of reach.
@@ -96,6 +105,10 @@ impl Client {
         let response = request.json(body).timeout(timeout).send().map_err(unreachable)?;
         let status = response.status();
         if status.is_success() {
+            // Each is repeated for as long as the runner is well.
+            if path == "claim" || path.ends_with("/heartbeat") {
+                super::contact::note(&self.data);
+            }
             return Ok(response);
         }
         let error = response.json::<ApiError>().ok();

@@ -45,7 +45,7 @@ pub(super) fn run(host: &ServerHost, options: &RunnerOptions) -> Result<Ending> 
         Task::Studio { request } | Task::Prototype { request } => {
             let berth = options.studios.take(|| host.lease.is_over());
             let berth = &berth.ok_or(reflex_agent::Error::Cancelled)?;
-            host.slot.release();
+            host.lease.slot.release();
             let request = studio::Request {
                 session_id: &job.session_id,
                 kind: job.task.kind(),

@@ -11,14 +11,12 @@ use serde_json::Value;
 
 use super::lease::Lease;
 use super::mirror::Mirror;
-use super::slot::Slot;
 use crate::preview::Preview;
 use crate::{Host, Push, Written, teach};
 
 pub(super) struct ServerHost<'a> {
     pub lease: &'a Lease<'a>,
     pub job: &'a Job,
-    pub slot: &'a Slot,
     /// In the order of the job's repositories.
     pub mirrors: &'a [Mirror],
 }

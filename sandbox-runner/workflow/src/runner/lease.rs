@@ -17,6 +17,7 @@ use serde_json::Value;
 
 use super::POLL_SECONDS;
 use super::client::{CallError, Client};
+use super::shift::Slot;
 
 /// A batch stops growing at this size, which keeps it well under the server's limit.
 const BATCH_BYTES: usize = 128 * 1024;
@@ -27,6 +28,7 @@ const WINDING_DOWN: Duration = Duration::from_millis(500);
 pub(super) struct Lease<'a> {
     client: &'a Client,
     job: &'a Job,
+    pub slot: &'a Slot,
     outgoing: Sender<EventBody>,
     inbox: &'a Inbox,
 }
@@ -39,6 +41,10 @@ struct Inbox {
     checkpoints: AtomicU32,
     ceiling: Mutex<Option<Role>>,
     is_cancelled: AtomicBool,
+    /// A checkpoint was saved as the runner's time ran short, so this is the place to stop.
+    may_be_handed_back: AtomicBool,
+    /// The workflow has been told to stop for that. What it reports from then on is not true.
+    is_handed_back: AtomicBool,
     is_closed: AtomicBool,
     failure: OnceLock<CallError>,
 }
@@ -49,6 +55,7 @@ impl Lease<'_> {
     pub fn hold<T>(
         client: &Client,
         job: &Job,
+        slot: &Slot,
         work: impl FnOnce(&Lease) -> T,
     ) -> (Result<T, CallError>, u32) {
         let given = job.messages.last().map_or(0, |message| message.seq);
@@ -63,7 +70,7 @@ impl Lease<'_> {
         let value = thread::scope(|scope| {
             let inbox = &*inbox;
             scope.spawn(move || inbox.fail_on(relay(client, job, &queued)));
-            work(&Lease { client, job, outgoing, inbox })
+            work(&Lease { client, job, slot, outgoing, inbox })
         });
         inbox.is_closed.store(true, Ordering::Relaxed);
         // A turn that failed before it read its messages would fail the same way again.
@@ -76,8 +83,10 @@ impl Lease<'_> {
     }
 
     pub fn emit(&self, event: EventBody) {
-        // The relay has stopped only if it failed, which `hold` reports.
-        let _ = self.outgoing.send(event);
+        if !self.is_handed_back() || matches!(event, EventBody::Spent { .. }) {
+            // The relay has stopped only if it failed, which `hold` reports.
+            let _ = self.outgoing.send(event);
+        }
     }
 
     pub fn checkpoint(&self, state: Value, first_open: Option<u32>) -> Result<(), CallError> {
@@ -86,7 +95,21 @@ impl Lease<'_> {
         let number = self.inbox.checkpoints.fetch_add(1, Ordering::Relaxed);
         let checkpoint = Checkpoint { lease: self.job.lease.clone(), state, heard, number };
         self.inbox.failure.get().cloned().map_or(Ok(()), Err)?;
-        self.client.post(&self.job.id, "checkpoint", &checkpoint).map(drop)
+        if self.is_handed_back() {
+            return Err(CallError::LeaseLost);
+        }
+        self.client.post(&self.job.id, "checkpoint", &checkpoint)?;
+        self.inbox.may_be_handed_back.store(self.slot.shift.is_past_halfway(), Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// Whether the runner's shutdown has cut the work short, so that another must go on with it.
+    pub fn is_handed_back(&self) -> bool {
+        let shift = &self.slot.shift;
+        // A Studio would not finish, and has saved all but its open turns.
+        let is_due =
+            if self.job.task.kind().is_studio() { shift.is_ending() } else { shift.is_over() };
+        is_due || self.inbox.is_handed_back.load(Ordering::Relaxed)
     }
 
     /// The server's token for git, if it has one for the repository with this id.
@@ -124,7 +147,12 @@ impl Lease<'_> {
 
     /// Whether the work should stop: a human said so, or it is no longer this runner's.
     pub fn is_over(&self) -> bool {
-        self.inbox.is_cancelled.load(Ordering::Relaxed) || self.inbox.failure.get().is_some()
+        if self.inbox.may_be_handed_back.load(Ordering::Relaxed) {
+            self.inbox.is_handed_back.store(true, Ordering::Relaxed);
+        }
+        self.is_handed_back()
+            || self.inbox.is_cancelled.load(Ordering::Relaxed)
+            || self.inbox.failure.get().is_some()
     }
 
     /// Asks the server whether the job is still this runner's, and still wanted.

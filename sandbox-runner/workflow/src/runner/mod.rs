@@ -1,6 +1,7 @@
 //! The job loop: claim a job, take a turn at its session, report how it ended.
 
 mod client;
+mod contact;
 mod debris;
 mod demo;
 mod dispatch;
@@ -10,29 +11,32 @@ pub(crate) mod lessons;
 mod mirror;
 mod models;
 mod room;
-mod slot;
+mod shift;
 mod source;
 mod sources;
 mod tunnel;
 mod turn;
 
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc;
+use std::path::PathBuf;
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use reflex_sandbox::{Sandbox, Settings};
-use reflex_schema::{Claim, Job};
+use reflex_sandbox::{Halt, Sandbox, Settings};
+use reflex_schema::Claim;
 
 use client::{CallError, Client};
+pub use contact::is_in_contact;
 pub use demo::take_confined_turn;
+pub use shift::Shift;
 
 /// How long the server may hold a claim open.
 const POLL_SECONDS: u32 = 20;
 const RECONNECT: Duration = Duration::from_secs(1);
+/// How long jobs get to clear up once their sandboxes have been ended.
+const OVERTIME: Duration = Duration::from_secs(5);
 /// Parsers and tree walks recurse, so a job gets as much as a main thread.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -51,13 +55,19 @@ pub struct RunnerOptions {
     pub studios: crate::studio::Berths,
     /// Whether it serves the public demo.
     pub demo: bool,
+    /// How long its jobs get when it has to stop.
+    pub drain: Duration,
+    /// It stops once it has had no job for this long.
+    pub idle: Option<Duration>,
 }
 
-/// Works until `stop` is set, which it looks at between claims, or until the server refuses it.
-pub fn run(options: &RunnerOptions, stop: &AtomicBool) -> Result<()> {
-    let client = Client::new(&options.server, &options.token)?;
+/// Works until the shift ends or the server refuses it. It then holds no job and no sandbox, and the
+/// process must end, since no sandbox starts in it again.
+pub fn run(options: RunnerOptions, shift: Arc<Shift>) -> Result<()> {
+    let client = Client::new(&options.server, &options.token, &options.data)?;
+    contact::forget(&options.data);
     if options.demo {
-        demo::check(options)?;
+        demo::check(&options)?;
     } else if crate::context::Sources::path().is_file() {
         sources::test(&client);
     }
@@ -74,45 +84,82 @@ pub fn run(options: &RunnerOptions, stop: &AtomicBool) -> Result<()> {
         sandbox.ok().map(|sandbox| sandbox.name().to_owned())
     };
     let models = models::configured(&options.models);
-    let claim = Claim { wait_seconds: POLL_SECONDS, isolation, models, demo: options.demo };
-    let (client, (free, slots)) = (&client, mpsc::channel());
-    (0..options.jobs.get()).try_for_each(|_| free.send(()))?;
-    thread::scope(|scope| {
-        while slots.recv().is_ok()
-            && let Some(job) = next_job(client, &claim, &options.data, stop)?
-        {
-            let slot = slot::Slot::new(free.clone());
-            thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
-                if let Err(error) = turn::take(client, &job, options, &slot) {
-                    tracing::warn!(session = job.session_id, "gave up the job: {error}");
-                }
-            })?;
+    let instance = format!("{:016x}", fastrand::u64(..));
+    let claim = Claim {
+        wait_seconds: POLL_SECONDS,
+        isolation,
+        models,
+        demo: options.demo,
+        instance: instance.clone(),
+        slots: options.jobs.get().try_into()?,
+    };
+    tracing::info!(instance, slots = claim.slots, "the runner is asking for jobs");
+
+    // Nobody waits for this thread, which may be in a long poll. The server leases nothing there.
+    let (options, (failed, failure)) = (Arc::new(options), mpsc::channel());
+    thread::spawn({
+        let (client, options, shift) = (client.clone(), options.clone(), shift.clone());
+        move || {
+            if let Err(error) = claim_jobs(&client, &claim, &options, &shift) {
+                drop(failed.send(error));
+                shift.end_within(options.drain);
+            }
         }
-        Ok(())
-    })
+    });
+
+    let jobs = shift.wait_for_ending(options.idle);
+    tracing::info!(jobs, "the runner is stopping");
+    shift.wait_for_jobs(Duration::ZERO);
+    Halt::all();
+    shift.wait_for_jobs(OVERTIME);
+    let left = client.leave(instance);
+    contact::forget(&options.data);
+    if let Ok(error) = failure.try_recv() {
+        return Err(error);
+    }
+    if let (Err(error), 1..) = (left, jobs) {
+        tracing::warn!("{error}; any job that is left goes to the next runner when its lease ends");
+    }
+    Ok(())
 }
 
-/// `None` once `stop` is set.
-fn next_job(client: &Client, claim: &Claim, data: &Path, stop: &AtomicBool) -> Result<Option<Job>> {
-    let mut connected = true;
-    while !stop.load(Ordering::Relaxed) {
+fn claim_jobs(
+    client: &Client,
+    claim: &Claim,
+    options: &Arc<RunnerOptions>,
+    shift: &Arc<Shift>,
+) -> Result<()> {
+    // The first claim does not wait, so that a probe passes as soon as the server answers.
+    let (mut connected, mut first) = (true, Some(Claim { wait_seconds: 0, ..claim.clone() }));
+    while shift.wait_for_room(options.jobs.get()) {
         if claim.demo {
-            demo::sweep(data);
+            demo::sweep(&options.data);
         }
-        if room::is_short(data) {
+        if room::is_short(&options.data) {
             thread::sleep(RECONNECT);
             continue;
         }
-        match client.claim(claim) {
-            Ok(None) => connected = true,
+        let job = match client.claim(first.as_ref().unwrap_or(claim)) {
             Err(error @ CallError::Unreachable(_)) => {
-                if std::mem::replace(&mut connected, false) && !stop.load(Ordering::Relaxed) {
+                if std::mem::replace(&mut connected, false) && !shift.is_ending() {
                     tracing::warn!("{error}; trying again");
                 }
                 thread::sleep(RECONNECT);
+                continue;
             }
-            claimed => return Ok(claimed?),
-        }
+            claimed => claimed?,
+        };
+        (connected, first) = (true, None);
+        let Some(job) = job else { continue };
+        let Some(slot) = shift.take_slot() else { return Ok(turn::hand_back(client, &job)?) };
+        let (client, options) = (client.clone(), options.clone());
+        thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+            let _span =
+                tracing::error_span!("job", session = job.session_id, job = job.id).entered();
+            if let Err(error) = turn::take(&client, &job, &options, &slot) {
+                tracing::warn!("gave up the job: {error}");
+            }
+        })?;
     }
-    Ok(None)
+    Ok(())
 }

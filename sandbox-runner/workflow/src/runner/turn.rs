@@ -1,18 +1,19 @@
 //! One turn at a session, and the report of how it ended.
 
 use std::panic::{self, AssertUnwindSafe};
+use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 use reflex_rules::rule_yaml;
 use reflex_sandbox::Scratch;
-use reflex_schema::{Ending, Finish, FoundSkill, Job, Repository, RuleVersions, Task};
+use reflex_schema::{Ending, Finish, FoundSkill, HandBack, Job, Repository, RuleVersions, Task};
 use sha2::{Digest, Sha256};
 
 use super::client::{CallError, Client};
 use super::host::ServerHost;
 use super::lease::Lease;
 use super::mirror::Mirror;
-use super::slot::Slot;
+use super::shift::Slot;
 use super::source::Source;
 use super::{RunnerOptions, demo, dispatch};
 use crate::{Workspace, skills};
@@ -23,14 +24,22 @@ pub(super) fn take(
     options: &RunnerOptions,
     slot: &Slot,
 ) -> Result<(), CallError> {
-    tracing::info!(session = job.session_id, "took a job");
-    let mut merged = None;
-    let (outcome, heard) = Lease::hold(client, job, |lease| {
+    tracing::info!(kind = ?job.task.kind(), "took a job");
+    let (started, mut merged, mut is_handed_back) = (Instant::now(), None, false);
+    let (outcome, heard) = Lease::hold(client, job, slot, |lease| {
         // One session's fault must not take the runner down with it.
-        panic::catch_unwind(AssertUnwindSafe(|| work(lease, job, options, slot, &mut merged)))
-            .unwrap_or_else(|_| Err(anyhow!("Reflex hit a bug. The runner's log has the details")))
-            .or_else(|error| if lease.is_over() { Ok(Ending::Cancelled) } else { Err(error) })
+        let ending =
+            panic::catch_unwind(AssertUnwindSafe(|| work(lease, job, options, &mut merged)))
+                .unwrap_or_else(|_| {
+                    Err(anyhow!("Reflex hit a bug. The runner's log has the details"))
+                })
+                .or_else(|error| if lease.is_over() { Ok(Ending::Cancelled) } else { Err(error) });
+        is_handed_back = lease.is_handed_back();
+        ending
     });
+    if is_handed_back {
+        return hand_back(client, job);
+    }
     let ending = match outcome {
         Ok(Ok(ending)) => ending,
         Ok(Err(error)) => match error.downcast_ref() {
@@ -53,10 +62,24 @@ pub(super) fn take(
             )
             .map(drop)
     };
+    // Not its summary, which can quote what only some may read.
+    let has_failed = matches!(ending, Ending::Failed { .. });
+    let duration_ms = started.elapsed().as_millis() as u64;
+    tracing::info!(
+        duration_ms,
+        "{}",
+        if has_failed { "the job failed" } else { "finished the job" }
+    );
     match finish(ending) {
         Err(refused @ CallError::Refused(_)) => finish(failed(&refused.into())),
         finished => finished,
     }
+}
+
+pub(super) fn hand_back(client: &Client, job: &Job) -> Result<(), CallError> {
+    client.post(&job.id, "hand-back", &HandBack { lease: job.lease.clone() })?;
+    tracing::info!("handed the job back");
+    Ok(())
 }
 
 fn failed(error: &anyhow::Error) -> Ending {
@@ -68,7 +91,6 @@ fn work(
     lease: &Lease,
     job: &Job,
     options: &RunnerOptions,
-    slot: &Slot,
     merged: &mut Option<(RuleVersions, Vec<FoundSkill>)>,
 ) -> Result<Ending> {
     let sync = |repository: &Repository| {
@@ -101,7 +123,7 @@ fn work(
             rayon::join(|| rules_in_force(&workspace), || skills::found(repo, head));
         *merged = Some((rules?, found?));
     }
-    dispatch::run(&ServerHost { lease, job, slot, mirrors: &mirrors }, options)
+    dispatch::run(&ServerHost { lease, job, mirrors: &mirrors }, options)
 }
 
 fn rules_in_force(workspace: &Workspace) -> Result<RuleVersions> {
