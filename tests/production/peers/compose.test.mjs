@@ -169,7 +169,7 @@ test("Caddy ends TLS for the workspace and for previews", async () => {
   const [status, body] = await until(() => visit(domain, "/api/v1/me").catch(() => false), "Caddy");
   assert.deepEqual([status, JSON.parse(body).id], [200, "owner"]);
   // The gateway answers there, and never the API.
-  const [refusal, page] = await visit(`p-${"0".repeat(32)}.${previews}`, "/api/v1/me");
+  const [refusal, page] = await visit(`p-${"0".repeat(24)}.${previews}`, "/api/v1/me");
   assert.ok(refusal >= 400 && refusal < 500, String(refusal));
   assert.match(page, /preview/i);
 });
