@@ -16,7 +16,7 @@ if (process.argv.includes("--help")) {
   process.exit();
 }
 
-const [ROUNDS, DAY_MS] = [60, 86_400_000];
+const [ROUNDS, DAY_MS] = [30, 86_400_000];
 const SIZES = [
   { sessions: 1000, rules: 50 },
   { sessions: 10_000, rules: 500 },

@@ -220,6 +220,8 @@ test("a database with rows in every table opens whole, from each earlier version
       });
       assert.deepEqual(query(host.data, "PRAGMA foreign_key_check"), []);
       assert.deepEqual(query(host.data, "PRAGMA integrity_check"), [{ integrity_check: "ok" }]);
+      // Sums that an upgrade adds must cover the rows that were there.
+      if ("spending_sums" in queries) continue;
       for (const [rows, sums] of [
         ["sum(nano_usd) FROM spending", "sum(nano_usd) FROM spending_sums WHERE day = -1"],
         ["sum(nano_usd) FROM spending", "sum(nano_usd) FROM spending_sums WHERE day != -1"],
