@@ -22,6 +22,10 @@ if (options.help) {
   process.exit();
 }
 
+// Playwright's own waits poll too seldom.
+const ANNOUNCE = `new MutationObserver(() => document.querySelector(".product") && console.log("shown"))
+  .observe(document, { childList: true, subtree: true })`;
+
 const stack = createStack();
 await stack.start("native");
 const model = await startModel(stack);
@@ -31,9 +35,10 @@ await model.startRunner();
 async function timeToPage(go) {
   let close;
   const page = await stack.openPage({ after: (cleanUp) => (close = cleanUp) });
+  await page.addInitScript(ANNOUNCE);
+  const shown = page.waitForEvent("console", (message) => message.text() === "shown");
   const started = performance.now();
-  await go(page);
-  await page.waitForFunction("document.querySelector('.product')");
+  await Promise.all([shown, go(page)]);
   const time = performance.now() - started;
   await close();
   return time;
@@ -44,7 +49,7 @@ async function byHand({ path }, { cached }) {
   let server;
   const time = await timeToPage(async (page) => {
     server = launch("npm", ["--prefix", path, "run", "dev"], environment());
-    await page.goto((await server.waitFor(/Local:\s+(\S+)/))[1]);
+    await page.goto((await server.waitFor(/Local:\s+(\S+)/))[1], { waitUntil: "commit" });
   });
   await server.stop();
   return time;
@@ -71,7 +76,7 @@ for (const size of options.sizes.split(",")) {
     await studio.sleep();
     cold.push(await byHand(own, { cached: false }));
     cached.push(await byHand(own, { cached: true }));
-    woken.push(await timeToPage((page) => page.goto(url)));
+    woken.push(await timeToPage((page) => page.goto(url, { waitUntil: "commit" })));
   }
   await studio.sleep();
   const seconds = (times) => `${(median(times) / 1000).toFixed(2)} s`;
