@@ -40,6 +40,7 @@ withPreviews("Studio and Prototype", {}, (stack) => {
     model.on("Reword the heading", edits("src/App.jsx", "Fresh today", "Baked today"), slow);
     await send(page, "Message", "Reword the heading");
     await slow.reached;
+    await heading(page, "Reword the heading").waitFor();
     await button(page, "New thread").click();
     model.on("Call it a bag", edits("src/App.jsx", "Cinnamon bun", "Bag of buns"), { say: "It is a bag now." });
     await send(page, "Message", "Call it a bag");
@@ -79,6 +80,16 @@ withPreviews("Studio and Prototype", {}, (stack) => {
     await heading(preview, "Fresh today").waitFor();
     await turn(page, "Reword the heading").getByText("Undone").waitFor();
     await heading(preview, "Bag of buns").waitFor();
+    await button(page, "Take this back").click();
+    await heading(preview, "Baked today").waitFor();
+    await button(turn(page, "Reword the heading"), "Restore all").click();
+    await page.getByRole("dialog").getByText("Take one").waitFor();
+    await button(page, "Restore").click();
+    await button(preview, "Add to basket").nth(2).waitFor();
+    await button(page, "Take this back").last().click();
+    await button(preview, "Take one").nth(2).waitFor();
+    await button(turn(page, "Reword the heading"), "Undo").click();
+    await heading(preview, "Fresh today").waitFor();
     await openTab(page, "Changes");
     await page.getByRole("insertion").getByText("#0b6e4f").waitFor();
     await openTab(page, "Code");

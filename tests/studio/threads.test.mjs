@@ -17,14 +17,21 @@ for (const kind of HOSTS) {
     const stack = {};
     let api, model, runner;
 
+    const gitIn = (name) => (script) =>
+      execFileSync("sh", ["-c", script], {
+        cwd: join(stack.host.scratch, "repositories", name),
+        env: environment({ GIT_CONFIG_GLOBAL: "/dev/null" }),
+        encoding: "utf8",
+      });
+
     async function addSite(name, files) {
       const path = join(stack.host.scratch, "repositories", name);
       for (const [file, text] of Object.entries({ "index.html": "<h1>Menu</h1>", "menu.txt": MENU, ...files })) {
         mkdirSync(dirname(join(path, file)), { recursive: true });
         writeFileSync(join(path, file), text);
       }
-      const script = "git init -q && git add -A && git -c user.name=D -c user.email=d@example.com commit -qm Open";
-      execFileSync("sh", ["-c", script], { cwd: path, env: environment({ GIT_CONFIG_GLOBAL: "/dev/null" }) });
+      gitIn(name)("git init -q && git config user.name Developer && git config user.email developer@example.com");
+      gitIn(name)("git add -A && git commit -qm Open");
       await api.post("repositories", { name, source: path });
     }
 
@@ -138,7 +145,10 @@ for (const kind of HOSTS) {
       assert.deepEqual([early.status, early.body.message], [409, "Nothing has been changed yet. Ask for a change."]);
       await change(studio, "soup", "salad");
       model.on("Serve salad", { say: { findings: [] } });
-      const { id } = await api.post(`sessions/${studio.id}/pull-request`, { text: "Serve salad" });
+      const path = `sessions/${studio.id}/pull-request`;
+      const open = () => api.request("POST", path, { text: "Serve salad" }, { "idempotency-key": "once" });
+      const { id } = (await open()).body;
+      assert.equal((await open()).body.id, id);
       const ended = async () => {
         const build = await api.get(`sessions/${id}`);
         return build.summary && build;
@@ -157,6 +167,30 @@ for (const kind of HOSTS) {
       assert.match(model.told("Mend it"), /No oven/);
       await studio.hears("showing");
       assert.match((await studio.hears("log")).text, /Oven on/);
+      await studio.sleep();
+    });
+
+    test("a cancel ends the open turns for good, and a Studio's work goes on today's trunk", async () => {
+      await addSite("moving");
+      const studio = await startStudio(api, "moving");
+      const first = await change(studio, "soup", "gazpacho");
+      const stuck = held({ say: "Never" });
+      model.on("Drop the cake", stuck);
+      const dropped = await studio.say("Drop the cake");
+      await stuck.reached;
+      await api.post(`sessions/${studio.id}/cancel`);
+      assert.equal((await studio.ended(dropped)).outcome, "stopped");
+      await studio.reaches("cancelled");
+
+      const git = gitIn("moving");
+      git("sed -i s/cake/flan/ menu.txt && git commit -qam Flan");
+      const second = await change(studio, "bread", "rolls");
+      assert.deepEqual(second.applied, [first.turn, second.turn]);
+      assert.deepEqual(await menuOf(studio), ["gazpacho", "rolls", "cake"]);
+      model.on("Serve rolls", { say: { findings: [] } });
+      const { id } = await api.post(`sessions/${studio.id}/pull-request`, { text: "Serve rolls" });
+      const { branch } = await until(async () => (await api.get(`sessions/${id}`)).branches[0], "the branch");
+      assert.deepEqual(dishes(git(`git show ${branch}:menu.txt`)), ["gazpacho", "rolls", "flan"]);
       await studio.sleep();
     });
 

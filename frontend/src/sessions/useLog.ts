@@ -5,7 +5,10 @@ import { follow } from "./follow";
 import { applyEvents, emptyLog, type Log } from "./log";
 
 const changesSession = ({ body }: Event) =>
-  body.type === "status_changed" || body.type === "routed";
+  body.type === "status_changed" ||
+  body.type === "routed" ||
+  // A Studio is named after its first request.
+  (body.type === "studio_ordered" && body.order.action === "say");
 
 /** Follows a session's log. There is none until it has caught up, so a past state never shows. */
 export function useLog(session: Session) {

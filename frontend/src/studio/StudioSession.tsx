@@ -82,7 +82,7 @@ export default function StudioSession({ session, log }: SessionProps) {
               <Badge {...lookOf({ ...session, status: log.status })} />
             </output>
             <span className="one-line">
-              <SessionFacts session={session}>{usage.turns > 0 && cost(usage)}</SessionFacts>
+              <SessionFacts session={session}>{usage.usd > 0 && cost(usage)}</SessionFacts>
             </span>
             {session.parent && (
               <Link className="quiet" href={`/sessions/${session.parent}`}>

@@ -5,6 +5,7 @@ use crate::{Handover, Session, StudioFiles, StudioOrder};
 
 pub(super) fn describe(api: &mut Document) {
     api.add("sendOrder", "POST /api/v1/sessions/{id}/orders", "Ask something of a Studio")
+        .repeatable()
         .takes::<StudioOrder>()
         .returns::<Session>(200);
     api.add("wakeSession", "POST /api/v1/sessions/{id}/wake", "Wake a Studio, if it sleeps")
@@ -18,6 +19,7 @@ pub(super) fn describe(api: &mut Document) {
         "POST /api/v1/sessions/{id}/pull-request",
         "Start a Build that verifies, reviews and delivers a Studio's work",
     )
+    .repeatable()
     .takes::<Handover>()
     .returns::<Session>(201);
     api.add(
@@ -25,6 +27,7 @@ pub(super) fn describe(api: &mut Document) {
         "POST /api/v1/sessions/{id}/promote",
         "Start a Studio that builds a prototype into the application",
     )
+    .repeatable()
     .takes::<Handover>()
     .returns::<Session>(201);
 }

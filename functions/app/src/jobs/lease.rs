@@ -94,10 +94,12 @@ impl Lease {
     }
 
     pub fn account(&self, at: Timestamp) -> Account<'_> {
+        // One job of a Studio serves everyone who writes to it.
+        let asker = self.last_speaker.as_ref().filter(|_| self.kind.is_studio());
         Account {
             workspace: &self.workspace_id,
             session: &self.session_id,
-            person: &self.payer,
+            person: asker.unwrap_or(&self.payer),
             at,
         }
     }

@@ -5,7 +5,7 @@ mod decision;
 pub mod log;
 pub mod messages;
 mod read;
-mod receipt;
+pub mod receipt;
 pub mod report;
 pub mod search;
 mod steer;

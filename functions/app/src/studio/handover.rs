@@ -1,7 +1,7 @@
 //! Starting the next session from a workspace: a Build from a Studio, a Studio from a prototype.
 
 use axum::Json;
-use http::StatusCode;
+use http::{HeaderMap, StatusCode};
 use reflex_schema::{Handover, NewSession, PlanApproval, SavedWork, Session, SessionKind, Task};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -10,6 +10,7 @@ use super::check_kind;
 use super::files::WithFiles;
 use crate::access::{Action, Caller, Principal};
 use crate::db::sql;
+use crate::sessions::receipt::Receipt;
 use crate::web::{Input, Path};
 use crate::{App, Error, Result, sessions};
 
@@ -20,6 +21,7 @@ pub async fn open_pull_request(
     app: App,
     caller: Caller,
     Path(id): Path,
+    headers: HeaderMap,
     Input(Handover { text }): Input<Handover>,
 ) -> Result<Started> {
     #[derive(Default, Deserialize)]
@@ -36,13 +38,15 @@ pub async fn open_pull_request(
         return Err(Error::Conflict("Nothing has been changed yet. Ask for a change.".into()));
     }
     let task = Task::Build { request: text.into(), approve_plan: PlanApproval::default() };
-    start(&app, &member, studio, task, json!({ "work": work, "is_handed_over": true })).await
+    start(&app, (&member, &headers), studio, task, json!({ "work": work, "is_handed_over": true }))
+        .await
 }
 
 pub async fn promote(
     app: App,
     caller: Caller,
     Path(id): Path,
+    headers: HeaderMap,
     Input(Handover { text }): Input<Handover>,
 ) -> Result<Started> {
     let member = caller.may(Action::StartSession)?;
@@ -53,16 +57,17 @@ pub async fn promote(
         return Err(Error::Conflict("This prototype has no files yet. Wait for it.".into()));
     }
     let task = Task::Studio { request: text.into() };
-    start(&app, &member, prototype, task, json!({ "reference": files.texts })).await
+    start(&app, (&member, &headers), prototype, task, json!({ "reference": files.texts })).await
 }
 
 async fn start(
     app: &App,
-    member: &Principal,
+    (member, headers): (&Principal, &HeaderMap),
     parent: Session,
     task: Task,
     checkpoint: Value,
 ) -> Result<Started> {
+    let receipt = Receipt::of(headers, member, &(&parent.id, &task))?;
     let checkpoint = app.store(&member.workspace, &checkpoint).await?;
     // A prototype's files may quote its sources. A Build's are about to be on a branch anyway.
     let inherits = parent.kind == SessionKind::Prototype;
@@ -73,6 +78,7 @@ async fn start(
         let mut seed =
             vec![sql!("UPDATE sessions SET checkpoint = ?2 WHERE id = ?1", id, checkpoint)];
         seed.extend(inherits.then(|| sql!(inherit, id, parent.id)));
+        seed.extend(receipt.record(id, app.now()));
         seed
     };
     let new = NewSession {
@@ -81,5 +87,6 @@ async fn start(
         parent: Some(parent.id.clone()),
         task,
     };
-    Ok((StatusCode::CREATED, Json(sessions::start(app, member, new, seed).await?)))
+    let started = sessions::start(app, member, new, seed).await;
+    Ok((StatusCode::CREATED, Json(receipt.or_earlier(app, started).await?)))
 }

@@ -1,11 +1,14 @@
 //! What people ask of a workspace, and waking it.
 
 use axum::Json;
+use http::HeaderMap;
 use reflex_schema::{EventBody, PickedElement, Session, SessionStatus, StudioOrder};
 
 use super::{UNTITLED, check_kind};
 use crate::access::{Action, Caller, Principal};
 use crate::db::{list, sql};
+use crate::ports::Statement;
+use crate::sessions::receipt::Receipt;
 use crate::sessions::{MAX_BODY_BYTES, log, messages, search, task};
 use crate::web::{Input, Path};
 use crate::{App, Error, Result, text};
@@ -16,20 +19,34 @@ pub async fn send_order(
     app: App,
     caller: Caller,
     Path(id): Path,
-    Input(mut order): Input<StudioOrder, MAX_BODY_BYTES>,
+    headers: HeaderMap,
+    Input(order): Input<StudioOrder, MAX_BODY_BYTES>,
 ) -> Result<Json<Session>> {
     let member = caller.may(Action::Steer)?;
-    let found @ (session, _) = &app.session_and_audience(&member, Action::Steer, &id).await?;
+    let receipt = Receipt::of(&headers, &member, &(&id, &order))?;
+    let given = give(&app, &member, &id, order, receipt.record(&id, app.now())).await;
+    receipt.or_earlier(&app, given).await.map(Json)
+}
+
+/// The statements of `also` join the batch.
+async fn give(
+    app: &App,
+    member: &Principal,
+    id: &str,
+    mut order: StudioOrder,
+    mut also: Vec<Statement>,
+) -> Result<Session> {
+    let found @ (session, _) = &app.session_and_audience(member, Action::Steer, id).await?;
     check_kind(session, None)?;
-    let (mut bytes, mut also) = (0, Vec::new());
+    let mut bytes = 0;
     match &mut order {
         // Only this one calls a model, so only this one can be past a budget.
         StudioOrder::Say { message, element, .. } => {
             task::tidy_message(message)?;
             element.as_deref().map(check_element).transpose()?;
-            app.admit_more(&member, session).await?;
+            app.admit_more(member, session).await?;
             bytes = messages::size(message);
-            also.push(search::add_text(&id, &message.text));
+            also.push(search::add_text(id, &message.text));
             also.extend(message.text.lines().next().map(|line| {
                 let rename = "UPDATE sessions SET title = ?2 WHERE id = ?1 AND title = ?3";
                 sql!(rename, id, text::shorten(line, task::MAX_TITLE), UNTITLED)
@@ -37,12 +54,12 @@ pub async fn send_order(
         }
         StudioOrder::Open { path } => task::check_path(path)?,
         StudioOrder::Sleep {} | StudioOrder::Stop { .. } if session.status.is_final() => {
-            return Ok(Json(session.clone()));
+            return Ok(session.clone());
         }
         _ => {}
     }
     let ordered = EventBody::StudioOrdered { order, by: member.name.clone() };
-    messages::pass_on(&app, &member, found, (&ordered, bytes), &also).await.map(Json)
+    messages::pass_on(app, member, found, (&ordered, bytes), &also).await
 }
 
 fn check_element(element: &PickedElement) -> Result<()> {

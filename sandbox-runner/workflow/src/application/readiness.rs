@@ -47,7 +47,7 @@ pub fn wait(
             thread::spawn(move || answer.send((port, ask(connection, port))).ok());
         }
         let pause =
-            (started.elapsed() / 10).clamp(Duration::from_millis(10), Duration::from_millis(250));
+            (started.elapsed() / 30).clamp(Duration::from_millis(10), Duration::from_millis(250));
         match answers.recv_timeout(pause) {
             Ok((port, Some(Answer::Other))) if declared.is_none() => {
                 second_best = second_best.or(Some((port, Instant::now())));

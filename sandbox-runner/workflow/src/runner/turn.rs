@@ -108,7 +108,8 @@ fn work(
     let is_foreign = job.pull.as_ref().is_some_and(|pull| pull.is_foreign) && !mirrors.is_empty();
     let own_caches = is_foreign.then(|| Scratch::within(&options.data.join("forks")));
     let own_caches = own_caches.transpose()?;
-    if let Some(first) = mirrors.first_mut() {
+    // What a Studio read now would be hours old when it reports.
+    if let Some(first) = mirrors.first_mut().filter(|_| !job.task.kind().is_studio()) {
         if let Some(caches) = &own_caches {
             first.repo = first.repo.with_private_dir(caches.path().canonicalize()?);
         }

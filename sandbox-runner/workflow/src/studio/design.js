@@ -25,7 +25,9 @@ const selected = outline("outline:2px solid #6d65ff;box-shadow:0 0 0 3px #ffffff
 
 function draw() {
   for (const { box, element } of [hovered, selected]) {
-    if (!isPicking || !element?.isConnected) {
+    // The tint would falsify a colour that is being tried.
+    const isInTheWay = box === hovered.box && element === picked;
+    if (!isPicking || !element?.isConnected || isInTheWay) {
       box.remove();
       continue;
     }
