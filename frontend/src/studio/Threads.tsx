@@ -39,7 +39,7 @@ export function Threads({ design, ...props }: StudioProps & { design: DesignMode
   }, [thread]);
 
   const { picked, edits } = design;
-  const asked = picked ? describe(picked, edits) : [];
+  const asked = picked ? describe(edits) : [];
 
   async function send({ text, images }: Message) {
     const after = [...workspace.turns.keys()].at(-1) ?? -1;

@@ -51,11 +51,11 @@ function locate({ url, map, line, column }: Record<string, unknown>): string | u
   }
 }
 
-/** The edits as a request, a line each. */
-export function describe({ tag }: Picked, edits: Edits): string[] {
+/** The edits as a request, a line each. These are the person's words, so none come from the page. */
+export function describe(edits: Edits): string[] {
   return Object.entries(edits).map(([name, value]) =>
     name === "text"
-      ? `Change the text of this ${tag} to ${JSON.stringify(value)}.`
-      : `Set the ${name} of this ${tag} to ${value}.`,
+      ? `Change the text of this element to ${JSON.stringify(value)}.`
+      : `Set the ${name} of this element to ${value}.`,
   );
 }
