@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { after, before, describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { assertRefused } from "../conformance/fixtures.mjs";
@@ -13,7 +14,7 @@ import { ROOT, startHost } from "../support/hosts.mjs";
 import { until } from "../support/process.mjs";
 
 /** Longer than Spin keeps an idle instance by default. */
-const SLOW_MS = 2000;
+const SLOW_MS = 3000;
 
 describe("a demo on spin", () => {
   let host;
@@ -46,29 +47,33 @@ test("a host that spin.toml does not allow is not called, and the error gives th
   assert.deepEqual(slack.calls, []);
 });
 
-/** Slack takes its time over the first message of a session. */
-async function startSlowly({ slack, channel }) {
+/**
+ * Slack takes its time over a session's first message. Calls `meanwhile` until nothing is in flight,
+ * and resolves to whether the post had to wait for its lease to end.
+ */
+async function postSlowly(t, { slack, channel, data }, meanwhile) {
+  const database = new DatabaseSync(join(data, "sqlite_db.db"), { timeout: 5000 });
+  t.after(() => database.close());
+  const leaseEnd = () => database.prepare("SELECT max(due_at) AS at FROM outbox WHERE lease IS NOT NULL").get().at;
   const answered = Promise.withResolvers();
   slack.intercepts.set("chat.postMessage", async (real) => {
-    const answer = real();
+    const [answer, end] = [real(), leaseEnd()];
     await sleep(SLOW_MS);
-    answered.resolve();
+    answered.resolve(end);
     return answer;
   });
   await channel.command(CONTRIBUTOR, "build repo:shop refunds");
-  await answered.promise;
+  const end = await answered.promise;
+  await until(async () => (await meanwhile(), leaseEnd() === null), "the outbox to clear", 90);
+  return Date.now() >= end;
 }
-
-const isClear = async ({ admin }) => (await admin.get("outbox")).length === 0;
 
 withSlack(
   "work after the answer",
   (world) => {
-    test("is finished, though no further request comes", async () => {
-      await startSlowly(world);
-      // Work that was cut off would keep its lease for a minute.
-      await until(() => isClear(world), "the outbox to clear", 20);
-      assert.equal(world.channel.posts.length, 1);
+    test("is finished, though no further request comes", async (t) => {
+      const waited = await postSlowly(t, world, () => {});
+      assert.deepEqual([waited, world.channel.posts.length], [false, 1]);
     });
   },
   { hosts: ["spin"] },
@@ -77,11 +82,10 @@ withSlack(
 withSlack(
   "work that Spin's default flags cut off",
   (world) => {
-    test("is taken up again, and nothing is lost or repeated", async () => {
-      await startSlowly(world);
-      await until(() => isClear(world), "the outbox to clear");
-      assert.deepEqual([(await world.sessions()).length, world.channel.posts.length], [1, 1]);
+    test("is taken up again, and nothing is lost or repeated", async (t) => {
+      const waited = await postSlowly(t, world, () => world.admin.get("/healthz"));
+      assert.deepEqual([waited, (await world.sessions()).length, world.channel.posts.length], [true, 1, 1]);
     });
   },
-  { hosts: ["spin"], env: { REFLEX_TEST_SPIN_DEFAULTS: "1", REFLEX_LEASE_SECONDS: "3" } },
+  { hosts: ["spin"], env: { REFLEX_TEST_SPIN_DEFAULTS: "1", REFLEX_LEASE_SECONDS: "5" } },
 );
