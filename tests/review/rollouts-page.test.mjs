@@ -1,8 +1,10 @@
 // A rollout in Chromium, with a real runner and no forge.
 
 import assert from "node:assert/strict";
+import { rename } from "node:fs/promises";
 import { dirname } from "node:path";
 import { test } from "node:test";
+import { approved, run } from "../conformance/driving.mjs";
 import { Project } from "../support/project.mjs";
 import { audit } from "../web/support/audit.mjs";
 import { button, link, openTab, region } from "../web/support/page.mjs";
@@ -75,5 +77,33 @@ onOneHost("the rollouts' pages", { runner: false }, (stack) => {
     await button(page, "Save").click();
     await page.getByText("2 organization-wide maintainers").waitFor();
     await audit(page);
+
+    // A rule has a page once this server has had a part in it.
+    projects.shop.write(".reflex/rules/lint.yml", ruleFiles("lint", { checks: [{ kind: "command", run: "make lint" }] })[".reflex/rules/lint.yml"]);
+    await projects.shop.commit("Lint");
+    const editor = await addMember(host, "Editor", "maintainer");
+    const edit = await approved(editor, { kind: "revise", rule: "lint", change: { action: "edit", statement: "Lint it." } });
+    await projects.shop.git("merge", edit.branch);
+    await run(editor, { kind: "read", revision: "HEAD" });
+    const moveTargets = (from, to) => Promise.all([projects.billing, projects.web].map(({ root }) => rename(`${root}/${from}`, `${root}/${to}`)));
+    await moveTargets(".git", "away");
+    await author.goto(`/memory/${edit.repository_id}/lint`);
+    await button(author, "Promote").click();
+    await audit(author);
+    await button(author, "Preview it").click();
+    await author.getByText("may not approve it").waitFor();
+
+    await page.goto(author.url());
+    await button(page, "Retry the 2 that failed").waitFor();
+    await audit(page);
+    await moveTargets("away", ".git");
+    await button(page, "Retry the 2 that failed").click();
+    await targets.getByText("Not in force").nth(1).waitFor();
+    await button(page, "Accept in billing").click();
+    await page.getByRole("dialog").getByText("make lint").waitFor();
+    await audit(page);
+    await button(page, "Accept the command").click();
+    await targets.getByText(/^Accepted by/).waitFor();
+    assert.deepEqual([await button(page, "Accept in billing").count(), await button(page, "Accept in web").count()], [0, 1]);
   });
 });

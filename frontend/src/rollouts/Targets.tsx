@@ -107,7 +107,7 @@ function Target({ rollout, target }: TargetProps) {
       </Facts>
       {problem && (
         <p>
-          <Prose text={problem} />
+          <strong>The last look failed:</strong> <Prose text={problem} />
         </p>
       )}
       {!!standing?.matches && (

@@ -105,7 +105,11 @@ export default function RulePage({ repository, id }: { repository: string; id: s
           </>
         }
       >
-        <Cases cases={regression.cases.map((evalCase) => ({ case: evalCase }))} />
+        {regression.cases.length > 0 ? (
+          <Cases cases={regression.cases.map((evalCase) => ({ case: evalCase }))} />
+        ) : (
+          <p className="card padded muted">It has no cases.</p>
+        )}
         <TestCode test={regression.test} />
       </Section>
     </Page>
