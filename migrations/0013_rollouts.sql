@@ -13,7 +13,7 @@ CREATE TABLE rollouts (
     stage TEXT NOT NULL DEFAULT 'proposed',
     proposed_by TEXT NOT NULL REFERENCES principals,
     proposed_at INTEGER NOT NULL,
-    authors TEXT NOT NULL, -- JSON: the members who may not approve it
+    authors TEXT NOT NULL, -- JSON: the members who may not approve it, as of when it was read
     read_by TEXT NOT NULL UNIQUE, -- the session that reads the rule, and sets the next four
     lesson TEXT, -- payload
     statement TEXT,
@@ -48,20 +48,31 @@ CREATE TABLE rollout_targets (
     looked_at INTEGER,
     digest TEXT, -- of the rule of this id, when any job last read the default branch
     noticed TEXT, -- the merge or the conflict for which a turn was last asked
-    adopted INTEGER NOT NULL DEFAULT 0, -- whether the rule has ever been seen in force
-    counts_from INTEGER NOT NULL, -- earlier catches are another rule's
+    retries INTEGER NOT NULL DEFAULT 0, -- how many turns in a row had failed before the last one
+    is_counting INTEGER NOT NULL DEFAULT 0, -- whether the rule of this id is now this rollout's
+    counts_from INTEGER NOT NULL, -- since when
+    counted INTEGER NOT NULL DEFAULT 0, -- the catches from the times that it was before
     UNIQUE (rollout_id, repository_id)
 ) STRICT;
 CREATE INDEX rollout_targets_by_repository ON rollout_targets (repository_id);
 CREATE INDEX due_rollout_targets ON rollout_targets (workspace_id) WHERE due;
 
--- By the rule's id, so that an exemption outlasts the version that it was granted under.
+-- Who has approved a lesson in words of their own.
+CREATE TABLE rewordings (
+    repository_id TEXT NOT NULL REFERENCES repositories,
+    rule TEXT NOT NULL,
+    member_id TEXT NOT NULL REFERENCES principals,
+    workspace_id TEXT NOT NULL REFERENCES workspaces,
+    PRIMARY KEY (repository_id, rule, member_id)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE exemptions (
     number INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
     workspace_id TEXT NOT NULL REFERENCES workspaces,
     repository_id TEXT NOT NULL REFERENCES repositories,
     rule TEXT NOT NULL,
+    granted_under TEXT NOT NULL REFERENCES rollouts (id),
     paths TEXT NOT NULL, -- JSON; empty for the whole repository
     reason TEXT NOT NULL,
     granted_by TEXT NOT NULL REFERENCES principals,

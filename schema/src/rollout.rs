@@ -60,7 +60,7 @@ pub struct RolloutQuery {
     pub stage: Option<RolloutStage>,
     /// A rule's id.
     pub rule: Option<String>,
-    /// Only those that the caller could approve to warn, or accept in a repository.
+    /// Only those that the caller could approve to warn, second to block, or accept in a repository.
     pub waits_for_me: Option<bool>,
     /// The `next` of the page before.
     pub cursor: Option<u32>,
@@ -278,6 +278,8 @@ pub struct RolloutOrder {
 pub enum RolloutGoal {
     /// Push nothing.
     Preview,
+    /// Bring no new version, and keep the one that is there in line with the exemptions.
+    Keep,
     Warn,
     Block,
     Retire,

@@ -108,7 +108,9 @@ withGitHub("rollouts", (world) => {
     await assertRefused(outsider.request("POST", `rollouts/${id}/exemptions`, own), 403, "forbidden");
 
     // A repository that has yet to merge the warning gets that first.
+    assert.equal(await inbox(second), 0);
     await approve(rollout, "block");
+    assert.deepEqual(await Promise.all([author, first, second].map(inbox)), [0, 0, 1], "half an approval waits for the rest");
     await decide(second, rollout, "approve", { level: "block" });
     await merge(rollout, api, /^Block/);
     await merge(rollout, billing, /^Block/);
@@ -248,12 +250,137 @@ withGitHub("rollouts", (world) => {
     assert.equal((await merge(old, kept, /^Retire/)).at.kept.standing.holds, "retired");
   });
 
+  test("whoever rewords a lesson is its author, even while the rollout waits to be read", async () => {
+    const source = await register("worded", ruleFiles("worded"));
+    const task = { kind: "revise", rule: "worded", change: { action: "edit", statement: "Log." } };
+    const decideOn = ({ id }, member, statement) => member.post(`sessions/${id}/decision`, { verdict: "approve", lessons: [{ id: "worded", statement }] });
+    const sessions = [await run(author, task, { repository: "worded" }), await run(author, task, { repository: "worded" })];
+    await runner.stop();
+    const { id } = await author.post("rollouts", { repository: source.name, rule: "worded", targets: [world.repo.name] });
+    await decideOn(sessions[0], first, " Log. ");
+    await decideOn(sessions[1], second, "Use the log.");
+    runner = await world.startRunner();
+    const rollout = await settled(author, id);
+    assert.deepEqual(rollout.authors.map((it) => it.name), ["Author", "Second"]);
+    await assertRefused(attempt(second, rollout, "approve", { level: "warn" }), 403, "forbidden", /may not approve/);
+  });
+
+  test("only a twin that blocks is spared the block, and a new version warns first", async () => {
+    const soft = await register("soft", ruleFiles("ours", { level: "warn" }));
+    const hard = await register("hard", ruleFiles("ours", { level: "block" }));
+    const slow = await register("slow");
+    const old = await propose("staged", ["slow"]);
+    await approve(old, "warn");
+    await merge(old, slow, /^Warn/);
+    const next = await propose("staged", ["hard", "soft"], { statement: "Never print." });
+    await approve(next, "warn");
+    const lacks = async () => (await settled(author, next.id)).targets.map(({ standing }) => [standing.holds, standing.lacks]);
+    assert.deepEqual(await lacks(), [["twin", null], ["earlier", "warn"], ["twin", null]]);
+    await approve(next, "block");
+    assert.deepEqual(await lacks(), [["twin", null], ["earlier", "warn"], ["twin", "block"]]);
+    assert.equal((await merge(next, soft, /^Block/)).at.soft.standing.holds, "block");
+    assert.deepEqual(branches(hard), []);
+  });
+
+  test("an exemption is from one source's rule, and a proposal's is from that proposal alone", async () => {
+    const repo = await register("exempted");
+    await register("rival", ruleFiles("scoped", { statement: "A rival." }));
+    const old = await propose("scoped", ["exempted"]);
+    await exempt(old, "exempted", { paths: ["gen"] });
+    await approve(old, "warn");
+    await merge(old, repo, /^Warn/);
+
+    const next = await propose("scoped", ["exempted"], { statement: "Never print." });
+    await exempt(next, "exempted");
+    await decide(first, old, "refresh", { repository: "exempted" });
+    const { at, exemptions } = await settled(author, old.id);
+    assert.deepEqual([at.exempted.is_exempt, at.exempted.standing.lacks, exemptions.length], [false, null, 1]);
+    const rejected = await decide(first, next, "end", { reason: "No." });
+    assert.deepEqual(rejected.exemptions.map((it) => [it.paths, it.ended_at === null]), [[[], false], [["gen"], true]]);
+
+    await exempt(old, "exempted");
+    await decide(first, old, "end", { reason: "The rival is better." });
+    const { id } = await author.post("rollouts", { repository: "rival", rule: "scoped", targets: ["exempted"] });
+    const rival = await settled(author, id);
+    assert.deepEqual([rival.at.exempted.is_exempt, rival.at.exempted.standing.holds, rival.exemptions], [false, "earlier", []]);
+    await approve(rival, "warn");
+    await merge(rival, repo, /^Warn/);
+    assert.doesNotMatch(file(repo, "scoped"), /- gen/);
+  });
+
+  test("exemptions begin and end for the version in force while the next waits for leave", async () => {
+    const repo = await register("wary");
+    const command = (run) => ({ checks: [{ kind: "command", run }] });
+    const old = await propose("made", ["wary"], command("make one"));
+    await decide(first, old, "accept", { repository: "wary" });
+    await approve(old, "warn");
+    await merge(old, repo, /^Warn/);
+    const next = await propose("made", ["wary"], command("make two"));
+    await approve(next, "warn");
+    const { exemptions } = await exempt(next, "wary");
+    await merge(next, repo, /^Retire/);
+    await first.delete(`rollouts/${next.id}/exemptions/${exemptions[0].id}`);
+    assert.equal((await merge(next, repo, /^Warn/)).at.wary.standing.holds, "earlier");
+    assert.match(file(repo, "made"), /make one/);
+
+    // Nor does a version that waits for leave keep an ended one in force.
+    await decide(first, next, "end", { reason: "Not this one." });
+    const last = await propose("made", ["wary"], command("make three"));
+    await approve(last, "warn");
+    assert.deepEqual([(await settled(author, next.id)).at.wary.standing.lacks, (await settled(author, last.id)).at.wary.standing.lacks], ["retire", null]);
+    await decide(first, last, "accept", { repository: "wary" });
+    assert.deepEqual([(await settled(author, next.id)).at.wary.standing.lacks, (await settled(author, last.id)).at.wary.standing.lacks], [null, "warn"]);
+  });
+
+  test("a rollout counts catches only while the rule of its id is its own", async () => {
+    const repo = await register("counted");
+    const catchOne = (fingerprint) => world.admin.post("catches", { source: "laptop", repository: "counted", fixed: [{ rule: "tally", fingerprint }] });
+    const counts = async () => (await author.get("rollouts?rule=tally")).rollouts.map((it) => it.prevented);
+    const old = await propose("tally", ["counted"]);
+    await approve(old, "warn");
+    await merge(old, repo, /^Warn/);
+    await catchOne("adopted");
+    const adopted = `${file(repo, "tally")}\n`;
+    for (const [text, fingerprint] of [[`${adopted}scope: {exclude: [src]}\n`, "clashing"], [adopted, "restored"]]) {
+      repo.commit("main", { ".reflex/rules/tally.yml": text });
+      await decide(first, old, "refresh", { repository: "counted" });
+      await settled(author, old.id);
+      await catchOne(fingerprint);
+    }
+    assert.deepEqual(await counts(), [2]);
+
+    const next = await propose("tally", ["counted"], { statement: "Never print." });
+    await approve(next, "warn");
+    await settled(author, next.id);
+    await catchOne("replaced");
+    assert.deepEqual(await counts(), [3, 2]);
+    await decide(first, next, "end", { reason: "Enough." });
+    await settled(author, next.id);
+    await catchOne("ended");
+    assert.deepEqual(await counts(), [3, 2]);
+  });
+
+  test("a turn that did not finish is tried again unasked", async () => {
+    const repo = await register("cancelled");
+    const rollout = await propose("persistent", ["cancelled"]);
+    await runner.stop();
+    await approve(rollout, "warn");
+    const { id } = await until(async () => (await first.get("sessions?kind=rollout&repository=cancelled")).sessions[0], "its turn");
+    await first.post(`sessions/${id}/cancel`);
+    assert.match((await settled(author, rollout.id)).at.cancelled.problem, /Cancelled/);
+    runner = await world.startRunner();
+    await opened(repo, /^Warn/);
+  });
+
   test("approval waits for every preview, and counts only those who still have the role", async (t) => {
     const { admin } = world;
     const missing = await author.post("rollouts", { repository: world.repo.name, rule: "absent", targets: ["api"] });
     assert.partialDeepStrictEqual(await settled(author, missing.id), { stage: "unread", lesson: null });
     assert.match((await author.get(`rollouts/${missing.id}`)).note, /has no rule absent/);
     await assertRefused(attempt(first, missing, "approve", { level: "warn" }), 409, "conflict");
+    const { sessions } = await admin.get("sessions?kind=read&status=failed");
+    const reading = sessions.find((it) => it.title === "Read the rule absent");
+    await assertRefused(admin.request("POST", `sessions/${reading.id}/retry`), 409, "conflict", /Promote the rule again/);
 
     await admin.post("repositories", { name: "unreadable", source: "/outside/the/roots" });
     const rollout = await propose("careful", ["unreadable"]);

@@ -19,6 +19,7 @@ const WORK: &[&str] = &[
     "hooks",
     "slack_messages",
     "slack_apps",
+    "rewordings",
     "exemptions",
     "rollout_targets",
     "rollout_approvals",

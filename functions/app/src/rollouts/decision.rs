@@ -7,7 +7,7 @@ use reflex_schema::{
 };
 use serde::Deserialize;
 
-use super::{Rollout, exemptions, is_among, policy, proposal, read, turns};
+use super::{Rollout, counts, exemptions, is_among, policy, proposal, read, turns};
 use crate::access::{Action, Caller, Principal};
 use crate::db::{decode, list, only, sql};
 use crate::ports::Statement;
@@ -176,11 +176,9 @@ impl Deciding<'_> {
                       SELECT id FROM rollouts WHERE rule = ?2 AND stage IN ('warn', 'block', 'ended'))";
             let replace = "UPDATE rollouts SET stage = 'replaced'
                            WHERE workspace_id = ?1 AND rule = ?2 AND stage IN ('warn', 'block')";
-            statements.extend([
-                proposal::inherit(id, now),
-                sql!(hand_over, id, rule),
-                sql!(replace, member.workspace, rule),
-            ]);
+            statements.push(proposal::inherit(id, now));
+            statements.extend(counts::take_over(id, now));
+            statements.extend([sql!(hand_over, id, rule), sql!(replace, member.workspace, rule)]);
         }
         let advance =
             "UPDATE rollouts SET stage = ?2, promoted_at = coalesce(promoted_at, ?3) WHERE id = ?1";
@@ -205,10 +203,11 @@ impl Deciding<'_> {
         }
         let reason = text::line("reason", reason, MAX_STATEMENT_CHARS)?;
         let (id, note) = (&rollout.id, format!("Ended by {}: {reason}", member.name));
-        let retires = stage == RolloutStage::Ended;
+        let (retires, now) = (stage == RolloutStage::Ended, self.app.now());
         Ok(vec![
             sql!("UPDATE rollouts SET stage = ?2, ended = ?3 WHERE id = ?1", id, stage, note),
             sql!("UPDATE rollout_targets SET due = ?2 WHERE rollout_id = ?1", id, retires),
+            if retires { counts::end(id, now) } else { exemptions::drop_with(id, now) },
             self.audit(action, reason),
         ])
     }
@@ -237,8 +236,12 @@ impl Deciding<'_> {
         }
         let accept = "UPDATE rollout_targets SET accepted_by = ?3, due = 1
                       WHERE rollout_id = ?1 AND repository_id = ?2";
+        // An ended rollout of the rule takes back the retirement that it offers there.
+        let hand_over = "UPDATE rollout_targets SET due = 1 WHERE repository_id = ?2
+            AND rollout_id IN (SELECT id FROM rollouts WHERE rule = ?1 AND stage = 'ended')";
         Ok(vec![
             sql!(accept, rollout.id, place.id, member.id),
+            sql!(hand_over, rollout.rule, place.id),
             self.audit("rollout.accepted", &place.name),
         ])
     }

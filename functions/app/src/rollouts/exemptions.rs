@@ -28,12 +28,24 @@ pub(super) const SELECT: &str = r#"
     JOIN principals AS giver ON giver.id = exemptions.granted_by
     LEFT JOIN principals AS revoker ON revoker.id = exemptions.revoked_by"#;
 
+/// SQL: whether an exemption is from the rollout whose id is `rollout`. One that was granted under a
+/// proposal is from that alone. Once that is promoted, it is from every version of its source's rule.
+pub(super) fn is_from(rollout: &str) -> String {
+    format!(
+        "exemptions.rule = (SELECT rule FROM rollouts WHERE id = {rollout}) AND (
+             granted_under = {rollout}
+             OR (SELECT source_id FROM rollouts WHERE id = granted_under AND promoted_at IS NOT NULL)
+                IS (SELECT source_id FROM rollouts WHERE id = {rollout}))"
+    )
+}
+
 /// SQL: whether all of `target` is exempt from the rollout `item`, at the time in the parameter `now`.
 pub(super) fn covers_all(now: &str) -> String {
     format!(
         "EXISTS (SELECT 1 FROM exemptions
-                 WHERE exemptions.rule = item.rule AND repository_id = target.repository_id
-                   AND paths = '[]' AND ended_at IS NULL AND until > {now})"
+                 WHERE {} AND repository_id = target.repository_id
+                   AND paths = '[]' AND ended_at IS NULL AND until > {now})",
+        is_from("item.id"),
     )
 }
 
@@ -53,21 +65,21 @@ pub async fn grant(
             "`until` must be within the next {MAX_DAYS} days, in milliseconds since 1970."
         )));
     }
-    let has_room = sql!(
-        "(SELECT count(*) FROM exemptions WHERE rule = ?1 AND repository_id = ?2 AND ended_at IS NULL) < ?3",
-        rollout.rule,
-        place.id,
-        MAX_OPEN,
+    let has_room = format!(
+        "(SELECT count(*) FROM exemptions WHERE {} AND repository_id = ?2 AND ended_at IS NULL) < ?3",
+        is_from("?1"),
     );
+    let has_room = sql!(has_room, rollout.id, place.id, MAX_OPEN);
+    let exemption = app.new_id("exemption");
     let day =
         jiff::Timestamp::from_millisecond(new.until).unwrap_or_default().strftime("%F").to_string();
     let detail = format!("{} until {day}: {reason}", extent(&place.name, &paths));
     let statements = vec![
         sql!(
             "INSERT INTO exemptions (id, workspace_id, repository_id, rule, paths, reason,
-                                     granted_by, granted_at, until)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
-            app.new_id("exemption"),
+                                     granted_by, granted_at, until, granted_under)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
+            exemption,
             member.workspace,
             place.id,
             rollout.rule,
@@ -76,8 +88,9 @@ pub async fn grant(
             member.id,
             now,
             new.until,
+            rollout.id,
         ),
-        mark_due(&rollout.rule, &place.id),
+        mark_due(&exemption),
         turns::ask(&member.workspace, now),
         app.audit(&member, "exemption.granted", &rollout.rule, &detail),
     ];
@@ -96,9 +109,9 @@ pub async fn revoke(
     Path((id, exemption)): Path<(String, String)>,
 ) -> Result<Json<RolloutDetail>> {
     let (member, rollout) = governing(&app, caller, &id).await?;
-    let query = format!("{OPEN} AND rule = ?2 AND exemptions.id = ?3");
+    let query = format!("{OPEN} AND {} AND exemptions.id = ?3", is_from("?2"));
     let open: Option<Open> =
-        app.first(sql!(query, member.workspace, rollout.rule, exemption)).await?;
+        app.first(sql!(query, member.workspace, rollout.id, exemption)).await?;
     let open = open.ok_or(Error::NotFound("exemption in force"))?;
     let mut statements = Vec::from(open.end(&app, &member, "exemption.revoked"));
     statements.push(sql!(
@@ -111,6 +124,13 @@ pub async fn revoke(
     app.batch_if(is_open, statements).await?;
     app.wake_outbox();
     read::detail(&app, &member, &id).await.map(Json)
+}
+
+/// Those that were granted under a proposal go with it.
+pub(super) fn drop_with(proposal: &str, at: Timestamp) -> Statement {
+    let end = "UPDATE exemptions SET ended_at = min(until, ?2)
+               WHERE granted_under = ?1 AND ended_at IS NULL";
+    sql!(end, proposal, at)
 }
 
 /// What ends those whose time is up.
@@ -128,7 +148,7 @@ pub(super) async fn next_lapse(app: &App, workspace: &str) -> Result<Option<Time
 }
 
 const OPEN: &str = r#"
-    SELECT exemptions.id, rule, repository_id, name, paths AS "paths:json", until
+    SELECT exemptions.id, rule, name, paths AS "paths:json", until
     FROM exemptions JOIN repositories ON repositories.id = repository_id
     WHERE exemptions.workspace_id = ?1 AND ended_at IS NULL"#;
 
@@ -136,7 +156,6 @@ const OPEN: &str = r#"
 struct Open {
     id: String,
     rule: String,
-    repository_id: String,
     name: String,
     paths: Vec<String>,
     until: Timestamp,
@@ -147,7 +166,7 @@ impl Open {
         let end = "UPDATE exemptions SET ended_at = min(until, ?2) WHERE id = ?1";
         [
             sql!(end, self.id, app.now()),
-            mark_due(&self.rule, &self.repository_id),
+            mark_due(&self.id),
             app.audit(by, action, &self.rule, &extent(&self.name, &self.paths)),
         ]
     }
@@ -187,11 +206,13 @@ fn extent(repository: &str, paths: &[String]) -> String {
     }
 }
 
-fn mark_due(rule: &str, repository: &str) -> Statement {
+fn mark_due(exemption: &str) -> Statement {
     let mark = format!(
-        "UPDATE rollout_targets SET due = 1 WHERE repository_id = ?2 AND EXISTS (
-             SELECT 1 FROM rollouts AS item
-             WHERE id = rollout_id AND rule = ?1 AND lesson IS NOT NULL AND {IS_OPEN})"
+        "UPDATE rollout_targets SET due = 1 WHERE number IN (
+             SELECT target.number FROM exemptions JOIN rollout_targets AS target USING (repository_id)
+             JOIN rollouts AS item ON item.id = target.rollout_id
+             WHERE exemptions.id = ?1 AND item.lesson IS NOT NULL AND {IS_OPEN} AND {})",
+        is_from("item.id"),
     );
-    sql!(mark, rule, repository)
+    sql!(mark, exemption)
 }

@@ -1,6 +1,8 @@
 //! Organization-wide rules. A decision only marks repositories as due. A runner then reads each
 //! default branch and sends what it lacks, so a repeat or a crash sends nothing twice.
 
+pub mod authors;
+mod counts;
 pub mod decision;
 pub mod exemptions;
 pub mod policy;

@@ -3,7 +3,8 @@
 use axum::Json;
 use http::StatusCode;
 use reflex_schema::{
-    NewRollout, NewSession, Repository, RolloutDetail, RolloutStage, Task, Timestamp,
+    NewRollout, NewSession, Repository, RolloutDetail, RolloutStage, Session, SessionKind, Task,
+    Timestamp,
 };
 use serde::Deserialize;
 
@@ -42,13 +43,8 @@ pub async fn create(
     let insert = format!(
         "INSERT INTO rollouts (id, workspace_id, source_id, rule, everywhere, proposed_by,
                                proposed_at, read_by, authors)
-         SELECT ?1, ?2, ?3, ?4, ?5 OR EXISTS (SELECT 1 {in_force} AND everywhere), ?6, ?7, ?8,
-                json_group_array(author)
-         FROM (SELECT ?6 AS author
-               UNION SELECT created_by FROM sessions
-                     WHERE repository_id = ?3 AND rule = ?4 AND status = 'completed'
-               UNION SELECT created_by FROM rules JOIN sessions ON sessions.id IN (session_id, origin_id)
-                     WHERE rules.repository_id = ?3 AND rules.id = ?4)"
+         VALUES (?1, ?2, ?3, ?4, ?5 OR EXISTS (SELECT 1 {in_force} AND everywhere), ?6, ?7, ?8,
+                 json_array(?6))"
     );
     let open = |session: &str| {
         let everywhere = targets.is_none();
@@ -62,6 +58,16 @@ pub async fn create(
     let reading = NewSession::on(&source.id, Task::ReadRule { rule: rule.to_owned() });
     sessions::start(&app, &app.itself(workspace), reading, open).await?;
     Ok((StatusCode::CREATED, Json(read::detail(&app, &member, &id).await?)))
+}
+
+/// A rollout that could not be read is over, and another may have been proposed in its place.
+pub async fn check_retry(app: &App, session: &Session) -> Result<()> {
+    let reads = sql!("SELECT 1 FROM rollouts WHERE read_by = ?1", session.id);
+    if session.kind == SessionKind::Read && app.any(reads).await? {
+        let advice = "This session read a rule for a rollout. Promote the rule again.";
+        return Err(Error::Conflict(advice.into()));
+    }
+    Ok(())
 }
 
 /// The ids of the `named` repositories.

@@ -8,23 +8,16 @@ use reflex_schema::{
 use serde::Deserialize;
 
 use super::decision::Ballot;
-use super::{NO_TARGET, Rollout, STAGE, exemptions, is_among, is_visible, policy, seen_by};
+use super::{NO_TARGET, Rollout, STAGE, counts, exemptions, is_among, is_visible, policy, seen_by};
 use crate::access::{Action, Caller, Principal};
 use crate::db::{decode, only, sql};
 use crate::payload::Payload;
 use crate::web::{Path, Query};
 use crate::{App, Result, page};
 
-/// SQL: the mistakes that the rollout `item` has prevented in `target`, its earlier versions' included.
-const PREVENTED: &str = "(
-    SELECT count(*) FROM catches
-    WHERE catches.repository_id = target.repository_id AND catches.rule = item.rule AND at >= (
-        SELECT min(counts_from) FROM rollout_targets AS any JOIN rollouts AS same ON same.id = any.rollout_id
-        WHERE any.repository_id = target.repository_id AND same.rule = item.rule AND any.adopted
-          AND same.source_id = item.source_id AND same.promoted_at IS NOT NULL))";
-
 /// What a [`RolloutSummary`] is read from. `?1` is the workspace, and `?2` holds [`seen_by`].
 fn summaries() -> String {
+    let prevented = counts::prevented();
     let targets = format!(
         "FROM rollout_targets AS target WHERE rollout_id = item.id AND {}",
         is_among("target.repository_id", "?2"),
@@ -37,7 +30,7 @@ fn summaries() -> String {
                    WHERE id = item.source_id AND {}) AS "source:json",
                   (SELECT count(*) {targets}) AS repositories,
                   (SELECT count(*) {targets} AND standing ->> 'holds' IN ('warn', 'block')) AS in_force,
-                  (SELECT coalesce(sum({PREVENTED}), 0) {targets}) AS prevented
+                  (SELECT coalesce(sum({prevented}), 0) {targets}) AS prevented
            FROM rollouts AS item WHERE item.workspace_id = ?1 AND {}"#,
         is_among("item.source_id", "?2"),
         is_visible("?2"),
@@ -68,6 +61,9 @@ pub async fn list(
             AND (NOT ?6 OR ?7 NOT IN (SELECT value FROM json_each(authors)) AND (
                 ?8 AND item.stage = 'proposed' AND lesson IS NOT NULL AND NOT EXISTS (
                     SELECT 1 FROM rollout_approvals WHERE rollout_id = item.id AND member_id = ?7)
+                OR ?8 AND item.stage = 'warn' AND (
+                    SELECT min(member_id != ?7) FROM rollout_approvals
+                    WHERE rollout_id = item.id AND level = 'block')
                 OR runs_commands AND item.stage IN ('warn', 'block') AND EXISTS (
                     SELECT 1 FROM rollout_targets AS target
                     WHERE rollout_id = item.id AND accepted_by IS NULL AND {} AND NOT {})))
@@ -117,11 +113,12 @@ pub(super) async fn detail(app: &App, reader: &Principal, id: &str) -> Result<Ro
     let authors = r#"SELECT principals.id, name, principals.id = proposed_by AS "proposed:bool"
                      FROM rollouts, json_each(authors) JOIN principals ON principals.id = value
                      WHERE rollouts.id = ?1 AND value != ?2 ORDER BY name"#;
+    let prevented = counts::prevented();
     let targets = format!(
         r#"SELECT target.repository_id, place.name AS repository_name, standing AS "standing:json",
                   looked_at, due OR status IN ('queued', 'running') AS "is_looking:bool",
                   iif(status IN ('failed', 'cancelled'), coalesce(summary, 'Cancelled'), NULL) AS problem,
-                  {} AS "is_exempt:bool", {PREVENTED} AS prevented, branches.session_id, branch,
+                  {} AS "is_exempt:bool", {prevented} AS prevented, branches.session_id, branch,
                   (SELECT name FROM principals WHERE id = target.accepted_by) AS accepted_by,
                   (SELECT json_object('url', seen ->> 'url', 'is_open', json(iif(is_open, 'true', 'false')))
                    FROM pulls WHERE session_id = target.session_id AND pulls.number IS NOT NULL) AS "pull:json"
@@ -134,10 +131,11 @@ pub(super) async fn detail(app: &App, reader: &Principal, id: &str) -> Result<Ro
         is_among("target.repository_id", "?2"),
     );
     let exempt = format!(
-        "{} WHERE exemptions.rule = ?2 AND {} AND repository_id IN (
-             SELECT repository_id FROM rollout_targets WHERE rollout_id = ?4)
+        "{} WHERE {} AND {} AND repository_id IN (
+             SELECT repository_id FROM rollout_targets WHERE rollout_id = ?2)
          ORDER BY exemptions.number DESC",
         exemptions::SELECT,
+        exemptions::is_from("?2"),
         is_among("repository_id", "?3"),
     );
     let queries = [
@@ -145,7 +143,7 @@ pub(super) async fn detail(app: &App, reader: &Principal, id: &str) -> Result<Ro
         sql!(stored, id),
         sql!(authors, id, app.itself(&reader.workspace).id),
         sql!(targets, id, seen, now),
-        sql!(exempt, now, rollout.rule, seen, id),
+        sql!(exempt, now, id, seen),
     ];
     let [summary, stored, authors, targets, exempt] = app.each(queries).await?;
     let Stored { lesson, commit_id, note } = only(stored)?;

@@ -1,11 +1,12 @@
 //! What runners and forges tell of a rollout's repositories.
 
 use reflex_schema::{
-    Check, EventBody, Evidence, Holding, Lesson, MAX_STATEMENT_CHARS, Match, RuleVersions,
-    Standing, Timestamp,
+    Check, EventBody, Evidence, Lesson, MAX_STATEMENT_CHARS, Match, RuleVersions, Standing,
+    Timestamp,
 };
 
-use super::turns;
+use super::authors::AUTHORS;
+use super::{counts, turns};
 use crate::access::hash;
 use crate::db::{list, sql};
 use crate::metrics::Account;
@@ -25,23 +26,24 @@ pub async fn record(app: &App, by: &Account<'_>, events: &[EventBody]) -> Result
                 statements.extend(pin(app, by, commit, &lesson).await?);
             }
             [Evidence::Standing(standing), Evidence::Matches { matches, .. }] => {
-                statements.push(stand(by, standing, matches));
+                statements.extend(stand(by, standing, matches));
             }
-            [Evidence::Standing(standing)] => statements.push(stand(by, standing, &[])),
+            [Evidence::Standing(standing)] => statements.extend(stand(by, standing, &[])),
             _ => {}
         }
     }
     Ok(statements)
 }
 
-/// The first reading counts, and has the rule previewed.
+/// The first reading counts, and has the rule previewed. Its authors are those of the text that was read.
 async fn pin(app: &App, by: &Account<'_>, commit: &str, lesson: &Lesson) -> Result<[Statement; 2]> {
     const UNREAD: &str = "read_by = ?1 AND rule = ?2 AND stage = 'proposed' AND lesson IS NULL";
     let preview = format!(
         "UPDATE rollout_targets SET due = 1 WHERE rollout_id = (SELECT id FROM rollouts WHERE {UNREAD})"
     );
     let save = format!(
-        "UPDATE rollouts SET lesson = ?3, statement = ?4, commit_id = ?5, runs_commands = ?6
+        "UPDATE rollouts AS item
+         SET lesson = ?3, statement = ?4, commit_id = ?5, runs_commands = ?6, authors = {AUTHORS}
          WHERE {UNREAD}"
     );
     let (rule, stored) = (&lesson.rule, app.store(by.workspace, lesson).await?);
@@ -61,22 +63,21 @@ async fn pin(app: &App, by: &Account<'_>, commit: &str, lesson: &Lesson) -> Resu
     ])
 }
 
-fn stand(by: &Account, standing: &Standing, matches: &[Match]) -> Statement {
+fn stand(by: &Account, standing: &Standing, matches: &[Match]) -> Vec<Statement> {
     let shown = matches.iter().take(MAX_MATCHES).map(|it| Match {
         path: text::shorten(&it.path, 1000),
         code: text::shorten(&it.code, 200),
         ..*it
     });
-    sql!(
-        "UPDATE rollout_targets SET standing = ?2, matches = ?3, looked_at = ?4,
-             counts_from = iif(adopted OR ?5, counts_from, ?4), adopted = adopted OR ?5
-         WHERE session_id = ?1",
+    let mut statements = Vec::from_iter(counts::follow(by.session, standing.holds, by.at));
+    statements.push(sql!(
+        "UPDATE rollout_targets SET standing = ?2, matches = ?3, looked_at = ?4 WHERE session_id = ?1",
         by.session,
         list(&Standing { commit: text::shorten(&standing.commit, 64), ..*standing }),
         list(&Vec::from_iter(shown)),
         by.at,
-        matches!(standing.holds, Holding::Warn | Holding::Block),
-    )
+    ));
+    statements
 }
 
 /// Has a repository looked at again if any job finds that a promoted rule's file has changed there.

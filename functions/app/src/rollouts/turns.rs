@@ -8,11 +8,11 @@ use serde::Deserialize;
 
 use super::exemptions;
 use crate::access::restrict;
-use crate::db::{decode, sql};
+use crate::db::{decode, only, sql};
 use crate::outbox::{self, Again, Attempt, Effect};
 use crate::payload::Payload;
 use crate::ports::Statement;
-use crate::{App, Result, sessions};
+use crate::{App, DAY_MS, Result, sessions};
 
 /// Keeps one attempt within a Worker's allowance of queries.
 const PER_ATTEMPT: usize = 4;
@@ -21,26 +21,35 @@ const MAX_AT_ONCE: u32 = 10;
 /// A repository that is further behind than this is taken to have a rule of its own.
 const MAX_EARLIER: u32 = 10;
 
+/// SQL: the targets in the workspace `?1` whose last turn of a promoted rollout did not finish, and
+/// when each is tried again. The wait starts at `?2`, and doubles up to `?3`.
+const FAILED: &str = "
+    SELECT target.number, sessions.updated_at + min(?2 << min(retries, 20), ?3) AS retry_at
+    FROM sessions JOIN rollout_targets AS target ON target.session_id = sessions.id
+    JOIN rollouts AS item ON item.id = target.rollout_id
+    WHERE sessions.workspace_id = ?1 AND sessions.status IN ('failed', 'cancelled')
+      AND NOT due AND promoted_at IS NOT NULL";
+
 pub(super) fn ask(workspace: &str, at: Timestamp) -> Statement {
     Effect::Rollouts.latest(workspace, &format!("rollouts/{workspace}"), at)
 }
 
+const ASK: &str =
+    "SELECT workspace_id, 'rollouts/' || workspace_id, json_object('kind', 'rollouts'), ?2";
+
 pub fn ask_if_due(workspace: &str, at: Timestamp) -> Statement {
-    outbox::coalesced(sql!(ask_in("?1"), workspace, at))
+    let ask = format!("{ASK} FROM rollout_targets WHERE due AND workspace_id = ?1 LIMIT 1");
+    outbox::coalesced(sql!(ask, workspace, at))
 }
 
-/// For when a session has ended, which may make room for the next.
+/// For when a session has ended, which may make room for the next, or call for another try.
 pub fn ask_after(session: &str, at: Timestamp) -> Statement {
-    let workspace =
-        "(SELECT workspace_id FROM sessions WHERE id = ?1 AND kind IN ('rollout', 'read'))";
-    outbox::coalesced(sql!(ask_in(workspace), session, at))
-}
-
-fn ask_in(workspace: &str) -> String {
-    format!(
-        "SELECT workspace_id, 'rollouts/' || workspace_id, json_object('kind', 'rollouts'), ?2
-         FROM rollout_targets WHERE due AND workspace_id = {workspace} LIMIT 1"
-    )
+    let ask = format!(
+        "{ASK} FROM sessions WHERE id = ?1 AND kind IN ('rollout', 'read') AND (
+             kind = 'rollout' AND status != 'completed'
+             OR EXISTS (SELECT 1 FROM rollout_targets WHERE due AND workspace_id = sessions.workspace_id))"
+    );
+    outbox::coalesced(sql!(ask, session, at))
 }
 
 #[derive(Deserialize)]
@@ -53,7 +62,12 @@ struct Due {
 }
 
 pub async fn start(app: &App, attempt: &Attempt) -> Result<Again> {
-    let workspace = &attempt.workspace;
+    #[derive(Deserialize)]
+    struct Next {
+        retry_at: Option<Timestamp>,
+    }
+
+    let (workspace, first_wait) = (&attempt.workspace, i64::from(app.config.lease_seconds) * 1000);
     let lapsed = exemptions::lapse(app, workspace).await?;
     if !lapsed.is_empty() {
         app.batch([vec![attempt.is_held()], lapsed].concat()).await?;
@@ -72,13 +86,22 @@ pub async fn start(app: &App, attempt: &Attempt) -> Result<Again> {
         PER_ATTEMPT,
         MAX_AT_ONCE,
     );
-    let due: Vec<Due> = app.all(due).await?;
+    let retry = format!(
+        "UPDATE rollout_targets SET due = 1
+         WHERE number IN (SELECT number FROM ({FAILED}) WHERE retry_at <= ?4)"
+    );
+    let retry = sql!(retry, workspace, first_wait, DAY_MS, app.now());
+    let next = format!("SELECT min(retry_at) AS retry_at FROM ({FAILED})");
+    let [_, next, due] = app.each([retry, sql!(next, workspace, first_wait, DAY_MS), due]).await?;
+    let (next, due) = (only::<Next>(next)?, decode::<Due>(due)?);
     for target in &due {
         target.queue(app, attempt).await?;
     }
     match due.len() {
         PER_ATTEMPT => Ok(Some(app.now())),
-        _ => exemptions::next_lapse(app, workspace).await,
+        _ => {
+            Ok(exemptions::next_lapse(app, workspace).await?.into_iter().chain(next.retry_at).min())
+        }
     }
 }
 
@@ -86,7 +109,9 @@ impl Due {
     async fn queue(&self, app: &App, attempt: &Attempt) -> Result<()> {
         let itself = app.itself(&attempt.workspace);
         let taken = |session: &str| {
-            let take = "UPDATE rollout_targets SET due = 0, session_id = ?2 WHERE number = ?1";
+            let take = "UPDATE rollout_targets SET due = 0, session_id = ?2, retries = iif(
+                    (SELECT status FROM sessions WHERE id = ?2) IN ('failed', 'cancelled'), retries + 1, 0)
+                WHERE number = ?1";
             let mut statements = vec![attempt.is_held(), sql!(take, self.number, session)];
             // Matches tell what a rule looks for, so a preview is for the rollout's page alone.
             statements.extend(match self.is_promoted {
@@ -134,7 +159,9 @@ impl App {
             stage: RolloutStage,
             lesson: Payload,
             needs_leave: bool,
-            /// Whether a later rollout of the rule has the repository.
+            /// Whether it replaces a version that the repository was to have.
+            replaces: bool,
+            /// Whether a later rollout of the rule has the repository, and any leave that it needs.
             is_taken_over: bool,
             proposed_by: String,
             accepted_by: Option<String>,
@@ -157,10 +184,18 @@ impl App {
             "rollout_targets AS target JOIN rollouts AS item ON item.id = target.rollout_id";
         let wanted = format!(
             r#"SELECT stage, lesson, ended, runs_commands AND accepted_by IS NULL AS "needs_leave:bool",
+                      (SELECT older.stage FROM rollouts AS older
+                       JOIN rollout_targets AS same ON same.rollout_id = older.id
+                       WHERE same.repository_id = target.repository_id AND older.rule = item.rule
+                         AND older.promoted_at < item.promoted_at
+                         AND (older.stage = 'ended' OR NOT older.runs_commands
+                              OR same.accepted_by IS NOT NULL)
+                       ORDER BY older.promoted_at DESC LIMIT 1) IS 'replaced' AS "replaces:bool",
                       EXISTS (SELECT 1 FROM rollouts AS later
                               JOIN rollout_targets AS same ON same.rollout_id = later.id
                               WHERE same.repository_id = target.repository_id AND later.rule = item.rule
-                                AND later.promoted_at > item.promoted_at) AS "is_taken_over:bool",
+                                AND later.promoted_at > item.promoted_at
+                                AND (NOT later.runs_commands OR same.accepted_by IS NOT NULL)) AS "is_taken_over:bool",
                       (SELECT name FROM principals WHERE id = item.proposed_by) AS proposed_by,
                       (SELECT name FROM principals WHERE id = target.accepted_by) AS accepted_by
                FROM {OWN} WHERE session_id = ?1"#
@@ -171,24 +206,31 @@ impl App {
              WHERE session_id = ?1 AND other.id != item.id AND other.promoted_at IS NOT NULL
              ORDER BY other.promoted_at DESC LIMIT ?2"
         );
-        let exempt = format!(
-            "{} WHERE (exemptions.rule, repository_id) =
-                      (SELECT item.rule, target.repository_id FROM {OWN} WHERE session_id = ?2)
-             ORDER BY exemptions.number",
-            exemptions::SELECT,
-        );
+        let is_own =
+            exemptions::is_from("(SELECT rollout_id FROM rollout_targets WHERE session_id = ?2)");
+        let exempt = |condition: &str| {
+            let query = format!(
+                "{} WHERE {condition} AND (exemptions.rule, repository_id) =
+                          (SELECT item.rule, target.repository_id FROM {OWN} WHERE session_id = ?2)
+                 ORDER BY exemptions.number",
+                exemptions::SELECT,
+            );
+            sql!(query, self.now(), session)
+        };
         let approvers = "SELECT level, name FROM rollout_targets JOIN rollout_approvals USING (rollout_id)
                          JOIN principals ON principals.id = member_id WHERE session_id = ?1 ORDER BY at";
         let queries = [
             sql!(wanted, session),
             sql!(earlier, session, MAX_EARLIER),
-            sql!(exempt, self.now(), session),
+            exempt(&is_own),
+            exempt(&format!("NOT ({is_own})")),
             sql!(approvers, session),
         ];
-        let [wanted, versions, exempt, approvers] = self.each(queries).await?;
+        let [wanted, versions, own, others, approvers] = self.each(queries).await?;
         let Some(wanted) = decode::<Wanted>(wanted)?.pop() else { return Ok(None) };
+        let without_leave = if wanted.replaces { RolloutGoal::Keep } else { RolloutGoal::Preview };
         let goal = match wanted.stage {
-            RolloutStage::Warn | RolloutStage::Block if wanted.needs_leave => RolloutGoal::Preview,
+            RolloutStage::Warn | RolloutStage::Block if wanted.needs_leave => without_leave,
             RolloutStage::Warn => RolloutGoal::Warn,
             RolloutStage::Block => RolloutGoal::Block,
             RolloutStage::Ended if wanted.is_taken_over => RolloutGoal::Leave,
@@ -200,6 +242,10 @@ impl App {
         for Earlier { lesson } in decode(versions)? {
             earlier.push(self.load(&lesson).await?);
         }
+        // Other rollouts' exemptions do not hold, but they explain paths that an earlier version has.
+        let void = |it: Exemption| Exemption { ended_at: Some(it.granted_at), ..it };
+        let mut exemptions = decode::<Exemption>(own)?;
+        exemptions.extend(decode::<Exemption>(others)?.into_iter().map(void));
 
         let approvers: Vec<Approver> = decode(approvers)?;
         let approved = |level, verb: &str| {
@@ -211,11 +257,14 @@ impl App {
         account.extend((goal == RolloutGoal::Block).then(|| approved(Level::Block, "block")));
         account.extend(wanted.accepted_by.map(|name| format!("Accepted here by {name}.")));
         account.extend(wanted.ended);
+        if goal == RolloutGoal::Keep {
+            account = vec!["The earlier version stays until the new one is accepted here.".into()];
+        }
         Ok(Some(RolloutOrder {
             goal,
             lesson: self.load(&wanted.lesson).await?,
             earlier,
-            exemptions: decode::<Exemption>(exempt)?,
+            exemptions,
             account: account.join(" "),
         }))
     }

@@ -13,6 +13,7 @@ use crate::access::{Action, Caller, Principal};
 use crate::db::{only, sql};
 use crate::payload::Payload;
 use crate::ports::Statement;
+use crate::rollouts::authors::note_rewordings;
 use crate::web::{Input, Path};
 use crate::{App, Error, Result, text};
 
@@ -83,6 +84,9 @@ pub async fn answer(
     let mut statements = vec![log::append(id, &app.store(&member.workspace, &decided).await?, now)];
     let (action, detail) = for_audit(&decision, &proposed, asked.title);
     statements.push(app.audit(member, action, id, &detail));
+    if let Proposal::Lessons { lessons, .. } = &proposed {
+        statements.extend(note_rewordings(id, &member.id, &decision, lessons));
+    }
     let is_rewritten = matches!(decision, Decision::Approve { plan: Some(_), .. });
     statements.extend(is_rewritten.then(|| member.direct(id, &audience)));
     match &decision {

@@ -8,7 +8,7 @@ use crate::access::{Action, Caller, Principal};
 use crate::db::sql;
 use crate::ports::Statement;
 use crate::web::Path;
-use crate::{App, Error, Result};
+use crate::{App, Error, Result, rollouts};
 
 /// A running session ends when its runner has stopped, or has lost its lease.
 pub async fn cancel(app: App, caller: Caller, Path(id): Path) -> Result<Json<Session>> {
@@ -61,6 +61,7 @@ pub async fn take_up(
     if session.status != SessionStatus::Failed {
         return Err(not_failed());
     }
+    rollouts::proposal::check_retry(app, &session).await?;
     app.admit_more(member, &session).await?;
 
     let note = format!("Retried by {}", member.name);

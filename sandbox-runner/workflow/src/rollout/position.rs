@@ -42,9 +42,10 @@ impl Position {
             (Some(held), _) if held.level == Level::Warn => Holding::Warn,
             _ => Holding::Block,
         };
-        let change = match holds {
-            Holding::Twin | Holding::Clash => None,
-            _ => change(order, held.filter(|it| it.retired.is_none()).zip(version))?,
+        let change = match (holds, twin) {
+            (_, Some(twin)) => beside(twin, order)?,
+            (Holding::Clash, _) => None,
+            _ => change(order, held.zip(version))?,
         };
         Ok(Self { holds, held: held.cloned(), twin: twin.map(|it| it.id.clone()), change })
     }
@@ -61,8 +62,19 @@ fn is_version(held: &Rule, version: &Rule, order: &RolloutOrder) -> bool {
         && matches!(held.retired.as_deref(), None | Some(EXEMPT | ENDED))
 }
 
-/// `in_force` is the rule as the repository enforces it, and the version that it is.
-fn change(order: &RolloutOrder, in_force: Option<(&Rule, &Lesson)>) -> Result<Option<Change>> {
+/// A twin stands in for the warning. Only one that blocks stands in for more.
+fn beside(twin: &Rule, order: &RolloutOrder) -> Result<Option<Change>> {
+    let lets_pass = twin.level == Level::Warn && !twin.checks.is_empty();
+    if order.goal != RolloutGoal::Block || !lets_pass || is_exempt(order) {
+        return Ok(None);
+    }
+    let lesson = fitted(&order.lesson, Level::Block, order)?;
+    Ok(Some(Change { step: RolloutStep::Block, lesson }))
+}
+
+/// `found` is the rule as the repository has it, and the version that it is.
+fn change(order: &RolloutOrder, found: Option<(&Rule, &Lesson)>) -> Result<Option<Change>> {
+    let in_force = found.filter(|(held, _)| held.retired.is_none());
     let retire = |reason: &str| {
         in_force.map(|(held, version)| {
             let rule = Rule { retired: Some(reason.to_owned()), ..held.clone() };
@@ -74,8 +86,19 @@ fn change(order: &RolloutOrder, in_force: Option<(&Rule, &Lesson)>) -> Result<Op
     let (version, level) = match (order.goal, in_force) {
         (RolloutGoal::Preview | RolloutGoal::Leave, _) => return Ok(None),
         (RolloutGoal::Retire, _) => return Ok(retire(ENDED)),
-        _ if exemptions(order).any(|it| it.paths.is_empty()) => return Ok(retire(EXEMPT)),
-        (RolloutGoal::Block, Some(_)) => (&order.lesson, Level::Block),
+        _ if is_exempt(order) => return Ok(retire(EXEMPT)),
+        (RolloutGoal::Keep, _) => match found {
+            Some((held, version)) if held.retired.as_deref() != Some(ENDED) => {
+                (version, held.level)
+            }
+            _ => return Ok(None),
+        },
+        // A version warns before it blocks, unless it takes the place of one that blocks.
+        (RolloutGoal::Block, Some((held, version)))
+            if *version == order.lesson || held.level == Level::Block =>
+        {
+            (&order.lesson, Level::Block)
+        }
         // What blocks is never weakened: an earlier version stays until this one may block.
         (_, Some((held, version))) if held.level == Level::Block => (version, Level::Block),
         _ => (&order.lesson, Level::Warn),
@@ -88,6 +111,10 @@ fn change(order: &RolloutOrder, in_force: Option<(&Rule, &Lesson)>) -> Result<Op
         (_, Level::Block) => RolloutStep::Block,
     };
     Ok(Some(Change { step, lesson }))
+}
+
+fn is_exempt(order: &RolloutOrder) -> bool {
+    exemptions(order).any(|it| it.paths.is_empty())
 }
 
 /// Those that hold now.
