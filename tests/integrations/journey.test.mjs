@@ -49,3 +49,23 @@ withGitHub("a real runner", (world) => {
     assert.deepEqual(model.faults, []);
   });
 });
+
+withGitHub("a runner whose forerunner pushes late", (world) => {
+  test("goes on from that commit", async (t) => {
+    const { repo, github } = world;
+    const { model } = await startScripted(t, world);
+    let branch, late;
+    model.steps.push(plan("small"), write("1\n"), ...done("Set the rate"), ...done("Set the rate"));
+    github.intercepts.set("GET git write", (real) => {
+      const tree = `${repo.commit("draft", { "rate.txt": "1\n" })}^{tree}`;
+      const identity = ["-c", "user.name=Reflex", "-c", "user.email=reflex@localhost"];
+      late = repo.git(...identity, "commit-tree", tree, "-p", "main", "-m", `Earlier\n\nReflex-Session: ${id}`);
+      repo.git("branch", (branch = `reflex/rate-${id.slice(-6)}`), late);
+      return real();
+    });
+    const task = { kind: "build", request: { text: "Rate" } };
+    const { id } = await world.admin.post("sessions", { repository: repo.name, task });
+    const { body } = (await Array.fromAsync(world.admin.events(id))).findLast((it) => it.body.status);
+    assert.deepEqual([body.status, repo.git("rev-parse", branch)], ["completed", late], body.message);
+  });
+}, { env: { REFLEX_LEASE_SECONDS: "5" } });

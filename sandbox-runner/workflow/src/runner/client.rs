@@ -18,6 +18,8 @@ const LEAVING_TIMEOUT: Duration = Duration::from_secs(3);
 pub(super) enum CallError {
     #[error("the job's lease ran out, so another runner has it now")]
     LeaseLost,
+    #[error("the session's last runner has pushed meanwhile, so the next one goes on from there")]
+    Overtaken,
     #[error("the server refused this runner's token ({0}). Set REFLEX_RUNNER_TOKEN to a runner's")]
     Unauthorized(String),
     #[error("the server refused the request: {0}")]

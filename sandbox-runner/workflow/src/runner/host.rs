@@ -9,6 +9,7 @@ use reflex_schema::{
 };
 use serde_json::Value;
 
+use super::client::CallError;
 use super::lease::Lease;
 use super::mirror::Mirror;
 use crate::preview::Preview;
@@ -120,6 +121,10 @@ impl Host for ServerHost<'_> {
         let mirror = self.mirrors.iter().find(|mirror| mirror.name == push.repository);
         self.lease.confirm()?;
         let mirror = mirror.context("it is not this session's repository")?;
-        mirror.push(push, self.lease.git_token(&mirror.id, true)?)
+        let pushed = mirror.push(push, self.lease.git_token(&mirror.id, true)?);
+        if pushed.is_err() && mirror.was_moved_by(&self.job.session_id, push).unwrap_or(false) {
+            return Err(CallError::Overtaken.into());
+        }
+        pushed
     }
 }

@@ -130,6 +130,18 @@ impl Mirror {
         Ok(Published { branch, commit: commit.to_string() })
     }
 
+    /// Whether the branch has a commit of `session` that `push` did not expect. A runner that has
+    /// lost its lease can still have a push on the way.
+    pub fn was_moved_by(&self, session: &str, push: &Push) -> Result<bool> {
+        self.fetch_revision(&push.reference()?)?;
+        match self.branch(push.branch)?.filter(|tip| Some(tip) != push.expected) {
+            Some(tip) => {
+                Ok(self.repo.message(&tip)?.contains(&format!("Reflex-Session: {session}")))
+            }
+            None => Ok(false),
+        }
+    }
+
     /// The only push that Reflex makes.
     pub fn push(&self, push: &Push, token: Option<String>) -> Result<()> {
         let (Push { branch, commit, expected, .. }, target) = (push, push.reference()?);

@@ -44,7 +44,9 @@ pub(super) fn take(
         Ok(Ok(ending)) => ending,
         Ok(Err(error)) => match error.downcast_ref() {
             // The lease will run out, and the job be tried again.
-            Some(lost @ (CallError::LeaseLost | CallError::Unreachable(_))) => {
+            Some(
+                lost @ (CallError::LeaseLost | CallError::Unreachable(_) | CallError::Overtaken),
+            ) => {
                 return Err(lost.clone());
             }
             _ => failed(&error),
