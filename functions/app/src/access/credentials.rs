@@ -1,10 +1,9 @@
 //! Secrets that stand for a principal. Only their hashes are stored.
 
-use reflex_schema::Timestamp;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::Principal;
+use super::{Caller, Principal};
 use crate::db::sql;
 use crate::ports::Statement;
 use crate::{App, DAY_MS, Result};
@@ -38,16 +37,6 @@ pub fn revoke_all(principal: &str) -> Statement {
     sql!("DELETE FROM credentials WHERE principal_id = ?1", principal)
 }
 
-/// Selects the `id` of whoever has the credential with this hash, while it is good.
-pub fn owner(hash: &str, now: Timestamp) -> Statement {
-    sql!(
-        "SELECT principal_id AS id FROM credentials
-         WHERE hash = ?1 AND (expires_at IS NULL OR expires_at > ?2)",
-        hash,
-        now,
-    )
-}
-
 /// Ends one credential.
 pub fn forget(secret: &str) -> Statement {
     sql!("DELETE FROM credentials WHERE hash = ?1", hash(secret))
@@ -78,13 +67,23 @@ impl App {
     }
 
     pub(super) async fn holder(&self, kind: Kind, secret: &str) -> Result<Option<Principal>> {
+        self.holder_by_hash(Some(kind), &hash(secret)).await
+    }
+
+    /// Whoever was given something for the credential with this hash, within its limits.
+    pub(crate) async fn as_credential(&self, hash: &str) -> Result<Option<Caller>> {
+        Ok(self.holder_by_hash(None, hash).await?.map(Caller))
+    }
+
+    async fn holder_by_hash(&self, kind: Option<Kind>, hash: &str) -> Result<Option<Principal>> {
         self.principal(sql!(
             "SELECT principal_id, iif(kind = 'token', 'token ' || name, NULL) AS via, scopes,
                     repositories, kind = 'token' AND expires_at IS NOT NULL AS expires,
                     hash AS credential
              FROM credentials
-             WHERE hash = ?1 AND kind = ?2 AND (expires_at IS NULL OR expires_at > ?3)",
-            hash(secret),
+             WHERE hash = ?1 AND kind = coalesce(?2, kind)
+               AND (expires_at IS NULL OR expires_at > ?3)",
+            hash,
             kind,
             self.now(),
         ))

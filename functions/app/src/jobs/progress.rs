@@ -148,7 +148,13 @@ pub async fn checkpoint(
         "UPDATE jobs SET saved_under = ?1, saved_number = ?2 WHERE lease = ?1",
     ];
     let [check, note] = in_order.map(|text| sql!(text, lease.lease, checkpoint.number));
-    if !lease.write_if(&app, Guard::Nothing, vec![check, note, save]).await? {
+    // One job lasts as long as a Studio is awake, so each order that it finishes clears its name.
+    let forgive = "UPDATE jobs SET attempts = 1
+                   WHERE lease = ?1 AND ?2 > (SELECT heard FROM sessions WHERE id = jobs.session_id)";
+    let mut statements = vec![check, note];
+    statements.extend(lease.kind.is_studio().then(|| sql!(forgive, lease.lease, checkpoint.heard)));
+    statements.push(save);
+    if !lease.write_if(&app, Guard::Nothing, statements).await? {
         return lease.write(&app, Vec::new()).await.map(|()| StatusCode::NO_CONTENT);
     }
     if let Some(replaced) = replaced {

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::links;
 use crate::access::reach::Audience;
-use crate::access::{Action, Principal, credentials};
+use crate::access::{Action, Principal};
 use crate::db::sql;
 use crate::web::Input;
 use crate::{App, Result};
@@ -45,14 +45,16 @@ async fn answerable(app: &App, pass: &Pass) -> Result<Option<Principal>> {
         id: String,
     }
 
-    let finder = match &pass.holder {
-        PassHolder::Member { credential: Some(hash), .. } => credentials::owner(hash, app.now()),
-        PassHolder::Member { id, .. } => sql!("SELECT ?1 AS id", id),
-        PassHolder::Link(id) => sql!("SELECT created_by AS id FROM share_links WHERE id = ?1", id),
-        PassHolder::Lease(_) => return Ok(None),
+    let caller = match &pass.holder {
+        PassHolder::Member { credential: Some(hash), .. } => app.as_credential(hash).await?,
+        PassHolder::Member { id, .. } => app.on_behalf_of(id).await?,
+        PassHolder::Link(id) => {
+            let maker = sql!("SELECT created_by AS id FROM share_links WHERE id = ?1", id);
+            let Some(Found { id }) = app.first(maker).await? else { return Ok(None) };
+            app.on_behalf_of(&id).await?
+        }
+        PassHolder::Lease(_) => None,
     };
-    let Some(Found { id }) = app.first(finder).await? else { return Ok(None) };
-    let caller = app.on_behalf_of(&id).await?;
     let Some(member) = caller.and_then(|it| it.may(Action::Read).ok()) else { return Ok(None) };
     let audience = app.first::<Audience>(Audience::query(&member.workspace, &pass.session)).await?;
     let may = audience.is_some_and(|audience| match pass.holder {

@@ -66,7 +66,11 @@ pub async fn pass_on(
     also: &[Statement],
 ) -> Result<Session> {
     let (id, mut session) = (&found.id, found.clone());
-    check_backlog(app, id, bytes).await?;
+    let order = if let EventBody::StudioOrdered { order, .. } = said { Some(order) } else { None };
+    // It is what clears a backlog.
+    let is_stop = matches!(order, Some(StudioOrder::Stop { .. }));
+    check_backlog(app, id, bytes, if is_stop { 2 * MAX_UNHEARD } else { MAX_UNHEARD }).await?;
+    let reaches_model = matches!(order, None | Some(StudioOrder::Say { .. }));
     let said = app.store(&member.workspace, said).await?;
     loop {
         let mut statements = vec![
@@ -79,8 +83,8 @@ pub async fn pass_on(
                 bytes,
             ),
             sql!("UPDATE sessions SET updated_at = ?2 WHERE id = ?1", id, app.now()),
-            member.direct(id, audience),
         ];
+        statements.extend(reaches_model.then(|| member.direct(id, audience)));
         if !matches!(session.status, SessionStatus::Queued | SessionStatus::Running) {
             statements.extend(app.enqueue(id, &member.id, None, None)?);
         }
@@ -97,13 +101,13 @@ fn check_kind(session: &Session) -> Result<()> {
     session.kind.takes_messages().then_some(()).ok_or_else(|| Error::Conflict(advice.into()))
 }
 
-async fn check_backlog(app: &App, session: &str, bytes: usize) -> Result<()> {
+async fn check_backlog(app: &App, session: &str, bytes: usize, limit: u32) -> Result<()> {
     let full = sql!(
         "SELECT 1 FROM (SELECT count(*) AS count, total(bytes) AS bytes FROM messages
                         WHERE session_id = ?1 AND seq > (SELECT heard FROM sessions WHERE id = ?1))
          WHERE count >= ?2 OR bytes + ?3 > ?4",
         session,
-        MAX_UNHEARD,
+        limit,
         bytes,
         MAX_UNHEARD_BYTES,
     );

@@ -193,9 +193,10 @@ fn listen(client: &Client, job: &str, mut poll: Heartbeat, inbox: &Inbox) -> Res
             *inbox.ceiling() = ceiling;
         }
         poll.after = messages.last().map_or(poll.after, |last| last.seq);
+        // First, so that whoever takes a message from after the cancel knows of the cancel.
+        inbox.is_cancelled.fetch_or(cancelled, Ordering::Relaxed);
         inbox.messages().extend(messages);
         if cancelled {
-            inbox.is_cancelled.store(true, Ordering::Relaxed);
             thread::sleep(WINDING_DOWN);
         }
     }

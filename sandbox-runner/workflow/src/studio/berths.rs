@@ -72,7 +72,7 @@ impl Berth<'_> {
         }
         let is_wanted = taken.waiting > 0 && taken.quiet_since.len() >= capacity.get();
         let is_quietest = taken.quiet_since.values().flatten().min() == quiet_since.as_ref();
-        (is_wanted && is_quietest && quiet_for >= LEAST_QUIET)
+        (is_wanted && is_quietest && quiet_for >= LEAST_QUIET.min(*idle_limit / 4))
             .then_some("Asleep, to make room for another Studio")
     }
 }

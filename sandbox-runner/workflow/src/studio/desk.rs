@@ -88,9 +88,11 @@ impl<'a> Desk<'a> {
         host.follow_ups().into_iter().for_each(|said| self.hear(said));
         self.wake()?;
         loop {
-            host.follow_ups().into_iter().for_each(|said| self.hear(said));
+            let news = host.follow_ups();
+            let first_new = news.first().map_or(u32::MAX, |said| said.seq);
+            news.into_iter().for_each(|said| self.hear(said));
             if host.is_cancelled() {
-                return self.give_up();
+                return self.give_up(first_new);
             }
             self.start_turns(scope)?;
             if let Ok((turn, result)) = self.results.1.recv_timeout(POLL)
@@ -155,6 +157,9 @@ impl<'a> Desk<'a> {
 
     fn carry_out(&mut self, scope: &'a Scope<'a, '_>, turn: u32, order: StudioOrder) -> Result<()> {
         match order {
+            _ if self.state.stopping.contains(&turn) => {
+                return self.end(turn, TurnOutcome::Stopped, "Stopped.".into());
+            }
             StudioOrder::Say { thread, message, element } => {
                 let (thread, threads) = (thread.unwrap_or(turn), &mut self.state.threads);
                 if threads.len() >= MAX_THREADS && !threads.contains_key(&thread) {
@@ -180,6 +185,7 @@ impl<'a> Desk<'a> {
             StudioOrder::Stop { turn: target } => {
                 if let Some(at_work) = self.at_work.get(&target) {
                     at_work.is_stopped.store(true, Ordering::Relaxed);
+                    self.state.stopping.insert(target);
                 } else if self.waiting.remove(&target).is_some() {
                     self.end(target, TurnOutcome::Stopped, "Stopped before it began.".into())?;
                 }
@@ -255,7 +261,7 @@ impl<'a> Desk<'a> {
         match moved {
             Ok((paths, Turn { thread: mut lent, work, answer, .. })) => {
                 lent.conversation = work.conversation;
-                kept.take_back(lent)?;
+                kept.take_back(lent, &request, &answer)?;
                 self.end_with(turn, TurnOutcome::Done, answer, paths)
             }
             Err(error) => {
@@ -336,6 +342,7 @@ impl<'a> Desk<'a> {
         self.state.ended.push_back(ended.clone());
         self.state.ended.drain(..self.state.ended.len().saturating_sub(RETOLD_TURNS));
         self.state.done.insert(turn);
+        self.state.stopping.remove(&turn);
         self.last_asked = Instant::now();
         self.save()?;
 
@@ -348,12 +355,14 @@ impl<'a> Desk<'a> {
         Ok(())
     }
 
-    /// A person's cancel ends every turn. After any other, the next runner takes them again.
-    fn give_up(&mut self) -> Result<Ending> {
+    /// A person's cancel ends every turn before `first_new`, which may have been asked for since.
+    /// After any other cancel, the next runner takes them all again.
+    fn give_up(&mut self, first_new: u32) -> Result<Ending> {
         if self.site.floor.host.is_cancelled_by_a_person() {
-            while let Some(turn) = (self.at_work.pop_first().map(|(turn, _)| turn))
-                .or_else(|| self.waiting.pop_first().map(|(turn, _)| turn))
-            {
+            let open = self.at_work.keys().chain(self.waiting.keys()).copied();
+            for turn in Vec::from_iter(open.filter(|&turn| turn < first_new)) {
+                self.at_work.remove(&turn);
+                self.waiting.remove(&turn);
                 self.end(turn, TurnOutcome::Stopped, "Stopped with the session.".into())?;
             }
         }

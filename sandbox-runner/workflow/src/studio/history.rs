@@ -92,7 +92,17 @@ impl History {
 
         let (mut tree, mut applied) = (head.clone(), self.applied.clone());
         let runs = changes.chunk_by(|one, next| goes(one) == goes(next));
-        for run in runs.rev().filter(|run| goes(&run[0])) {
+        for mut run in runs.rev().filter(|run| goes(&run[0])) {
+            // An undo of everything, which stays, may have taken these back already.
+            while let [earlier @ .., (_, last)] = run
+                && last.added == [last.turn]
+                && !applied.contains(&last.turn)
+            {
+                run = earlier;
+            }
+            if run.is_empty() {
+                continue;
+            }
             let (before, after) = (&trees[run[0].0], &trees[run[0].0 + run.len()]);
             let (merged, conflicts) = repo.merge_trees(after, &tree, before)?;
             if !conflicts.is_empty() {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use reflex_git::Oid;
-use reflex_schema::{Phase, StudioNews};
+use reflex_schema::{Phase, SessionKind, StudioNews};
 
 use super::{Site, lock};
 use crate::Host;
@@ -55,7 +55,10 @@ impl Live<'_> {
         }
     }
 
-    fn report(&self, fault: String) {
+    fn report(&self, mut fault: String) {
+        if self.site.request.kind == SessionKind::Studio {
+            fault += "\n\nOnce [app] is mended on the default branch, press Sleep and then Wake.";
+        }
         self.preview.inspect(|preview| preview.failed(&fault));
         *lock(&self.site.fault) = Some(fault.clone());
         self.site.floor.tell(StudioNews::Down { fault });
@@ -70,7 +73,10 @@ impl Live<'_> {
         }
         let (site, tree) = (self.site, self.tree.clone());
         let starts = [site.start(&tree)];
-        let config = site.workspace.config()?;
+        // Today's, so that a Studio with changes still gets a mended [app].
+        let is_studio = site.request.kind == SessionKind::Studio;
+        let authority = if is_studio { &site.request.target.workspace } else { &site.workspace };
+        let config = authority.config()?;
         let application = Application::find(&site.workspace.repo, &tree, &config)?;
         let application = application.context(application::NOT_FOUND)?;
         let bench = Bench::open(&starts, None, host, Phase::Boot)?;

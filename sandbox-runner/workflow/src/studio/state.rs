@@ -22,6 +22,8 @@ pub(super) struct State {
     pub threads: BTreeMap<u32, Thread>,
     /// The orders that have been carried out, of those that the server may deliver again.
     pub done: BTreeSet<u32>,
+    /// The turns that have been told to stop, and have yet to.
+    pub stopping: BTreeSet<u32>,
     /// The last turns to end. A runner may have died before the log had them.
     pub ended: VecDeque<EndedTurn>,
     /// Every path whose diff the log may show.

@@ -1,6 +1,6 @@
 //! One conversation with the agent.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use anyhow::Result;
 use reflex_agent::{Conversation, Message};
@@ -15,13 +15,15 @@ const MAX_MOVED: usize = 50;
 /// With these, every thread of a session fits in one checkpoint.
 pub(super) const MAX_THREADS: usize = 30;
 const MAX_BYTES: usize = 256 << 10;
-const TRANSCRIPT_BYTES: usize = 64 << 10;
+const MAX_WORDS_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Thread {
     pub conversation: Conversation,
     pub context: Ledger,
+    /// The latest requests, each with its answer.
+    words: VecDeque<(String, String)>,
     /// The files that others have changed since its last turn.
     moved: BTreeSet<String>,
 }
@@ -42,27 +44,39 @@ impl Thread {
     }
 
     /// Goes on from where a turn has left its copy.
-    pub fn take_back(&mut self, Self { conversation, context, .. }: Self) -> Result<()> {
-        (self.conversation, self.context) = (conversation, context.without_records());
-        self.shorten()
+    pub fn take_back(&mut self, lent: Self, request: &Message, answer: &str) -> Result<()> {
+        (self.conversation, self.context) = (lent.conversation, lent.context.without_records());
+        self.note(request, answer)
     }
 
     /// The request stays, so that "try again" means something. What the agent did does not.
     pub fn cut_off(&mut self, request: &Message) -> Result<()> {
-        if !request.text.is_empty() {
-            self.conversation.say(request.text.clone());
-            self.conversation.record_words(CUT_OFF);
-        }
-        self.shorten()
+        replay(&mut self.conversation, &request.text, CUT_OFF);
+        self.note(request, CUT_OFF)
     }
 
-    /// Images and the tools' output go first, and then the oldest words.
-    fn shorten(&mut self) -> Result<()> {
+    /// A conversation that has grown too long starts again from the words alone. It is not cut
+    /// down, since it also holds what pages and sources wrote, which must not pass for the person's.
+    fn note(&mut self, request: &Message, answer: &str) -> Result<()> {
+        self.words.push_back((request.text.clone(), answer.to_owned()));
+        let size = |(request, answer): &(String, String)| request.len() + answer.len();
+        while self.words.iter().map(size).sum::<usize>() > MAX_WORDS_BYTES {
+            self.words.pop_front();
+        }
         if serde_json::to_vec(&self.conversation)?.len() > MAX_BYTES {
-            let all = std::mem::take(&mut self.conversation).transcript();
-            let start = all.ceil_char_boundary(all.len().saturating_sub(TRANSCRIPT_BYTES));
-            self.conversation.say(format!("{EARLIER}\n{}", &all[start..]));
+            self.conversation = Conversation::default();
+            self.conversation.say(EARLIER);
+            for (request, answer) in &self.words {
+                replay(&mut self.conversation, request, answer);
+            }
         }
         Ok(())
+    }
+}
+
+fn replay(conversation: &mut Conversation, request: &str, answer: &str) {
+    if !(request.is_empty() || answer.is_empty()) {
+        conversation.say(request);
+        conversation.record_words(answer);
     }
 }

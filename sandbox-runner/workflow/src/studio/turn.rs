@@ -98,8 +98,8 @@ impl Turn {
     }
 }
 
-/// Untrusted `data` as one line of JSON, which nothing in it can end.
+/// Untrusted `data` as one line of JSON, which nothing in it can end and which opens no tag.
 fn quoted(introduction: &str, data: &impl serde::Serialize) -> String {
     let json = serde_json::to_string(data).expect("plain data is JSON");
-    format!("{introduction}\n{}", json.replace(is_invisible, ""))
+    format!("{introduction}\n{}", json.replace(is_invisible, "").replace('<', "\\u003c"))
 }
