@@ -291,7 +291,9 @@ impl<'t> Template<'_, 't> {
         let root = self.rewrite.root();
         let (module, member) = root.target().filter(|_| !self.generality.exact)?;
         let import = root.code.import_of(module.text()).filter(|own| own.member.is_none())?;
-        let is_retired = !self.rewrite.keeps(member) && !self.is_in_hole(member);
+        let mut new_calls = self.rewrite.after.iter().flat_map(|new| new.subtree());
+        let calls_it = |own: Node| own.is_call() && own.head().is_some_and(|it| it.holds(member));
+        let is_retired = !new_calls.any(calls_it) && !self.is_in_hole(member);
         (root.code.language == SupportLang::Python && root.is_call() && is_retired).then_some(())?;
         let call = self.text(root).strip_prefix(&format!("{}.", module.text()))?.to_owned();
         let imports_it = json!({ "kind": "import_from_statement", "all": [
