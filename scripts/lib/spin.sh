@@ -56,7 +56,8 @@ spin_serve() {
 # Spin gives a component no variable that its manifest does not name twice.
 spin_manifest() {
   local names name
-  mapfile -t names < <(grep -oE '"REFLEX_[A-Z0-9_]+"' "$ROOT/functions/app/src/config.rs" |
+  mapfile -t names < <(grep -ohE '"REFLEX_[A-Z0-9_]+"' \
+    "$ROOT"/functions/app/src/{config,operation/logging}.rs |
     tr -d '"' | tr '[:upper:]' '[:lower:]' | LC_ALL=C sort -u)
   sed '\|^# scripts/generate writes|q' "$ROOT/spin.toml"
   printf '%s = { default = "", secret = true }\n' "${names[@]}"

@@ -68,7 +68,7 @@ test("a database from a later release is left alone", async (t) => {
 test("a bad setting is named in the log", async (t) => {
   const { api, server } = await serve(t, { REFLEX_LEASE_SECONDS: "soon" });
   await assertRefused(api.request("GET", "/healthz"), 500, "internal");
-  await server.waitFor(/REFLEX_LEASE_SECONDS must be a whole number/);
+  await server.waitFor(/^\{.*REFLEX_LEASE_SECONDS must be a whole number.*\}$/m);
 });
 
 onHost("spin", "several instances", (world) => {

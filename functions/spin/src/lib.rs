@@ -52,7 +52,7 @@ async fn app() -> Result<App> {
     if let Some(app) = APP.get() {
         return Ok(app.clone());
     }
-    log::to_stderr();
+    log::to_stderr().await?;
     let config = config().await?;
     migrations::apply().await.context("cannot open the database")?;
     let ports = Ports {
