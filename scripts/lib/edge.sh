@@ -47,7 +47,7 @@ edge_cargo_tool() {
     --bin "$binary" "$crate@$version" || fail "cargo could not install $crate"
 }
 
-# worker-build spends half a minute in wasm-opt even when nothing has changed.
+# worker-build runs wasm-opt even when nothing has changed.
 edge_worker_is_current() (
   cd "$ROOT" && [[ -f $EDGE_WORKER && -z $(find Cargo.toml Cargo.lock scripts/lib/edge.sh schema \
     functions/app functions/cloudflare/{Cargo.toml,src} -newer "$EDGE_WORKER" -print -quit) ]]
@@ -66,6 +66,11 @@ edge_build() (
   # Unless it is told where these are, worker-build downloads them unpinned.
   export WASM_BINDGEN_BIN=$TOOLS/worker-tools/bin/wasm-bindgen
   export WASM_OPT_BIN=$EDGE_NPM_BIN/wasm-opt ESBUILD_BIN=$EDGE_NPM_BIN/esbuild
+  # npm's wasm-opt is itself Wasm, and takes minutes longer.
+  if has micromamba; then
+    WASM_OPT_BIN=$TOOLS/binaryen/bin/wasm-opt
+    [[ -x $WASM_OPT_BIN ]] || conda_install binaryen "install binaryen" 'binaryen>=121'
+  fi
   # wasm-bindgen reads sections that stripping removes.
   CARGO_PROFILE_RELEASE_STRIP=false "$TOOLS/worker-tools/bin/worker-build" --release || exit
   # A source that was saved during the build must count as newer.
