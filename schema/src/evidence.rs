@@ -97,7 +97,7 @@ pub enum Evidence {
     /// A rule as a commit holds it.
     RuleFile {
         commit: String,
-        rule: Rule,
+        rule: Box<Rule>,
         eval: Eval,
     },
     Standing(Standing),

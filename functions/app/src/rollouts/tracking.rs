@@ -22,7 +22,7 @@ pub async fn record(app: &App, by: &Account<'_>, events: &[EventBody]) -> Result
         let EventBody::PhaseFinished(report) = event else { continue };
         match report.evidence.as_slice() {
             [Evidence::RuleFile { commit, rule, eval }] => {
-                let lesson = Lesson { rule: rule.clone(), eval: eval.clone() };
+                let lesson = Lesson { rule: (**rule).clone(), eval: eval.clone() };
                 statements.extend(pin(app, by, commit, &lesson).await?);
             }
             [Evidence::Standing(standing), Evidence::Matches { matches, .. }] => {

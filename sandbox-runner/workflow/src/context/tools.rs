@@ -82,7 +82,7 @@ impl Context {
         let limit = SCHEMA_BYTES >> 10;
         ensure!(schema.len() <= SCHEMA_BYTES, "the schema of {name} is larger than {limit} KiB");
         let description = one_line(&secrets.redact(&operation.description), DESCRIPTION_CHARS);
-        Ok(ToolSpec::new(name, &description, serde_json::from_str(&secrets.redact(&schema))?)?)
+        ToolSpec::new(name, &description, serde_json::from_str(&secrets.redact(&schema))?)
     }
 
     fn read_on(&self, reporter: &Reporter, name: &str) -> Result<ToolOutput> {

@@ -38,7 +38,8 @@ pub(crate) fn read(host: &dyn Host, source: &Target, id: &str) -> Result<Ending>
             "rule {id} fails its own eval. Run `reflex eval {id}`, and mend it first"
         );
         let summary = format!("{id} as of {}", source.trunk.short());
-        let evidence = Evidence::RuleFile { commit: source.trunk.to_string(), rule, eval };
+        let evidence =
+            Evidence::RuleFile { commit: source.trunk.to_string(), rule: Box::new(rule), eval };
         let finding = Finding::passed(&summary, vec![evidence]);
         Ok((finding, Ending::Completed { summary, published: None }))
     })
