@@ -18,4 +18,4 @@ pub use error::{Error, Result};
 pub use format::{checks_yaml, describe_scope, parse_rule, rule_yaml};
 pub use interchange::{export_ast_grep, import_ast_grep};
 pub use replay::replay;
-pub use scan::{Listed, Report, RuleSet, Scan, Unread, is_binary, is_merging, staged_tree};
+pub use scan::{Report, RuleSet, Scan, Unread, is_binary, is_merging, staged_tree};

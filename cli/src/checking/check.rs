@@ -54,10 +54,8 @@ pub struct Args {
 impl Args {
     pub fn run(self, repo: &Repo, out: &mut dyn Write) -> Result<ExitCode> {
         let mut scan = self.scan(repo)?;
-        let (listed, rules) = scan.list_during(|| {
-            if self.since.is_some() { scan.own_and_base_rules() } else { scan.own_rules() }
-        });
-        let RuleSet { checker, broken_in_base } = rules?;
+        let RuleSet { checker, broken_in_base } =
+            if self.since.is_some() { scan.own_and_base_rules()? } else { scan.own_rules()? };
         for error in broken_in_base {
             warn(&format!("a rule of the merge base is not enforced: {error}"));
         }
@@ -65,11 +63,8 @@ impl Args {
         if self.since.is_none() && (!self.all || checker.checks_changes()) {
             scan.base = Scan::uncommitted(repo)?.base;
         }
-        let mut report = if self.only_messages {
-            scan.run_on_messages(&checker)?
-        } else {
-            scan.run_on(listed, &checker)?
-        };
+        let mut report =
+            if self.only_messages { scan.run_on_messages(&checker)? } else { scan.run(&checker)? };
         let mut fixed = 0;
         if self.fix {
             record(&scan, &checker, &report);

@@ -37,9 +37,6 @@ pub struct Scan<'a> {
     pub use_cache: bool,
 }
 
-/// The files of the working tree, if they were listed ahead of a scan.
-pub struct Listed(Option<Vec<String>>);
-
 impl<'a> Scan<'a> {
     /// What the working tree adds to HEAD or, during a merge, to what git merged by itself.
     pub fn uncommitted(repo: &'a Repo) -> Result<Self> {
@@ -86,32 +83,12 @@ impl<'a> Scan<'a> {
     }
 
     pub fn run(&self, checker: &Checker) -> Result<Report> {
-        self.run_on(Listed(None), checker)
-    }
-
-    /// Lists the files while `meanwhile` runs, where the scan needs them all.
-    pub fn list_during<T: Send>(&self, meanwhile: impl FnOnce() -> T + Send) -> (Listed, T) {
-        if !(self.include_old && self.use_cache && self.tree.is_none()) {
-            return (Listed(None), meanwhile());
-        }
-        // Handing work to a pool and sleeping until it is done is a good part of so short a run.
-        let threads = std::thread::available_parallelism().map_or(2, |cores| cores.get().max(2));
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .use_current_thread()
-            .build_global()
-            .ok();
-        let (done, paths) = rayon::join(meanwhile, || listing::cached(self.repo));
-        (Listed(paths.ok()), done)
-    }
-
-    pub fn run_on(&self, listed: Listed, checker: &Checker) -> Result<Report> {
         let needs_changes = !self.include_old || (self.base.is_some() && checker.checks_changes());
         let changes = if needs_changes { changes::list(self)? } else { Vec::new() };
         let changed: Vec<_> = changes.iter().flat_map(Change::paths).collect();
         let mut report = Report::default();
         if self.include_old {
-            self.find_all(listed, checker, &mut report)?;
+            self.find_all(checker, &mut report)?;
         } else {
             self.find_new(checker, &changes, &mut report)?;
             report.add_commands(checker, changed.iter().copied().filter(|path| self.selects(path)));
@@ -175,7 +152,7 @@ impl<'a> Scan<'a> {
         self.paths.is_empty() || self.paths.iter().any(holds)
     }
 
-    fn find_all(&self, listed: Listed, checker: &Checker, report: &mut Report) -> Result<()> {
+    fn find_all(&self, checker: &Checker, report: &mut Report) -> Result<()> {
         let repo = self.repo;
         let on_disk = |paths: Vec<String>| paths.into_iter().map(File::on_disk).collect();
         if let Some(tree) = &self.tree {
@@ -184,8 +161,8 @@ impl<'a> Scan<'a> {
         }
         let named = listing::ignored(repo, &self.paths)?;
         if self.use_cache {
-            let list = || listed.0.map_or_else(|| listing::cached(repo), Ok);
-            let (paths, cache) = rayon::join(list, || FindingsCache::open(repo, checker));
+            let (paths, cache) =
+                rayon::join(|| listing::cached(repo), || FindingsCache::open(repo, checker));
             let files = paths?.into_iter().chain(named).map(File::on_disk).collect();
             return self.find_in(files, Some(cache), checker, report);
         }
