@@ -26,6 +26,7 @@ pub async fn find(
         "SELECT id, kind, status FROM sessions WHERE id IN (
              SELECT session_id FROM threads WHERE workspace_id = ?1 AND address = ?2
              UNION SELECT session_id FROM pulls WHERE forge = ?3 AND path = ?4 AND number = ?5)
+           AND NOT expired
          ORDER BY number DESC",
         workspace,
         at.address(),

@@ -240,7 +240,9 @@ impl Work<'_> {
         let (app, workspace, place) = (self.app, &self.attempt.workspace, &self.incoming.place);
         let latest = sql!(
             r#"SELECT session_id, place ->> 'is_own' AS "is_own:bool" FROM threads
-               WHERE workspace_id = ?1 AND address = ?2 ORDER BY number DESC LIMIT 1"#,
+               WHERE workspace_id = ?1 AND address = ?2
+                 AND NOT EXISTS (SELECT 1 FROM sessions WHERE id = session_id AND expired)
+               ORDER BY number DESC LIMIT 1"#,
             workspace,
             place.address(),
         );
