@@ -57,7 +57,7 @@ spin_serve() {
 spin_manifest() {
   local names name
   mapfile -t names < <(grep -ohE '"REFLEX_[A-Z0-9_]+"' \
-    "$ROOT"/functions/app/src/{config,operation/logging}.rs |
+    "$ROOT"/functions/app/src/{config,operation/logging}.rs "$ROOT/schema/src/pass.rs" |
     tr -d '"' | tr '[:upper:]' '[:lower:]' | LC_ALL=C sort -u)
   sed '\|^# scripts/generate writes|q' "$ROOT/spin.toml"
   printf '%s = { default = "", secret = true }\n' "${names[@]}"
