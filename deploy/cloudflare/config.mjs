@@ -3,6 +3,9 @@
 import { join } from "node:path";
 import { projectConfig, ROOT } from "./wrangler.mjs";
 
+/** A variable of the Worker, by which an upgrade knows that the image is the operator's own. */
+export const OWN_IMAGE = "OWN_IMAGE";
+
 export function configuration({ name, database, bucket, domain, runner, image }) {
   const base = projectConfig();
   const config = {
@@ -30,6 +33,7 @@ export function configuration({ name, database, bucket, domain, runner, image })
   return {
     ...config,
     main: join(import.meta.dirname, "worker.js"),
+    vars: { [OWN_IMAGE]: image ?? "" },
     durable_objects: {
       bindings: [...base.durable_objects.bindings, { name: "RUNNER", class_name: "Runner" }],
     },

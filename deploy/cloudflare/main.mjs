@@ -6,7 +6,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { configuration } from "./config.mjs";
+import { configuration, OWN_IMAGE } from "./config.mjs";
 import { keepSecrets, obtainSecrets, readSecrets, secretsFile } from "./secrets.mjs";
 import { checkDatabase, survey } from "./survey.mjs";
 import { Refusal, ROOT, wranglerIn } from "./wrangler.mjs";
@@ -76,6 +76,9 @@ async function deploy({ wrangler, write, folder }, options) {
   const has = (binding) => Boolean(found.worker?.bindings.has(binding));
   if (options.demo && found.worker && !has(DEMO_TOKEN)) {
     throw new Refusal(`${name} is a live server, not a demo. Choose another --name.`);
+  }
+  if (!options.runner && found.worker?.bindings.get(OWN_IMAGE)?.text) {
+    throw new Refusal(`${name} has an image of yours. Give this release's --image, or --runner.`);
   }
   if (found.database) await checkDatabase(wrangler, found.database);
   build(options);

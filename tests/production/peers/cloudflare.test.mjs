@@ -151,6 +151,7 @@ test("a demo's runner starts once, when a job waits, and holds only its own toke
   assert.equal(world.account.applications[0].scheduling_policy, "durable_object");
   const [{ images }] = world.account.workers.get("reflex-demo").metadata.containers;
   assert.deepEqual(images, { runner: image });
+  await isRefused(/has an image of yours/, "--demo");
 
   const variables = { RUNNER_REFLEX_LOG_LEVEL: "debug" };
   const url = await world.account.run("reflex-demo", { entry: RECORDING, variables });
