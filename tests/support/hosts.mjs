@@ -9,6 +9,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { client } from "./client.mjs";
+import { copyMigrated } from "./d1.mjs";
 import { launch, until } from "./process.mjs";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -92,7 +93,8 @@ export async function startHost(
     return url;
   }
 
-  prepare?.(data);
+  if (prepare) prepare(data);
+  else if (kind === "cloudflare") copyMigrated(ROOT, data);
   const url = await start(0);
   const admin = client(url, adminToken);
   return {
