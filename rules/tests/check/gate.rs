@@ -46,6 +46,6 @@ fn a_patch_is_held_to_the_rules_of_its_base_alone() {
 
     let found: Vec<_> =
         report.violations.iter().map(|v| (&*v.rule, v.start_line, v.output.as_deref())).collect();
-    assert_eq!(found, [("no-print", 2, None), ("lint", 1, Some("make lint failed"))]);
+    assert_eq!(found, [("lint", 1, Some("make lint failed")), ("no-print", 2, None)]);
     assert_eq!(rules.broken_in_base.len(), 1);
 }
