@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { appendFileSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { basename, join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { environment, ROOT } from "../../support/hosts.mjs";
@@ -65,9 +65,9 @@ test("the release archive", async (t) => {
 
 test("cargo install --git, of the last commit", async (t) => {
   const scratch = scratchFor(t);
-  // The libraries are those that the archive was built with.
-  const built = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target");
+  // Given this checkout's target folder, cargo would install what is there and build nothing.
+  const built = join(scratch, "target");
   const source = ["--locked", "--git", pathToFileURL(ROOT).href, "reflex"];
-  run("cargo", ["install", ...source, "--root", scratch, "--target-dir", built], scratch);
+  run("cargo", ["install", "--debug", ...source, "--root", scratch, "--target-dir", built], scratch);
   await doesTheMainJob(t, join(scratch, "bin/reflex"), scratch);
 });
