@@ -101,9 +101,13 @@ fn name(request: &Request) -> String {
     let text = Secrets::from_environment().redact(&request.message.text).to_lowercase();
     let is_plain = |word: &&str| word.is_ascii() && (1..=SLUG_WORD_CHARS).contains(&word.len());
     let words = text.split(|c: char| !c.is_alphanumeric()).filter(is_plain).take(SLUG_WORDS);
-    let id = request.session_id;
-    let id = &id[id.floor_char_boundary(id.len().saturating_sub(ID_CHARS))..];
+    let id = branch_suffix(request.session_id);
     format!("reflex/{}", words.chain([id]).collect::<Vec<_>>().join("-"))
+}
+
+/// The end of a session's id, which keeps its branch apart from others of the same name.
+pub(crate) fn branch_suffix(session: &str) -> &str {
+    &session[session.floor_char_boundary(session.len().saturating_sub(ID_CHARS))..]
 }
 
 impl Line {

@@ -30,6 +30,7 @@ use reflex_schema::{Ending, Message, Phase, PlanApproval, SessionKind};
 use serde_json::Value;
 
 use self::bench::Bench;
+pub(crate) use self::branch::branch_suffix;
 pub(crate) use self::purpose::Purpose;
 use self::reporter::Keeper;
 use self::session::Session;

@@ -11,11 +11,10 @@ use reflex_schema::{
 use super::description;
 use super::position::Position;
 use crate::build::Target;
+use crate::build::branch_suffix;
 use crate::runner::lessons::{catch_up, synced};
 use crate::timeline::Finding;
 use crate::{Host, Push};
-
-const ID_CHARS: usize = 6;
 
 pub(super) fn write(
     host: &dyn Host,
@@ -28,7 +27,7 @@ pub(super) fn write(
         return Ok(Finding::not_run("Nothing is pushed before it is approved for this repository"));
     }
     let (repo, trunk, id) = (&target.workspace.repo, &target.trunk, &order.lesson.rule.id);
-    let suffix = &session[session.floor_char_boundary(session.len().saturating_sub(ID_CHARS))..];
+    let suffix = branch_suffix(session);
     let branch = format!("reflex/rule-{id}-{suffix}");
     let tip = repo.find(&format!("refs/heads/{branch}"), "commit")?;
     let parent =

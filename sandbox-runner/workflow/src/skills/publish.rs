@@ -7,10 +7,9 @@ use reflex_schema::{
 };
 
 use crate::build::Target;
+use crate::build::branch_suffix;
 use crate::timeline::{Finding, Timeline};
 use crate::{Host, Push};
-
-const ID_CHARS: usize = 6;
 
 pub(crate) fn run(
     host: &dyn Host,
@@ -47,7 +46,7 @@ fn write(host: &dyn Host, target: &Target, session: &str, change: &SkillChange) 
     };
 
     let title = format!("{verb} the skill {name}");
-    let id = &session[session.floor_char_boundary(session.len().saturating_sub(ID_CHARS))..];
+    let id = branch_suffix(session);
     let branch = format!("reflex/skill-{name}-{id}");
     // An earlier turn may have pushed it, and been cut off before it could say so.
     let commit = match repo.find(&format!("refs/heads/{branch}"), "commit")? {
