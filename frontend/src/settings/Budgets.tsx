@@ -3,12 +3,11 @@ import { useMember } from "../access/member";
 import { answer, api } from "../api/client";
 import { budgetsQuery, queryClient } from "../api/queries";
 import type { Budgets as Limits } from "../api/schema";
-import { Button } from "../ui/Button";
 import { Field } from "../ui/Field";
 import { onSubmit } from "../ui/form";
 import { Loaded } from "../ui/Loaded";
-import { ErrorNotice } from "../ui/Notice";
 import { Section } from "../ui/Page";
+import { SaveRow } from "./SaveRow";
 
 const HOLDERS = ["person", "repository"] as const;
 
@@ -65,17 +64,7 @@ function Form({ budgets }: { budgets: Limits }) {
           </Field>
         </div>
       ))}
-      <ErrorNotice error={save.error} />
-      {isAdmin ? (
-        <div className="row">
-          <Button type="submit" variant="primary" busy={save.isPending}>
-            Save
-          </Button>
-          <output className="muted">{save.isSuccess && "Saved"}</output>
-        </div>
-      ) : (
-        <p className="muted small">An admin can change these.</p>
-      )}
+      <SaveRow save={save} what="these" />
     </form>
   );
 }

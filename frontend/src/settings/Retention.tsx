@@ -3,12 +3,11 @@ import { useState } from "react";
 import { useMember } from "../access/member";
 import { answer, api } from "../api/client";
 import { queryClient } from "../api/queries";
-import { Button } from "../ui/Button";
 import { Field } from "../ui/Field";
 import { onSubmit } from "../ui/form";
 import { Loaded } from "../ui/Loaded";
-import { ErrorNotice } from "../ui/Notice";
 import { Section } from "../ui/Page";
+import { SaveRow } from "./SaveRow";
 
 const retentionQuery = queryOptions({
   queryKey: ["retention"],
@@ -63,17 +62,7 @@ function Form({ saved }: { saved: number | null }) {
           Start deleting older sessions now. This cannot be undone.
         </label>
       )}
-      <ErrorNotice error={save.error} />
-      {isAdmin ? (
-        <div className="row">
-          <Button type="submit" variant="primary" busy={save.isPending}>
-            Save
-          </Button>
-          <output className="muted">{save.isSuccess && "Saved"}</output>
-        </div>
-      ) : (
-        <p className="muted small">An admin can change this.</p>
-      )}
+      <SaveRow save={save} what="this" />
     </form>
   );
 }
