@@ -5,6 +5,7 @@ import type { Invitation } from "../api/schema";
 import { Button } from "../ui/Button";
 import { ErrorNotice } from "../ui/Notice";
 import { useGithub } from "./github";
+import { startAfresh } from "./leave";
 import { Doorway, SignedOut } from "./SignIn";
 
 /** Shows what a `/join#CODE` link offers. Opening it spends nothing. */
@@ -28,8 +29,7 @@ function Offer({ code, invitation }: { code: string; invitation: Invitation }) {
   const github = useGithub({ to: "join", code });
   const join = useMutation({
     mutationFn: () => answer(api.POST("/api/v1/join", { body: { code } })),
-    // A full load leaves nothing of whoever was signed in before.
-    onSuccess: () => location.replace("/"),
+    onSuccess: startAfresh,
   });
   const granted = Object.values(grants);
   const where = granted.length === 1 ? "one repository" : `${granted.length} repositories`;

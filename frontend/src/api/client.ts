@@ -13,7 +13,7 @@ export class RequestError extends Error {
   }
 }
 
-interface Reply<T> {
+export interface Reply<T> {
   data?: T;
   error?: ApiError;
   response: Response;

@@ -15,8 +15,6 @@ export type Filters<Name extends keyof operations> = NonNullable<
   operations[Name]["parameters"]["query"]
 >;
 
-export { refetchInterval };
-
 export const paged = {
   initialPageParam: undefined as number | undefined,
   getNextPageParam: (page: { next?: number | null }) => page.next ?? undefined,

@@ -3,7 +3,8 @@ import { type ComponentType, lazy, Suspense, useLayoutEffect } from "react";
 import { Link, Redirect, useParams } from "wouter";
 import { canIn, useMember } from "../access/member";
 import { NeedsContributor } from "../access/Needs";
-import { answer, api } from "../api/client";
+import { api } from "../api/client";
+import { answerOnce } from "../api/once";
 import { MessageBox } from "../message/MessageBox";
 import { allEvidence, type Log } from "../sessions/log";
 import type { SessionProps } from "../sessions/SessionPage";
@@ -113,9 +114,9 @@ export function FollowUp({ session, log }: SessionProps) {
       verb="Send"
       draft={`message/${session.id}`}
       send={(body) =>
-        answer(
+        answerOnce((header) =>
           api.POST("/api/v1/sessions/{id}/messages", {
-            params: { path: { id: session.id } },
+            params: { path: { id: session.id }, header },
             body,
           }),
         )

@@ -1,4 +1,5 @@
 import type { Breach, CheckResult, ReviewFinding, Severity } from "../api/schema";
+import { placeOf } from "../code/visible";
 import { Tail } from "../terminal/Terminal";
 import { STEP_LOOKS } from "../timeline/steps";
 import { Mark, type Tone } from "../ui/Badge";
@@ -60,7 +61,7 @@ export function Breaches({ breaches }: { breaches: Breach[] }) {
           <div className="grow">
             <Prose text={places[0]!.statement} />
             <p className="mono muted">
-              {places.map(({ path, line }) => `${path}:${line}`).join(", ")}
+              {places.map(({ path, line }) => placeOf(path, line)).join(", ")}
             </p>
           </div>
         </li>
@@ -88,7 +89,7 @@ export function Findings({ findings }: { findings: ReviewFinding[] }) {
           <span className="tally">{label(severity)}</span>
           <div className="grow">
             <Prose text={problem} />
-            <p className="mono muted">{line ? `${path}:${line}` : path}</p>
+            <p className="mono muted">{placeOf(path, line)}</p>
           </div>
         </li>
       ))}

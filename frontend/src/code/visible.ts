@@ -6,3 +6,7 @@ export function visible(text: string): string {
     return `<U+${control.charCodeAt(0).toString(16).toUpperCase()}>`;
   });
 }
+
+export function placeOf(path: string, line?: number | null): string {
+  return visible(line ? `${path}:${line}` : path);
+}

@@ -6,6 +6,7 @@ import { answer, api } from "../api/client";
 import { repositoriesQuery } from "../api/queries";
 import type { Curation, Repository } from "../api/schema";
 import { MemoryTabs } from "../rules/MemoryTabs";
+import { createSession } from "../sessions/start";
 import { SESSION_LOOKS } from "../sessions/status";
 import { Ago } from "../ui/Ago";
 import { Button } from "../ui/Button";
@@ -94,8 +95,7 @@ interface Props {
 function Survey({ repository: { id, name }, curation: { survey } }: Props) {
   const starts = can(useMember(), "contributor", [id]);
   const start = useMutation({
-    mutationFn: () =>
-      answer(api.POST("/api/v1/sessions", { body: { repository: id, task: { kind: "survey" } } })),
+    mutationFn: () => createSession({ repository: id, task: { kind: "survey" } }),
     onSuccess: refreshCuration,
   });
   const look = survey && SESSION_LOOKS[survey.status];

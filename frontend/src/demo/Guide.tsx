@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Check, RotateCcw } from "lucide-react";
 import { Link, useLocation } from "wouter";
+import { startAfresh } from "../access/leave";
 import { answer, api } from "../api/client";
 import { Button } from "../ui/Button";
 import { ErrorNotice } from "../ui/Notice";
@@ -23,10 +24,7 @@ export function Guide() {
   const expiry = useQuery(visitQuery).data?.expires_at;
   const reset = useMutation({
     mutationFn: () => answer(api.POST("/api/v1/visit/reset")),
-    onSuccess() {
-      sessionStorage.clear();
-      location.assign("/");
-    },
+    onSuccess: startAfresh,
   });
   const current = fresh ?? lesson;
   const next =

@@ -2,6 +2,7 @@ import { createPatch } from "diff";
 import { FolderOpen } from "lucide-react";
 import { useDeferredValue, useMemo, useState } from "react";
 import { Diff } from "../code/Diff";
+import { visible } from "../code/visible";
 import { NoRunnerNotice } from "../sessions/SessionNotice";
 import { Button } from "../ui/Button";
 import { Disclosure } from "../ui/Disclosure";
@@ -88,7 +89,7 @@ function FileEditor({ path, before, after, startsOpen, onChange }: FileProps) {
   }, [path, before, settled]);
   const summary = (
     <>
-      <span className="mono grow">{path}</span>
+      <span className="mono grow">{visible(path)}</span>
       {after !== before && (
         <span className="tally" data-tone="accent">
           Edited

@@ -54,7 +54,7 @@ export function MessageBox({
     onSuccess: (added) => setImages((earlier) => [...earlier, ...added]),
   });
   const post = useMutation({
-    mutationFn: () => send({ text: text.trim(), images }),
+    mutationFn: () => send({ text: text.trim(), images: textOnly ? [] : images }),
     onMutate: () => attach.reset(),
     onSuccess() {
       setText("");

@@ -6,6 +6,7 @@ import type { ReactNode } from "react";
 import { useMember } from "../access/member";
 import { catchesQuery, deliveriesQuery, type Filters, spendingQuery } from "../api/queries";
 import { cost, tokens } from "../build/usage";
+import { placeOf } from "../code/visible";
 import { Ago } from "../ui/Ago";
 import { count, dayName, duration, label } from "../ui/format";
 import { Facts, ListRow, PagedList } from "../ui/List";
@@ -41,7 +42,7 @@ export function Catches({ filters, empty }: { filters: Filters<"listCatches">; e
         >
           <Facts>
             {!filters.rule && <span className="mono">{caught.rule}</span>}
-            {caught.path && <span className="mono">{`${caught.path}:${caught.line}`}</span>}
+            {caught.path && <span className="mono">{placeOf(caught.path, caught.line)}</span>}
             {caught.source === "scripted" && SOURCES.scripted}
             {caught.repository_name}
             {caught.by}

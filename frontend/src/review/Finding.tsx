@@ -11,6 +11,7 @@ import type { ReactNode } from "react";
 import type { FindingVerdict, ReviewFinding } from "../api/schema";
 import { SEVERITY_TONES } from "../build/Checks";
 import { Code } from "../code/Code";
+import { placeOf, visible } from "../code/visible";
 import { Badge, type Look } from "../ui/Badge";
 import { label } from "../ui/format";
 import { Prose } from "../ui/Prose";
@@ -37,7 +38,7 @@ interface Props {
 export function Finding({ finding, look, children }: Props) {
   const { severity, path, line, problem, quote, removed, reason, remedy, rule, reviewer } = finding;
   const { verdict = "unchallenged", ran = [] } = finding;
-  const place = line ? `${path}:${line}` : path;
+  const place = placeOf(path, line);
   const isTheHosts = verdict === "unfounded" || verdict === "repeated";
   return (
     <article className="finding card padded stack" aria-label={`${label(severity)} at ${place}`}>
@@ -78,7 +79,7 @@ export function Finding({ finding, look, children }: Props) {
             <dd>
               {ran.map((command, index) => (
                 <div key={index} className="mono">
-                  {command}
+                  {visible(command)}
                 </div>
               ))}
             </dd>

@@ -11,6 +11,7 @@ import { Button } from "../ui/Button";
 import { Confirm } from "../ui/Confirm";
 import { Field } from "../ui/Field";
 import { ErrorNotice } from "../ui/Notice";
+import { OutsideLink } from "../ui/OutsideLink";
 import { Finding } from "./Finding";
 import { FIXED } from "./ReviewFindings";
 
@@ -71,7 +72,7 @@ export function TrackedFinding({ session, finding, status }: Props) {
               {note && `: ${note}`}
             </span>
           )}
-          {url && <a href={url}>Its comment</a>}
+          {url && <OutsideLink href={url}>Its comment</OutsideLink>}
           {fix_session && <Link href={`/sessions/${fix_session}`}>Its fix</Link>}
           {learn_session && <Link href={`/sessions/${learn_session}`}>What was learned</Link>}
         </div>

@@ -1,9 +1,8 @@
 import { infiniteQueryOptions, keepPreviousData, queryOptions } from "@tanstack/react-query";
 import { answer, api } from "../api/client";
-import { type Filters, paged, queryClient, refetchInterval } from "../api/queries";
+import { quickInterval, refetchInterval } from "../api/pace";
+import { type Filters, paged, queryClient } from "../api/queries";
 import type { RolloutDecision, RolloutDetail, RolloutTarget } from "../api/schema";
-
-const WHILE_BUSY_MS = 1000;
 
 export const rolloutsQuery = (filters: Filters<"listRollouts">) =>
   infiniteQueryOptions({
@@ -27,7 +26,7 @@ export const rolloutQuery = (id: string) =>
     queryKey: ["rollout", id],
     queryFn: () => answer(api.GET("/api/v1/rollouts/{id}", { params: { path: { id } } })),
     refetchInterval: ({ state }) =>
-      state.data && isBusy(state.data) ? WHILE_BUSY_MS : refetchInterval(),
+      state.data && isBusy(state.data) ? quickInterval() : refetchInterval(),
   });
 
 export const matchesQuery = (id: string, { repository_id, looked_at }: RolloutTarget) =>

@@ -1,4 +1,5 @@
 import { Code } from "../code/Code";
+import { placeOf } from "../code/visible";
 import type { EvidenceOf } from "../sessions/log";
 import { count } from "../ui/format";
 
@@ -7,7 +8,7 @@ export function Matches({ matches, total }: EvidenceOf<"matches">) {
   return (
     <>
       {matches.map(({ path, start_line, code }, index) => (
-        <Code key={index} code={code.trim()} path={path} caption={`${path}:${start_line}`} />
+        <Code key={index} code={code.trim()} path={path} caption={placeOf(path, start_line)} />
       ))}
       {total > matches.length && (
         <p className="muted">And {count(total - matches.length, "more place")}</p>

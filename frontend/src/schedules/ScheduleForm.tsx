@@ -29,13 +29,13 @@ export function ScheduleForm({ draft, id, repositories, onClose }: Props) {
   const zones = useId();
   const { task } = draft;
   const isWorded = !task || KINDS.some((kind) => kind === task.kind);
-  const words =
-    task && "request" in task && typeof task.request === "object" ? task.request?.text : "";
+  const request =
+    task && "request" in task && typeof task.request === "object" ? task.request : undefined;
 
   function taskIn(text: FormText): Task {
     if (task && !isWorded) return task;
     const kept = task?.kind === text("kind") ? task : { kind: text("kind") };
-    return { ...kept, request: { text: text("request") } } as Task;
+    return { ...kept, request: { ...request, text: text("request") } } as Task;
   }
   const save = (text: FormText) =>
     saveSchedule(
@@ -136,7 +136,9 @@ export function ScheduleForm({ draft, id, repositories, onClose }: Props) {
             label="Request"
             hint="Its sessions will be yours, with your access and your budget."
           >
-            {(control) => <textarea {...control} name="request" rows={5} defaultValue={words} />}
+            {(control) => (
+              <textarea {...control} name="request" rows={5} defaultValue={request?.text} />
+            )}
           </Field>
         </>
       )}

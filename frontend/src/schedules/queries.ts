@@ -1,6 +1,7 @@
 import { queryOptions } from "@tanstack/react-query";
 import { answer, api } from "../api/client";
-import { queryClient, refetchInterval } from "../api/queries";
+import { refetchInterval } from "../api/pace";
+import { queryClient } from "../api/queries";
 import type { ScheduleSettings } from "../api/schema";
 
 export const schedulesQuery = queryOptions({

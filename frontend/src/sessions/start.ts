@@ -1,11 +1,16 @@
 import { navigate } from "wouter/use-browser-location";
-import { answer, api } from "../api/client";
+import { api } from "../api/client";
+import { answerOnce } from "../api/once";
 import { refreshSession } from "../api/queries";
-import type { NewSession } from "../api/schema";
+import type { NewSession, Session } from "../api/schema";
 
-/** Starts a session and goes to its page. */
-export async function startSession(body: NewSession): Promise<void> {
-  const { id } = await answer(api.POST("/api/v1/sessions", { body }));
+export const createSession = (body: NewSession) =>
+  answerOnce((header) => api.POST("/api/v1/sessions", { params: { header }, body }));
+
+/** Goes to the page of a session that has just been made. */
+export function openSession({ id }: Session): void {
   refreshSession(id);
   navigate(`/sessions/${id}`);
 }
+
+export const startSession = (body: NewSession) => createSession(body).then(openSession);

@@ -2,7 +2,7 @@ import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-qu
 import { ScrollText } from "lucide-react";
 import { useState } from "react";
 import { answer, api } from "../api/client";
-import { membersQuery } from "../api/queries";
+import { membersQuery, paged } from "../api/queries";
 import type { AuditEntry } from "../api/schema";
 import { Ago } from "../ui/Ago";
 import { EmptyState } from "../ui/EmptyState";
@@ -10,26 +10,37 @@ import { Filter, optionsOf, SearchBox, useChoice, useParameter } from "../ui/Fil
 import { AGES, DAY, label } from "../ui/format";
 import { Facts, ListRow, PagedList } from "../ui/List";
 
-const THINGS = [
+/** The first words of the actions, as docs/access.md lists them. */
+const SUBJECTS = [
   "member",
   "invitation",
   "token",
+  "sign_in_link",
   "share_link",
   "account",
   "plan",
   "lessons",
+  "commit",
   "skill",
   "rollout",
   "exemption",
+  "hold_out",
+  "suggestion",
+  "schedule",
   "repository",
   "runner",
   "forge",
-  "schedule",
   "slack",
   "webhook",
   "budgets",
   "retention",
+  "github_sign_in",
 ];
+
+const nameOf = (action: string) =>
+  label(action.replace(".", " "))
+    .replace("Github", "GitHub")
+    .replace(/(sign|hold) (in|out)\b/i, "$1-$2");
 
 export function Audit() {
   const members = useQuery(membersQuery).data ?? [];
@@ -42,11 +53,12 @@ export function Audit() {
     from: days && now - Number(days) * DAY,
   };
   const entries = useInfiniteQuery({
+    ...paged,
+    refetchInterval: false,
     queryKey: ["audit", filters],
     queryFn: ({ pageParam: cursor }) =>
       answer(api.GET("/api/v1/audit", { params: { query: { ...filters, cursor } } })),
-    initialPageParam: undefined as number | undefined,
-    getNextPageParam: (page) => page.next ?? undefined,
+
     select: ({ pages }) => pages.flatMap((page) => page.entries),
     placeholderData: keepPreviousData,
   });
@@ -63,7 +75,7 @@ export function Audit() {
           name="action"
           label="About"
           any="Anything"
-          options={THINGS.map((thing) => [thing, label(thing)])}
+          options={SUBJECTS.map((subject) => [subject, nameOf(subject)])}
         />
         <Filter
           name="by"
@@ -82,13 +94,11 @@ export function Audit() {
 
 function Row({ at, actor_name, via, action, subject, detail }: AuditEntry) {
   const isSession = /^session_[0-9a-f]+$/.test(subject) && /^(plan|lessons)\./.test(action);
-  const what = label(action.replace(".", " "))
-    .replace("Github", "GitHub")
-    .replace(/(sign) in\b/i, "$1-in");
+
   return (
     <ListRow
       href={isSession ? `/sessions/${subject}` : undefined}
-      title={`${what}: ${isSession ? detail : subject}`}
+      title={`${nameOf(action)}: ${isSession ? detail : subject}`}
     >
       <Facts>
         {!isSession && (detail || undefined)}

@@ -1,6 +1,7 @@
 import { queryOptions, useMutation, useQuery } from "@tanstack/react-query";
 import { MailWarning } from "lucide-react";
 import { answer, api } from "../api/client";
+import { refetchInterval } from "../api/pace";
 import { queryClient } from "../api/queries";
 import { Button } from "../ui/Button";
 import { Facts, ListRow } from "../ui/List";
@@ -10,7 +11,7 @@ import { Section } from "../ui/Page";
 const outboxQuery = queryOptions({
   queryKey: ["outbox"],
   queryFn: () => answer(api.GET("/api/v1/outbox")),
-  refetchInterval: 10_000,
+  refetchInterval,
 });
 
 /** What the server could not send. It shows nothing while all is well. */

@@ -2,6 +2,7 @@ import { queryOptions, useQuery } from "@tanstack/react-query";
 import { GitPullRequest, Unplug } from "lucide-react";
 import { useMember } from "../access/member";
 import { answer, api } from "../api/client";
+import { randomHex } from "../api/random";
 import type { Forge } from "../api/schema";
 import { EmptyState } from "../ui/EmptyState";
 import { Field, verbatim } from "../ui/Field";
@@ -19,8 +20,7 @@ const forgesQuery = queryOptions({
 });
 
 async function connect(text: FormText) {
-  const bytes = crypto.getRandomValues(new Uint8Array(24));
-  const secret = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+  const secret = randomHex(24);
   const { kind } = await answer(
     api.PUT("/api/v1/forges/{kind}", {
       params: { path: { kind: text("kind") } },

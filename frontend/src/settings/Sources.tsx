@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { CircleCheck, Library, RotateCw, TriangleAlert } from "lucide-react";
 import { answer, api } from "../api/client";
+import { quickInterval, refetchInterval } from "../api/pace";
 import type { RunnerSources, SourceStatus } from "../api/schema";
 import { Code } from "../code/Code";
 import { KIND_LOOKS } from "../sessions/status";
@@ -25,7 +26,7 @@ export function Sources() {
   const runners = useQuery({
     queryKey: ["sources"],
     queryFn: () => answer(api.GET("/api/v1/sources")),
-    refetchInterval: ({ state }) => (isTesting(state.data) ? 500 : 5000),
+    refetchInterval: ({ state }) => (isTesting(state.data) ? quickInterval() : refetchInterval()),
   });
   const test = useMutation({
     mutationFn: () => answer(api.POST("/api/v1/sources/test")),

@@ -1,9 +1,11 @@
 import { Autocomplete } from "@base-ui/react/autocomplete";
-import { useInfiniteQuery } from "@tanstack/react-query";
+import { queryOptions, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { type LucideIcon, ShieldCheck, SquarePen } from "lucide-react";
 import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
-import { rulesQuery, sessionsQuery } from "../api/queries";
+import { answer, api } from "../api/client";
+import { sessionsQuery } from "../api/queries";
+import type { RuleSummary } from "../api/schema";
 import { KIND_LOOKS, lookOf } from "../sessions/status";
 import { Dialog } from "../ui/Dialog";
 import { Prose } from "../ui/Prose";
@@ -23,6 +25,22 @@ interface Command {
 
 const MOST_RESULTS = 6;
 
+/** The server has no search for rules, so all are read, once each time the palette opens. */
+const allRulesQuery = queryOptions({
+  queryKey: ["rules", "all"],
+  async queryFn() {
+    const rules: RuleSummary[] = [];
+    let cursor: number | undefined;
+    do {
+      const query = { cursor, limit: 200 };
+      const page = await answer(api.GET("/api/v1/rules", { params: { query } }));
+      rules.push(...page.rules);
+      cursor = page.next ?? undefined;
+    } while (cursor !== undefined);
+    return rules;
+  },
+});
+
 const link = (href: string) => ({ id: href, run: () => navigate(href) });
 
 interface Props {
@@ -37,7 +55,7 @@ export default function Palette({ onTheme, onClose }: Props) {
   const sessions = useInfiniteQuery(
     sessionsQuery({ text: text.trim() || undefined, limit: MOST_RESULTS }),
   );
-  const rules = useInfiniteQuery(rulesQuery({ limit: 200 })).data ?? [];
+  const rules = useQuery(allRulesQuery).data ?? [];
 
   const commands: Command[] = [
     { ...link("/new"), name: "New session", icon: SquarePen, keys: "c" },

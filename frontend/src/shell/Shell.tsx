@@ -2,6 +2,7 @@ import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
 import { Keyboard, LogOut, Search, SquarePen } from "lucide-react";
 import { lazy, type ReactNode, Suspense, useEffect, useRef, useState } from "react";
 import { Link, useLocation } from "wouter";
+import { startAfresh } from "../access/leave";
 import { can, useMember } from "../access/member";
 import { answer, api } from "../api/client";
 import { inboxQuery } from "../api/queries";
@@ -33,8 +34,7 @@ export function Shell({ children }: { children: ReactNode }) {
   const shownView = useRef(view);
   const signOut = useMutation({
     mutationFn: () => answer(api.POST("/api/v1/sign-out")),
-    // A full load leaves nothing of the workspace in memory.
-    onSuccess: () => location.assign("/"),
+    onSuccess: startAfresh,
   });
 
   useKeys({

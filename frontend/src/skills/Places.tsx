@@ -6,6 +6,7 @@ import { SESSION_LOOKS } from "../sessions/status";
 import { Button } from "../ui/Button";
 import { Facts, ListRow } from "../ui/List";
 import { ErrorNotice } from "../ui/Notice";
+import { OutsideLink } from "../ui/OutsideLink";
 import { Section } from "../ui/Page";
 import { decideOn } from "./queries";
 
@@ -52,10 +53,10 @@ export function Places({ skill }: { skill: SkillDetail }) {
                   {place.session_summary ?? SESSION_LOOKS[place.session_status!].label}
                 </Link>
               )}
-              {place.pull_url?.match(/^https?:/) && (
-                <a href={place.pull_url} target="_blank" rel="noopener noreferrer">
+              {place.pull_url && (
+                <OutsideLink href={place.pull_url}>
                   Pull request{place.pull_note && `: ${place.pull_note}`}
-                </a>
+                </OutsideLink>
               )}
             </Facts>
           </ListRow>

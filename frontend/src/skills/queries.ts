@@ -1,5 +1,6 @@
 import { infiniteQueryOptions, keepPreviousData, queryOptions } from "@tanstack/react-query";
 import { answer, api } from "../api/client";
+import { refetchInterval } from "../api/pace";
 import { type Filters, paged, queryClient } from "../api/queries";
 import type { SkillDecision, SkillDetail } from "../api/schema";
 
@@ -19,7 +20,7 @@ export const skillQuery = (id: string) =>
   queryOptions({
     queryKey: ["skill", id],
     queryFn: () => answer(api.GET("/api/v1/skills/{id}", { params: { path: { id } } })),
-    refetchInterval: paged.refetchInterval,
+    refetchInterval,
   });
 
 /** Shows a skill as the server has just answered it, and reads the lists again. */

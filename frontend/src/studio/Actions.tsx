@@ -1,9 +1,9 @@
 import { Download, GitPullRequestArrow, Moon, Rocket } from "lucide-react";
 import { useState } from "react";
-import { navigate } from "wouter/use-browser-location";
-import { answer, api } from "../api/client";
-import { refreshSession } from "../api/queries";
+import { api } from "../api/client";
+import { answerOnce } from "../api/once";
 import { ShareButton } from "../preview/ShareButton";
+import { openSession } from "../sessions/start";
 import { Button } from "../ui/Button";
 import { Confirm } from "../ui/Confirm";
 import { Field } from "../ui/Field";
@@ -57,13 +57,10 @@ export function Actions(props: StudioProps) {
 
 type HandoverProps = StudioProps & { onClose: () => void };
 
-async function handOver(id: string, to: "pull-request" | "promote", text: string) {
-  const next = await answer(
-    api.POST(`/api/v1/sessions/{id}/${to}`, { params: { path: { id } }, body: { text } }),
-  );
-  refreshSession(next.id);
-  navigate(`/sessions/${next.id}`);
-}
+const handOver = (id: string, to: "pull-request" | "promote", text: string) =>
+  answerOnce((header) =>
+    api.POST(`/api/v1/sessions/{id}/${to}`, { params: { path: { id }, header }, body: { text } }),
+  ).then(openSession);
 
 function Unfinished({ workspace }: StudioProps) {
   if ([...workspace.turns.values()].every(({ ended }) => ended)) return null;

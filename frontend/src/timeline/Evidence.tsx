@@ -5,6 +5,7 @@ import { Checks, Findings, stands } from "../build/Checks";
 import { Delivery } from "../build/Delivery";
 import { Code } from "../code/Code";
 import { Diff } from "../code/Diff";
+import { placeOf, visible } from "../code/visible";
 import { Observations } from "../curation/Observations";
 import { Attempt } from "../fresh/Attempt";
 import { Report } from "../report/Report";
@@ -79,7 +80,7 @@ export function EvidenceItem({ item }: { item: Evidence }): NonNullable<ReactNod
     case "skipped":
       return (
         <p className="muted">
-          Skipped <code>{`${item.path}:${item.line}`}</code>: <Prose text={item.reason} />
+          Skipped <code>{placeOf(item.path, item.line)}</code>: <Prose text={item.reason} />
         </p>
       );
     case "assertions":
@@ -154,7 +155,7 @@ function Paths({ paths }: { paths: string[] }) {
   return (
     <ul className="mono">
       {paths.map((path) => (
-        <li key={path}>{path}</li>
+        <li key={path}>{visible(path)}</li>
       ))}
     </ul>
   );

@@ -1,6 +1,7 @@
 import MarkdownIt, { type Token } from "markdown-it";
 import { createElement, Fragment, memo, type ReactNode } from "react";
 import { Code } from "../code/Code";
+import { visible } from "../code/visible";
 import { OutsideLink } from "./OutsideLink";
 import "./Markdown.css";
 
@@ -31,7 +32,7 @@ function leaf(token: Token): ReactNode {
     case "code_block":
       return <Code code={token.content} path={token.info.trim()} foldAfter={30} />;
     case "code_inline":
-      return <code>{token.content}</code>;
+      return <code>{visible(token.content)}</code>;
     case "image":
       // Loading it would tell its host whatever a model chose to put in its address.
       return outside(token.attrGet("src"), `Image: ${token.content || "untitled"}`);
