@@ -7,7 +7,7 @@ import { EmptyState } from "../ui/EmptyState";
 import { count } from "../ui/format";
 import { Section } from "../ui/Page";
 
-export function ChangesTab({ log }: SessionProps) {
+export default function ChangesTab({ log }: SessionProps) {
   const changed = [...log.diffs].filter(([, files]) => files.size > 0);
   if (changed.length === 0) {
     return (

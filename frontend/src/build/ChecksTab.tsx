@@ -9,7 +9,7 @@ import { Section } from "../ui/Page";
 import { Prose } from "../ui/Prose";
 import { Checks, Findings } from "./Checks";
 
-export function ChecksTab({ log }: SessionProps) {
+export default function ChecksTab({ log }: SessionProps) {
   const latest = log.entries
     .map(({ body }) => body)
     .filter((body) => body.type === "phase_finished")

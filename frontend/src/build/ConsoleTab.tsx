@@ -38,7 +38,7 @@ const heightOf = (piece: Piece) =>
   "lines" in piece ? piece.lines.length * 20 + (+piece.first + +piece.last) * 8 : 36;
 const keyOf = (piece: Piece) => piece.key;
 
-export const commandsOf = (log: Log) => callsOf(log).filter(({ body }) => isCommand(body));
+const commandsOf = (log: Log) => callsOf(log).filter(({ body }) => isCommand(body));
 
 export function ConsoleTab({ log }: SessionProps) {
   const items = useMemo(() => commandsOf(log).flatMap(piecesOf), [log]);

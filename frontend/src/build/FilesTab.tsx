@@ -9,7 +9,7 @@ import { VirtualList } from "../ui/VirtualList";
 import { toolOf } from "./tools";
 
 /** The calls that went through, by what they were about. */
-export function subjectsOf(log: Log, ...uses: string[]): [string, Call[]][] {
+function subjectsOf(log: Log, ...uses: string[]): [string, Call[]][] {
   const calls = callsOf(log)
     .map(({ body }) => body)
     .filter((call) => call.result?.failed === false && uses.includes(toolOf(call).use ?? ""));

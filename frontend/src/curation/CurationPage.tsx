@@ -5,7 +5,7 @@ import { can, useMember } from "../access/member";
 import { answer, api } from "../api/client";
 import { repositoriesQuery } from "../api/queries";
 import type { Curation, Repository } from "../api/schema";
-import { MemoryTabs } from "../rules/MemoryTabs";
+import { MemoryPage } from "../rules/MemoryPage";
 import { createSession } from "../sessions/start";
 import { SESSION_LOOKS } from "../sessions/status";
 import { Ago } from "../ui/Ago";
@@ -15,7 +15,7 @@ import { EmptyState } from "../ui/EmptyState";
 import { useParameter } from "../ui/Filters";
 import { Loaded } from "../ui/Loaded";
 import { ErrorNotice } from "../ui/Notice";
-import { Page, Section } from "../ui/Page";
+import { Section } from "../ui/Page";
 import { curationQuery, refreshCuration } from "./queries";
 import { Suggestions } from "./Suggestions";
 
@@ -42,16 +42,14 @@ export default function CurationPage() {
     </EmptyState>
   );
   return (
-    <Page
-      title="Memory"
+    <MemoryPage
       lead="Rules and skills that may no longer earn their place. Nothing changes unless you say so."
-      action={picker}
+      controls={picker}
     >
-      <MemoryTabs />
       <Loaded query={repositories}>
         {() => (repository ? <Curated key={repository.id} repository={repository} /> : none)}
       </Loaded>
-    </Page>
+    </MemoryPage>
   );
 }
 

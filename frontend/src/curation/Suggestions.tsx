@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import { can, useMember } from "../access/member";
 import { answer, api } from "../api/client";
 import type { Suggestion } from "../api/schema";
-import { startSession } from "../sessions/start";
+import { RetireRule } from "../rules/RetireRule";
 import { Ago } from "../ui/Ago";
 import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
@@ -37,7 +37,7 @@ function Item({ repository, suggestion }: Props) {
     ? `/memory/skills/${skill_id}`
     : is_indexed && `/memory/${repository}/${subject.name}`;
   const retires = subject.kind === "rule" && !dismissal && can(member, "contributor", [repository]);
-  const Form = open && { dismiss: Dismiss, retire: RetireRule }[open];
+  const close = () => setOpen(undefined);
   return (
     <article
       className="padded stack tight"
@@ -75,16 +75,26 @@ function Item({ repository, suggestion }: Props) {
           </Button>
         )}
       </div>
-      {Form && (
-        <Form repository={repository} suggestion={suggestion} onClose={() => setOpen(undefined)} />
+      {open === "dismiss" && (
+        <Dismiss repository={repository} suggestion={suggestion} onClose={close} />
+      )}
+      {open === "retire" && (
+        <RetireRule
+          repository={repository}
+          rule={subject.name}
+          reason={evidence[0]}
+          onClose={close}
+        />
       )}
     </article>
   );
 }
 
-type FormProps = Props & { onClose: () => void };
-
-function Dismiss({ repository: id, suggestion: { key, dismissal }, onClose }: FormProps) {
+function Dismiss({
+  repository: id,
+  suggestion: { key, dismissal },
+  onClose,
+}: Props & { onClose: () => void }) {
   function act(text: FormText) {
     const body = { key, dismissed: !dismissal, note: text("note") || undefined };
     const params = { path: { id } };
@@ -98,28 +108,6 @@ function Dismiss({ repository: id, suggestion: { key, dismissal }, onClose }: Fo
       {!dismissal && <p className="muted">It stays dismissed, whatever later surveys find.</p>}
       <Field label="Why" optional>
         {(control) => <input {...control} name="note" autoComplete="off" />}
-      </Field>
-    </Confirm>
-  );
-}
-
-function RetireRule({ repository, suggestion: { subject, evidence }, onClose }: FormProps) {
-  function act(text: FormText) {
-    const change = { action: "retire", reason: text("reason") } as const;
-    return startSession({ repository, task: { kind: "revise", rule: subject.name, change } });
-  }
-  return (
-    <Confirm
-      title="Retire the rule"
-      verb="Propose to retire it"
-      destroys
-      act={act}
-      onClose={onClose}
-    >
-      <Field label="Reason">
-        {(control) => (
-          <input {...control} name="reason" autoComplete="off" defaultValue={evidence[0]} />
-        )}
       </Field>
     </Confirm>
   );

@@ -8,7 +8,7 @@ import { count } from "../ui/format";
 const OPEN_LINES = 300;
 
 /** An agent's first attempt, and the rules that it breaks. */
-export function Attempt({ attempt }: { attempt: Attempted }) {
+export default function Attempt({ attempt }: { attempt: Attempted }) {
   const { agent, scripted, files, breaches } = attempt;
   const Icon = breaches.length ? CircleX : CircleCheck;
   const tone = breaches.length ? "bad" : files.length ? "good" : "neutral";

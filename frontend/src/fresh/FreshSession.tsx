@@ -1,20 +1,17 @@
 import { Bot } from "lucide-react";
 import { Link } from "wouter";
 import type { Phase } from "../api/schema";
-import { CallRow } from "../build/CallRow";
+import { CallList } from "../build/CallList";
 import { allEvidence, callsOf, findEvidence } from "../sessions/log";
 import { SessionNotice } from "../sessions/SessionNotice";
 import type { SessionProps } from "../sessions/SessionPage";
 import { STEP_LOOKS, stepsOf } from "../timeline/steps";
 import { Timeline } from "../timeline/Timeline";
 import { Mark } from "../ui/Badge";
-import { Disclosure } from "../ui/Disclosure";
-import { count } from "../ui/format";
 import { Notice } from "../ui/Notice";
 import { Section } from "../ui/Page";
 import { Prose } from "../ui/Prose";
-import { VirtualList } from "../ui/VirtualList";
-import { Attempt } from "./Attempt";
+import Attempt from "./Attempt";
 import "./FreshSession.css";
 
 export default function FreshSession({ session, log }: SessionProps) {
@@ -69,8 +66,6 @@ export default function FreshSession({ session, log }: SessionProps) {
   );
 }
 
-const heightOfCall = () => 28;
-
 function Arm({
   session,
   log,
@@ -95,17 +90,7 @@ function Arm({
           </span>
         </p>
       )}
-      {calls.length > 0 && (
-        <Disclosure
-          className="attempt-steps card small"
-          summary={`What it did, in ${count(calls.length, "step")}`}
-          defaultOpen={!attempt}
-        >
-          <VirtualList items={calls} heightOf={heightOfCall}>
-            {(entry) => <CallRow entry={entry} log={log} />}
-          </VirtualList>
-        </Disclosure>
-      )}
+      <CallList title="What it did" calls={calls} log={log} defaultOpen={!attempt} />
     </Section>
   );
 }

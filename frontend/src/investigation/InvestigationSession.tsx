@@ -1,8 +1,8 @@
-import { useLayoutEffect } from "react";
-import { ConversationTab, FollowUp, SessionTabs } from "../build/BuildSession";
+import { ConversationTab, FollowUp } from "../build/ConversationTab";
 import { CostTab } from "../build/CostTab";
+import { SessionTabs } from "../build/SessionTabs";
 import { Report } from "../report/Report";
-import { findEvidence } from "../sessions/log";
+import { useReport } from "../report/useReport";
 import { SessionNotice } from "../sessions/SessionNotice";
 import type { SessionProps } from "../sessions/SessionPage";
 import { fetchedBy, SourcesTab } from "./SourcesTab";
@@ -23,11 +23,7 @@ export default function InvestigationSession({ session, log }: SessionProps) {
 
 /** Until there is a report, the work towards it stands in its place. */
 function ReportTab({ session, log }: SessionProps) {
-  const report = log.status === "completed" && findEvidence(log, "report");
-  // The conversation was followed to its end, and a report is read from its start.
-  useLayoutEffect(() => {
-    if (report) scrollTo(0, 0);
-  }, [report]);
+  const report = useReport(log);
   if (!report) return <ConversationTab session={session} log={log} />;
   return (
     <>

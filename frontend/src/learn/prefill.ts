@@ -7,7 +7,7 @@ import type { SessionDetail } from "../api/schema";
 import { useDraft } from "../ui/useDraft";
 
 /** The correction form's fields, by name. */
-export type Prefill = Record<string, string | null | undefined>;
+type Prefill = Record<string, string | null | undefined>;
 
 /** From a link's state, or from `/teach?repository=…&before=…&after=…&base=…&words=…`. */
 function useGiven(): Prefill {

@@ -1,6 +1,8 @@
-import { ConversationTab, SessionTabs } from "../build/BuildSession";
+import { ConversationTab } from "../build/ConversationTab";
 import { CostTab } from "../build/CostTab";
+import { SessionTabs } from "../build/SessionTabs";
 import { Report } from "../report/Report";
+import { useReport } from "../report/useReport";
 import { findEvidence } from "../sessions/log";
 import type { SessionProps } from "../sessions/SessionPage";
 import { BugCard } from "./BugCard";
@@ -26,7 +28,7 @@ export default function QaSession({ session, log }: SessionProps) {
 
 /** Until there is a report, the work towards it stands in its place. */
 function ReportTab({ session, log }: SessionProps) {
-  const report = log.status === "completed" && findEvidence(log, "report");
+  const report = useReport(log);
   if (!report) return <ConversationTab session={session} log={log} />;
   const bugs = findEvidence(log, "bugs")?.bugs ?? [];
   const screenshots = screenshotsOf(log);

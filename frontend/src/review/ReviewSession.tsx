@@ -4,23 +4,19 @@ import { Link } from "wouter";
 import { answer, api } from "../api/client";
 import { refetchInterval } from "../api/pace";
 import type { ReviewRound } from "../api/schema";
-import { CallRow } from "../build/CallRow";
+import { CallList } from "../build/CallList";
 import { callsOf, findEvidence } from "../sessions/log";
 import { SessionNotice } from "../sessions/SessionNotice";
 import type { SessionProps } from "../sessions/SessionPage";
 import { STEP_LOOKS, stepsOf } from "../timeline/steps";
 import { Timeline } from "../timeline/Timeline";
 import { Ago } from "../ui/Ago";
-import { Disclosure } from "../ui/Disclosure";
 import { count, shortHash } from "../ui/format";
 import { ErrorNotice, Notice } from "../ui/Notice";
 import { Section } from "../ui/Page";
-import { VirtualList } from "../ui/VirtualList";
 import { ReviewFindings } from "./ReviewFindings";
 import { TrackedFinding } from "./TrackedFinding";
 import "./ReviewSession.css";
-
-const heightOfCall = () => 28;
 
 export default function ReviewSession({ session, log }: SessionProps) {
   const review = findEvidence(log, "review");
@@ -33,7 +29,6 @@ export default function ReviewSession({ session, log }: SessionProps) {
     refetchInterval,
   });
   const latest = history?.rounds.at(-1)?.session_id ?? session.id;
-  const calls = callsOf(log);
   const toLatest = (
     <Link className="button" href={`/sessions/${latest}`}>
       See the latest
@@ -81,17 +76,12 @@ export default function ReviewSession({ session, log }: SessionProps) {
         <div className="stack loose">
           <Section title="Stages">
             <Timeline steps={stepsOf(session.phases, log)} withoutEvidence />
-            {calls.length > 0 && (
-              <Disclosure
-                className="review-steps card small"
-                summary={`What the agents did, in ${count(calls.length, "step")}`}
-                defaultOpen={!review}
-              >
-                <VirtualList items={calls} heightOf={heightOfCall}>
-                  {(entry) => <CallRow entry={entry} log={log} />}
-                </VirtualList>
-              </Disclosure>
-            )}
+            <CallList
+              title="What the agents did"
+              calls={callsOf(log)}
+              log={log}
+              defaultOpen={!review}
+            />
           </Section>
           {history && history.rounds.length > 1 && (
             <Rounds rounds={history.rounds} current={session.id} />

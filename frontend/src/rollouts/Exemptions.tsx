@@ -3,15 +3,15 @@ import { useState } from "react";
 import { useMember } from "../access/member";
 import { answer, api } from "../api/client";
 import type { Exemption, RolloutDetail } from "../api/schema";
-import { RemoveButton, until } from "../settings/parts";
 import { Ago } from "../ui/Ago";
 import { Button } from "../ui/Button";
 import { Confirm } from "../ui/Confirm";
 import { Field, verbatim } from "../ui/Field";
 import type { FormText } from "../ui/form";
-import { DAY } from "../ui/format";
+import { DAY, until } from "../ui/format";
 import { Facts, ListRow } from "../ui/List";
 import { Section } from "../ui/Page";
+import { RemoveButton } from "../ui/RemoveButton";
 import { rolloutQuery, showRollout } from "./queries";
 import { governs, isOpen } from "./status";
 
@@ -82,9 +82,7 @@ function Grant({ rollout, onClose }: Props & { onClose: () => void }) {
   function act(text: FormText) {
     const body = {
       repository: text("repository"),
-      paths: text("paths")
-        .split(/\s*\n\s*/)
-        .filter(Boolean),
+      paths: text.lines("paths"),
       reason: text("reason"),
       until: Date.now() + Number(text("days")) * DAY,
     };

@@ -1,10 +1,9 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { Megaphone, SearchX } from "lucide-react";
-import { MemoryTabs } from "../rules/MemoryTabs";
+import { MemoryPage } from "../rules/MemoryPage";
 import { EmptyState } from "../ui/EmptyState";
 import { Filter, optionsOf, useChoice } from "../ui/Filters";
 import { PagedList } from "../ui/List";
-import { Page } from "../ui/Page";
 import { Policy } from "./Policy";
 import { PromoteButton } from "./Promote";
 import { rolloutsQuery } from "./queries";
@@ -24,25 +23,23 @@ export default function RolloutsPage() {
       goes to them as pull requests once it is approved.
     </EmptyState>
   );
-  const action = (
-    <div className="row wrap">
+  const controls = (
+    <>
       <Filter name="stage" label="Stage" any="Any stage" options={optionsOf(STAGE_LOOKS)} />
       <PromoteButton />
-    </div>
+    </>
   );
   return (
-    <Page
-      title="Memory"
+    <MemoryPage
       lead="Rules that go from one repository to the others, first to warn and then to block."
-      action={action}
+      controls={controls}
     >
-      <MemoryTabs />
       <div className="stack">
         <PagedList query={rollouts} empty={empty}>
           {(rollout) => <RolloutRow key={rollout.id} rollout={rollout} />}
         </PagedList>
       </div>
       <Policy />
-    </Page>
+    </MemoryPage>
   );
 }

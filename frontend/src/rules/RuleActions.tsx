@@ -8,6 +8,7 @@ import { Button } from "../ui/Button";
 import { Confirm } from "../ui/Confirm";
 import { Field, verbatim } from "../ui/Field";
 import type { FormText } from "../ui/form";
+import { RetireRule } from "./RetireRule";
 
 interface FormProps {
   detail: RuleDetail;
@@ -41,7 +42,6 @@ export function RuleActions({ detail }: { detail: RuleDetail }) {
 
 const propose = ({ repository_id }: RuleDetail, task: Task) =>
   startSession({ repository: repository_id, task });
-const globs = (text: string) => text.split(/\s*\n\s*/).filter(Boolean);
 
 function Edit({ detail, onClose }: FormProps) {
   const {
@@ -52,8 +52,9 @@ function Edit({ detail, onClose }: FormProps) {
     scope: { include = [], exclude = [] } = {},
   } = detail.rule;
   function act(text: FormText) {
-    const changed = (name: string, was: string) => (text(name) === was ? undefined : text(name));
-    const scope = { include: globs(text("include")), exclude: globs(text("exclude")) };
+    const changed = (name: string, was: string) =>
+      text(name) === was.trim() ? undefined : text(name);
+    const scope = { include: text.lines("include"), exclude: text.lines("exclude") };
     const change = {
       statement: changed("statement", statement),
       rationale: changed("rationale", rationale),
@@ -149,27 +150,5 @@ function ReportFalseAlarm({ detail, onClose }: FormProps) {
 }
 
 function Retire({ detail, onClose }: FormProps) {
-  const act = (text: FormText) =>
-    propose(detail, {
-      kind: "revise",
-      rule: detail.id,
-      change: { action: "retire", reason: text("reason") },
-    });
-  return (
-    <Confirm
-      title="Retire the rule"
-      verb="Propose to retire it"
-      destroys
-      act={act}
-      onClose={onClose}
-    >
-      <p className="muted">
-        It stays in the repository with your reason, and is no longer enforced once the branch is
-        merged.
-      </p>
-      <Field label="Reason">
-        {(control) => <input {...control} name="reason" autoComplete="off" />}
-      </Field>
-    </Confirm>
-  );
+  return <RetireRule repository={detail.repository_id} rule={detail.id} onClose={onClose} />;
 }

@@ -1,48 +1,31 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
-import { SearchX, ShieldCheck } from "lucide-react";
+import { ShieldCheck } from "lucide-react";
 import { rulesQuery } from "../api/queries";
 import { TeachLink } from "../learn/TeachLink";
-import { RepositoryFilter } from "../settings/RepositoryFilter";
 import { Ago } from "../ui/Ago";
 import { Badge } from "../ui/Badge";
 import { EmptyState } from "../ui/EmptyState";
-import { Filter, optionsOf, useChoice, useParameter } from "../ui/Filters";
 import { count } from "../ui/format";
 import { Facts, ListRow, PagedList } from "../ui/List";
-import { Page } from "../ui/Page";
 import { Prose } from "../ui/Prose";
-import { MemoryTabs } from "./MemoryTabs";
+import { MemoryPage } from "./MemoryPage";
 import { actOf, RULE_LOOKS } from "./status";
+import { useStatusFilters } from "./useStatusFilters";
 
 export default function RulesPage() {
-  const filters = {
-    status: useChoice("status", RULE_LOOKS),
-    repository: useParameter("repository")[0],
-  };
+  const { filters, controls, noMatch } = useStatusFilters("rule", RULE_LOOKS);
   const rules = useInfiniteQuery(rulesQuery(filters));
-  const empty =
-    filters.status || filters.repository ? (
-      <EmptyState icon={SearchX} title="No rule matches">
-        Choose another status or repository.
-      </EmptyState>
-    ) : (
-      <EmptyState icon={ShieldCheck} title="No rules yet" action={<TeachLink />}>
-        A rule appears here once a correction has been proved and someone has approved it.
-      </EmptyState>
-    );
-  const action = (
-    <div className="row wrap">
-      <Filter name="status" label="Status" any="Any status" options={optionsOf(RULE_LOOKS)} />
-      <RepositoryFilter />
-    </div>
+  const empty = noMatch || (
+    <EmptyState icon={ShieldCheck} title="No rules yet" action={<TeachLink />}>
+      A rule appears here once a correction has been proved and someone has approved it.
+    </EmptyState>
   );
+
   return (
-    <Page
-      title="Memory"
+    <MemoryPage
       lead="What your repositories have learned. A rule is in force once its branch is merged."
-      action={action}
+      controls={controls}
     >
-      <MemoryTabs />
       <div className="stack">
         <PagedList query={rules} empty={empty}>
           {(rule) => (
@@ -63,6 +46,6 @@ export default function RulesPage() {
           )}
         </PagedList>
       </div>
-    </Page>
+    </MemoryPage>
   );
 }

@@ -5,12 +5,12 @@ import { answer, api } from "../api/client";
 import { queryClient } from "../api/queries";
 import type { Schedule, ScheduleRun } from "../api/schema";
 import { KIND_LOOKS, SESSION_LOOKS } from "../sessions/status";
-import { RemoveButton } from "../settings/parts";
 import { Ago } from "../ui/Ago";
 import { Mark } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { Facts } from "../ui/List";
 import { ErrorNotice } from "../ui/Notice";
+import { RemoveButton } from "../ui/RemoveButton";
 import { saveSchedule, schedulesQuery } from "./queries";
 
 interface Props {

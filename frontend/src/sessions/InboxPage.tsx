@@ -8,7 +8,7 @@ import { PagedList } from "../ui/List";
 import { Page, Section } from "../ui/Page";
 import { SessionRow } from "./SessionList";
 
-export function InboxPage() {
+export default function InboxPage() {
   const mine = useInfiniteQuery(inboxQuery);
   const waiting = useInfiniteQuery(sessionsQuery({ status: "waiting" }));
   const others =

@@ -1,6 +1,5 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { CircleStop, RotateCw } from "lucide-react";
-import type { ComponentType } from "react";
 import { canIn, useMember } from "../access/member";
 import { answer, api, hasStatus } from "../api/client";
 import { refreshSession, sessionQuery } from "../api/queries";
@@ -9,6 +8,7 @@ import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { Skeleton } from "../ui/Loaded";
 import { ErrorNotice } from "../ui/Notice";
+import { type Script, useScript } from "../ui/onDemand";
 import { Page, PendingPage } from "../ui/Page";
 import { allEvidence, type Log } from "./log";
 import { SessionFacts } from "./SessionList";
@@ -28,7 +28,7 @@ const skill = () => import("../skills/SkillSession");
 const studio = () => import("../studio/StudioSession");
 const learn = () => import("../learn/LearnSession");
 
-const VIEWS: Record<SessionKind, () => Promise<{ default: ComponentType<SessionProps> }>> = {
+const VIEWS: Record<SessionKind, Script<SessionProps>> = {
   build,
   route: build,
   coverage: build,
@@ -49,18 +49,6 @@ const VIEWS: Record<SessionKind, () => Promise<{ default: ComponentType<SessionP
   check: () => import("../learn/CheckSession"),
 };
 
-/** The script of a kind's view. It loads while the log does, and not after it. */
-function useView(kind: SessionKind) {
-  return useQuery({
-    // A session that is routed to Build keeps its view, and what has been typed in it.
-    queryKey: ["view", kind === "route" ? "build" : kind],
-    queryFn: VIEWS[kind],
-    staleTime: "static",
-    structuralSharing: false,
-    throwOnError: true,
-  }).data;
-}
-
 export function SessionPage({ id }: { id: string }) {
   const session = useQuery(sessionQuery(id));
   // Access to it can end while it is open.
@@ -71,7 +59,8 @@ export function SessionPage({ id }: { id: string }) {
 
 function LiveSession({ session }: { session: SessionDetail }) {
   const steers = canIn(useMember(), "contributor", session);
-  const view = useView(session.kind);
+  // Its script loads while the log does, and not after it.
+  const view = useScript(VIEWS[session.kind]);
   const { log: followed, connected } = useLog(session);
   const log = view && followed;
   const steer = useMutation({

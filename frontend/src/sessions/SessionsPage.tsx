@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { GitCompareArrows, SearchX } from "lucide-react";
-import { lazy, Suspense, useState } from "react";
+import { useState } from "react";
 import { Link } from "wouter";
 import { can, useMember } from "../access/member";
 import { NeedsContributor } from "../access/Needs";
@@ -11,12 +11,13 @@ import { RepositoryFilter } from "../settings/RepositoryFilter";
 import { EmptyState } from "../ui/EmptyState";
 import { Filter, optionsOf, SearchBox, useChoice, useParameter } from "../ui/Filters";
 import { AGES, DAY } from "../ui/format";
+import { onDemand } from "../ui/onDemand";
 import { Page } from "../ui/Page";
 import { SessionList } from "./SessionList";
 import { KIND_LOOKS, SESSION_LOOKS } from "./status";
 import "./SessionsPage.css";
 
-const Composer = lazy(() => import("./Composer"));
+const Composer = onDemand(() => import("./Composer"), null);
 
 const { read: _unlisted, ...KINDS } = KIND_LOOKS;
 
@@ -56,9 +57,7 @@ export function SessionsPage({ composing = false }: { composing?: boolean }) {
       {!isVisitor && works && (
         <>
           <div className="composer stack">
-            <Suspense>
-              <Composer focused={composing} />
-            </Suspense>
+            <Composer focused={composing} />
           </div>
           {member.role === "admin" && <Checklist />}
         </>

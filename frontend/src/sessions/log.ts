@@ -12,11 +12,11 @@ import type {
 } from "../api/schema";
 
 export type EvidenceOf<Kind> = Extract<Evidence, { kind: Kind }>;
-export type BodyOf<Type> = Extract<EventBody, { type: Type }>;
+type BodyOf<Type> = Extract<EventBody, { type: Type }>;
 export type ProposalOf<Kind> = Extract<Proposal, { kind: Kind }>;
 
 /** A phase that has started. It is still going until it has a report. */
-export interface PhaseLog {
+interface PhaseLog {
   progress?: string;
   report?: PhaseReport;
 }

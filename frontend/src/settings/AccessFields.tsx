@@ -8,12 +8,21 @@ import { Button } from "../ui/Button";
 import { Field } from "../ui/Field";
 import type { FormText } from "../ui/form";
 import { label } from "../ui/format";
-import { onFormReset } from "./parts";
+
 import "./AccessFields.css";
 
 const GRANTABLE = ["viewer", "contributor", "maintainer"] as const;
 
 export const accessIn = (text: FormText): Access => JSON.parse(text("access"));
+
+/** A ref for a control whose state has to go when its form is reset. */
+function onFormReset(reset: () => void) {
+  return (control: HTMLSelectElement) => {
+    const { form } = control;
+    form?.addEventListener("reset", reset);
+    return () => form?.removeEventListener("reset", reset);
+  };
+}
 
 /** A role and its grants, for `accessIn`. */
 export function AccessFields({ initial }: { initial: Access }) {

@@ -11,8 +11,8 @@ import { EmptyState } from "../ui/EmptyState";
 import { Facts, ListRow } from "../ui/List";
 import { Loaded } from "../ui/Loaded";
 import { ErrorNotice } from "../ui/Notice";
+import { RemoveButton } from "../ui/RemoveButton";
 import { GithubSignIn } from "./GithubSignIn";
-import { RemoveButton } from "./parts";
 
 const accountsQuery = queryOptions({
   queryKey: ["accounts"],

@@ -9,8 +9,9 @@ import { Field, verbatim } from "../ui/Field";
 import type { FormText } from "../ui/form";
 import { Facts, ListRow } from "../ui/List";
 import { Loaded } from "../ui/Loaded";
+import { RemoveButton } from "../ui/RemoveButton";
+import { AddForm } from "./AddForm";
 import { FailingEffects } from "./FailingEffects";
-import { AddForm, RemoveButton } from "./parts";
 
 const NAMES: Record<Forge["kind"], string> = { github: "GitHub", gitea: "Gitea" };
 

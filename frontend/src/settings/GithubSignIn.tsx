@@ -11,7 +11,7 @@ import { Facts, ListRow } from "../ui/List";
 import { Loaded } from "../ui/Loaded";
 import { ErrorNotice } from "../ui/Notice";
 import { Section } from "../ui/Page";
-import { RemoveButton } from "./parts";
+import { RemoveButton } from "../ui/RemoveButton";
 
 const PATH = "/api/v1/sign-in/github";
 const settingsQuery = queryOptions({

@@ -4,11 +4,13 @@ import { answer, api } from "../api/client";
 import type { Invitation } from "../api/schema";
 import { Field } from "../ui/Field";
 import type { FormText } from "../ui/form";
+import { until } from "../ui/format";
 import { Facts, ListRow } from "../ui/List";
 import { ErrorNotice } from "../ui/Notice";
 import { Section } from "../ui/Page";
+import { RemoveButton } from "../ui/RemoveButton";
 import { AccessFields, accessIn, AccessText } from "./AccessFields";
-import { AddForm, RemoveButton, until } from "./parts";
+import { AddForm } from "./AddForm";
 
 const invitationsQuery = queryOptions({
   // Under the members' key, since changing an admin ends the invitations that they made.

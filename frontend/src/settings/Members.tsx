@@ -8,12 +8,14 @@ import type { Member } from "../api/schema";
 import { Button } from "../ui/Button";
 import { Confirm } from "../ui/Confirm";
 import type { FormText } from "../ui/form";
+import { until } from "../ui/format";
 import { Facts, ListRow } from "../ui/List";
 import { Loaded } from "../ui/Loaded";
 import { ErrorNotice } from "../ui/Notice";
+import { RemoveButton } from "../ui/RemoveButton";
 import { AccessFields, accessIn, AccessText } from "./AccessFields";
 import { Invitations } from "./Invitations";
-import { RemoveButton, type Secret, SecretNotice, until } from "./parts";
+import { type Secret, SecretNotice } from "./SecretNotice";
 
 /** The first admin, who stays one. */
 const OWNER = "owner";

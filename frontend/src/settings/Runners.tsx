@@ -11,7 +11,8 @@ import { Field } from "../ui/Field";
 import type { FormText } from "../ui/form";
 import { Facts, ListRow } from "../ui/List";
 import { Loaded } from "../ui/Loaded";
-import { AddForm, RemoveButton } from "./parts";
+import { RemoveButton } from "../ui/RemoveButton";
+import { AddForm } from "./AddForm";
 
 async function add(text: FormText) {
   const { token } = await answer(api.POST("/api/v1/runners", { body: { name: text("name") } }));

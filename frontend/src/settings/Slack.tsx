@@ -8,12 +8,14 @@ import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 import { Field, verbatim } from "../ui/Field";
 import { type FormText, onSubmit } from "../ui/form";
+import { until } from "../ui/format";
 import { Facts, ListRow } from "../ui/List";
 import { Loaded } from "../ui/Loaded";
 import { ErrorNotice, Notice } from "../ui/Notice";
 import { Section } from "../ui/Page";
+import { RemoveButton } from "../ui/RemoveButton";
 import { FailingEffects } from "./FailingEffects";
-import { RemoveButton, SecretNotice, until } from "./parts";
+import { SecretNotice } from "./SecretNotice";
 
 export const slackQuery = queryOptions({
   queryKey: ["slack"],

@@ -11,7 +11,8 @@ import type { FormText } from "../ui/form";
 import { label } from "../ui/format";
 import { Facts, ListRow } from "../ui/List";
 import { Loaded } from "../ui/Loaded";
-import { AddForm, RemoveButton } from "./parts";
+import { RemoveButton } from "../ui/RemoveButton";
+import { AddForm } from "./AddForm";
 
 const USES: { name: string; scopes: TokenScope[]; role: Role }[] = [
   { name: "Read", scopes: ["read"], role: "guest" },

@@ -13,7 +13,9 @@ import type { FormText } from "../ui/form";
 import { Facts, ListRow } from "../ui/List";
 import { Loaded } from "../ui/Loaded";
 import { Prose } from "../ui/Prose";
-import { AddForm, RemoveButton, type Secret, SecretNotice } from "./parts";
+import { RemoveButton } from "../ui/RemoveButton";
+import { AddForm } from "./AddForm";
+import { type Secret, SecretNotice } from "./SecretNotice";
 import { HOOK_KINDS, readHook, WebhookFields } from "./WebhookFields";
 
 const hooksQuery = queryOptions({

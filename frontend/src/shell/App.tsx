@@ -1,50 +1,42 @@
 import { useQuery } from "@tanstack/react-query";
 import { Compass } from "lucide-react";
-import { lazy, Suspense } from "react";
 import { Link, Redirect, Route, Switch } from "wouter";
 import { MemberContext } from "../access/member";
 import { Doorway, SignedOut, SignIn } from "../access/SignIn";
 import { meQuery, siteQuery } from "../api/queries";
 import type { Member } from "../api/schema";
 import { visitQuery } from "../demo/visit";
-import { InboxPage } from "../sessions/InboxPage";
 import { SessionPage } from "../sessions/SessionPage";
 import { SessionsPage } from "../sessions/SessionsPage";
 import { EmptyState } from "../ui/EmptyState";
 import { Loaded } from "../ui/Loaded";
+import { onDemand } from "../ui/onDemand";
 import { Page } from "../ui/Page";
 import { Shell } from "./Shell";
 
-const Join = lazy(() => import("../access/Join"));
-const GithubReturn = lazy(() => import("../access/GithubReturn"));
-const TeachPage = lazy(() => import("../learn/TeachPage"));
-const RulesPage = lazy(() => import("../rules/RulesPage"));
-const RulePage = lazy(() => import("../rules/RulePage"));
-const SkillsPage = lazy(() => import("../skills/SkillsPage"));
-const SkillPage = lazy(() => import("../skills/SkillPage"));
-const RolloutsPage = lazy(() => import("../rollouts/RolloutsPage"));
-const RolloutPage = lazy(() => import("../rollouts/RolloutPage"));
-const CurationPage = lazy(() => import("../curation/CurationPage"));
-const MetricsPage = lazy(() => import("../metrics/MetricsPage"));
-const RecordsPage = lazy(() => import("../metrics/RecordsPage"));
-const SchedulesPage = lazy(() => import("../schedules/SchedulesPage"));
-const SettingsPage = lazy(() => import("../settings/SettingsPage"));
-const WelcomePage = lazy(() => import("../demo/WelcomePage"));
+const Join = onDemand(() => import("../access/Join"), null);
+const GithubReturn = onDemand(() => import("../access/GithubReturn"), null);
+const InboxPage = onDemand(() => import("../sessions/InboxPage"));
+const TeachPage = onDemand(() => import("../learn/TeachPage"));
+const RulesPage = onDemand(() => import("../rules/RulesPage"));
+const RulePage = onDemand(() => import("../rules/RulePage"));
+const SkillsPage = onDemand(() => import("../skills/SkillsPage"));
+const SkillPage = onDemand(() => import("../skills/SkillPage"));
+const RolloutsPage = onDemand(() => import("../rollouts/RolloutsPage"));
+const RolloutPage = onDemand(() => import("../rollouts/RolloutPage"));
+const CurationPage = onDemand(() => import("../curation/CurationPage"));
+const MetricsPage = onDemand(() => import("../metrics/MetricsPage"));
+const RecordsPage = onDemand(() => import("../metrics/RecordsPage"));
+const SchedulesPage = onDemand(() => import("../schedules/SchedulesPage"));
+const SettingsPage = onDemand(() => import("../settings/SettingsPage"));
+const WelcomePage = onDemand(() => import("../demo/WelcomePage"));
 
 export function App() {
   return (
     <Switch>
       <Route path="/sign-in" component={SignIn} />
-      <Route path="/sign-in/github">
-        <Suspense>
-          <GithubReturn />
-        </Suspense>
-      </Route>
-      <Route path="/join">
-        <Suspense>
-          <Join />
-        </Suspense>
-      </Route>
+      <Route path="/sign-in/github" component={GithubReturn} />
+      <Route path="/join" component={Join} />
       <Route component={Entrance} />
     </Switch>
   );

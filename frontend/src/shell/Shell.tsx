@@ -1,6 +1,6 @@
 import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
 import { Keyboard, LogOut, Search, SquarePen } from "lucide-react";
-import { lazy, type ReactNode, Suspense, useEffect, useRef, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { startAfresh } from "../access/leave";
 import { can, useMember } from "../access/member";
@@ -10,16 +10,16 @@ import { Guide } from "../demo/Guide";
 import { Avatar } from "../ui/Avatar";
 import { Button } from "../ui/Button";
 import { focusRow } from "../ui/List";
-import { Skeleton } from "../ui/Loaded";
 import { ErrorNotice } from "../ui/Notice";
+import { onDemand } from "../ui/onDemand";
 import { MOD_KEY, useKeys } from "../ui/useKeys";
 import { CrashGuard } from "./CrashGuard";
 import { usePlaces } from "./places";
 import { useTheme } from "./theme";
 import "./Shell.css";
 
-const Palette = lazy(() => import("./Palette"));
-const Shortcuts = lazy(() => import("./Shortcuts"));
+const Palette = onDemand(() => import("./Palette"), null);
+const Shortcuts = onDemand(() => import("./Shortcuts"), null);
 
 export function Shell({ children }: { children: ReactNode }) {
   const member = useMember();
@@ -132,15 +132,11 @@ export function Shell({ children }: { children: ReactNode }) {
       {isVisitor && path !== "/" && <Guide />}
       <main id="main" className="workspace" ref={main} tabIndex={-1}>
         <ErrorNotice error={signOut.error} />
-        <CrashGuard key={view}>
-          <Suspense fallback={<Skeleton />}>{children}</Suspense>
-        </CrashGuard>
+        <CrashGuard key={view}>{children}</CrashGuard>
       </main>
       <CrashGuard key={dialog}>
-        <Suspense>
-          {dialog === "palette" && <Palette onTheme={theme.choose} onClose={close} />}
-          {dialog === "shortcuts" && <Shortcuts onClose={close} />}
-        </Suspense>
+        {dialog === "palette" && <Palette onTheme={theme.choose} onClose={close} />}
+        {dialog === "shortcuts" && <Shortcuts onClose={close} />}
       </CrashGuard>
     </div>
   );

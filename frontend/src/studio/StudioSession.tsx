@@ -2,7 +2,7 @@ import { SquareMousePointer } from "lucide-react";
 import { type ComponentType, useMemo, useRef } from "react";
 import { Link, Redirect, useParams } from "wouter";
 import { canIn, useMember } from "../access/member";
-import { ChangesTab } from "../build/ChangesTab";
+import ChangesTab from "../build/ChangesTab";
 import { cost, totalUsage } from "../build/usage";
 import { Preview, type PreviewHandle } from "../preview/Preview";
 import { SessionFacts } from "../sessions/SessionList";

@@ -1,7 +1,7 @@
 import type { EndedTurn, SessionDetail, StudioOrder } from "../api/schema";
 import type { Entry, Log } from "../sessions/log";
 
-export type OrderOf<Action> = Extract<StudioOrder, { action: Action }>;
+type OrderOf<Action> = Extract<StudioOrder, { action: Action }>;
 
 /** A request or an undo, and what has come of it. */
 export interface Turn {

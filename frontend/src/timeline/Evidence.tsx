@@ -4,10 +4,8 @@ import type { Evidence, PhaseReport } from "../api/schema";
 import { Checks, Findings, stands } from "../build/Checks";
 import { Delivery } from "../build/Delivery";
 import { Code } from "../code/Code";
-import { Diff } from "../code/Diff";
 import { placeOf, visible } from "../code/visible";
 import { Observations } from "../curation/Observations";
-import { Attempt } from "../fresh/Attempt";
 import { Report } from "../report/Report";
 import { Cases } from "../rules/Cases";
 import { Examples } from "../rules/Examples";
@@ -18,8 +16,13 @@ import { Disclosure } from "../ui/Disclosure";
 import { count, shortHash } from "../ui/format";
 import { Markdown } from "../ui/Markdown";
 import { Notice } from "../ui/Notice";
+import { onDemand } from "../ui/onDemand";
 import { Prose } from "../ui/Prose";
 import { Tests } from "./Tests";
+
+// A Build has neither, and its first load is spared the code for diffs.
+const Attempt = onDemand(() => import("../fresh/Attempt"));
+const Replayed = onDemand(() => import("../skills/Replayed"));
 
 /** Whether an approver should see this phase's evidence without asking for it. */
 export function needsALook({ outcome, evidence }: PhaseReport): boolean {
@@ -131,11 +134,7 @@ export function EvidenceItem({ item }: { item: Evidence }): NonNullable<ReactNod
     case "attempt":
       return <Attempt attempt={item} />;
     case "replayed":
-      return item.files.length > 0 ? (
-        <Diff files={item.files} openLines={200} />
-      ) : (
-        <p>No change.</p>
-      );
+      return <Replayed {...item} />;
     case "observations":
       return <Observations {...item} />;
     case "rule_file":

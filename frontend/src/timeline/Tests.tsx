@@ -2,8 +2,10 @@ import type { TestCounts } from "../api/schema";
 import { Code } from "../code/Code";
 import type { EvidenceOf } from "../sessions/log";
 import { count, duration } from "../ui/format";
-import { Renamed } from "./Renamed";
+import { onDemand } from "../ui/onDemand";
 import "./Tests.css";
+
+const Renamed = onDemand(() => import("./Renamed"), null);
 
 const VERBS = { renamed: "renamed", rewritten: "rewrote", removed: "removed" };
 

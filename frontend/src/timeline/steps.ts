@@ -4,7 +4,7 @@ import type { Log } from "../sessions/log";
 import { SESSION_LOOKS } from "../sessions/status";
 import type { Look } from "../ui/Badge";
 
-export type StepState = Outcome | "pending" | "running" | "waiting" | "interrupted";
+type StepState = Outcome | "pending" | "running" | "waiting" | "interrupted";
 
 export const STEP_LOOKS: Record<StepState, Look> = {
   pending: { label: "Not started", tone: "neutral", icon: Dot },

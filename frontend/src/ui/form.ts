@@ -5,6 +5,8 @@ export interface FormText {
   (name: string): string;
   /** For code, in which that space counts. */
   verbatim(name: string): string;
+  /** For a list, with an item on each line. */
+  lines(name: string): string[];
 }
 
 /** A submit handler. Unlike a form action, it keeps what was typed when the server says no. */
@@ -13,9 +15,11 @@ export function onSubmit(handle: (text: FormText, form: HTMLFormElement) => void
     event.preventDefault();
     const data = new FormData(event.currentTarget);
     const verbatim = (name: string) => String(data.get(name) ?? "");
-    handle(
-      Object.assign((name: string) => verbatim(name).trim(), { verbatim }),
-      event.currentTarget,
-    );
+    const text = (name: string) => verbatim(name).trim();
+    const lines = (name: string) =>
+      text(name)
+        .split(/\s*\n\s*/)
+        .filter(Boolean);
+    handle(Object.assign(text, { verbatim, lines }), event.currentTarget);
   };
 }

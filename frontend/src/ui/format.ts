@@ -51,3 +51,7 @@ export function dayName(start: number): string {
     timeZone: "UTC",
   });
 }
+
+export function until(time: number): string {
+  return `until ${new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}`;
+}

@@ -1,10 +1,33 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
 import { useMember } from "../access/member";
 import { waitingRolloutsQuery } from "../rollouts/queries";
 import { waitingSkillsQuery } from "../skills/queries";
+import { Page } from "../ui/Page";
 import { Tabs } from "../ui/Tabs";
 
-export function MemoryTabs() {
+interface Props {
+  lead: string;
+  /** Its filters and buttons. */
+  controls: ReactNode;
+  children: ReactNode;
+}
+
+/** The frame that rules, rollouts, skills and curation share. */
+export function MemoryPage({ lead, controls, children }: Props) {
+  return (
+    <Page
+      title="Memory"
+      lead={lead}
+      action={controls && <div className="row wrap">{controls}</div>}
+    >
+      <MemoryTabs />
+      {children}
+    </Page>
+  );
+}
+
+function MemoryTabs() {
   const isVisitor = useMember().role === "visitor";
   const waiting = useInfiniteQuery({ ...waitingSkillsQuery, enabled: !isVisitor }).data;
   const rollouts = useInfiniteQuery({ ...waitingRolloutsQuery, enabled: !isVisitor }).data;
