@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
+import { ROOT } from "../support/hosts.mjs";
 import { button } from "./support/page.mjs";
 import { startRelay } from "./support/relay.mjs";
 import { onEachHost } from "./support/stack.mjs";
@@ -40,6 +43,37 @@ onEachHost("access", { runner: false }, (stack) => {
     await stack.host.admin.delete(`members/${member.id}`);
     await page.getByRole("link", { name: "Memory" }).click();
     await signedOut(page);
+  });
+
+  test("drafts end with the sign-in", async (t) => {
+    const page = await stack.signIn(t);
+    const draft = page.getByRole("textbox", { name: "New session" });
+    await draft.fill("For my eyes only");
+    await button(page, "Sign out").click();
+    await signedOut(page);
+    await page.goto(await stack.host.signInLink());
+    assert.equal(await draft.inputValue(), "");
+  });
+
+  test("the audit log can be filtered by each subject that the manual lists", async (t) => {
+    const manual = readFileSync(join(ROOT, "docs/access.md"), "utf8");
+    const rows = manual.split("| `action` | Events |\n")[1].split("\n\n")[0].split("\n");
+    const listed = rows.flatMap((row) => row.split("|")[1].match(/\w+/g) ?? []);
+    const page = await stack.signIn(t);
+    await page.goto("/settings/audit");
+    const offered = await page.getByLabel("About").evaluate(({ options }) => [...options].map(({ value }) => value));
+    assert.deepEqual(new Set(offered), new Set(["", ...listed]));
+  });
+
+  test("a view whose script cannot load says so, and leaves the navigation working", async (t) => {
+    const page = await stack.signIn(t);
+    // React logs what it has caught.
+    page.removeAllListeners("console");
+    await page.route("**/assets/MetricsPage-*.js", (route) => route.abort());
+    await page.getByRole("link", { name: "Metrics" }).click();
+    await page.getByRole("alert").getByText("could not be shown").waitFor();
+    await page.getByRole("link", { name: "Memory" }).click();
+    await page.getByText("No rules yet").waitFor();
   });
 
   test("a view that cannot load says so, and can be tried again", async (t) => {

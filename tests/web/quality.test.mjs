@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { before, test } from "node:test";
 import { gzipSync } from "node:zlib";
+import { lesson, newSession, PUBLISHED } from "../conformance/fixtures.mjs";
 import { audit } from "./support/audit.mjs";
-import { button, link, openTab, reaches } from "./support/page.mjs";
-import { call, changed, draftBuild, longDiff, longSession, playRunner, said, started } from "./support/played.mjs";
+import { button, link, openTab, pick, reaches, send } from "./support/page.mjs";
+import { call, changed, draftBuild, finished, longDiff, longSession, playRunner, said, started } from "./support/played.mjs";
 import { onOneHost } from "./support/stack.mjs";
 
 const TABS = ["Changes", "Checks", "Console", "Files", "Cost"];
@@ -104,6 +105,26 @@ onOneHost("every page", { runner: false }, (stack) => {
     );
   });
 
+  test("spells out a character that reorders inline code or a path", async (t) => {
+    const findings = [{ severity: "major", path: "a\u202e.py", line: 1, problem: "It calls `b\u202e`." }];
+    const page = await stack.signIn(t);
+    await page.goto(await play([said("Run `c\u202e`."), finished("review", "1 finding", [{ kind: "findings", findings }])]));
+    for (const text of ["a<U+202E>.py:1", "b<U+202E>", "c<U+202E>"]) await page.getByText(text).waitFor();
+  });
+
+  test("sends no images with a kind of session that hides them", async (t) => {
+    const page = await stack.signIn(t);
+    await page.locator("input[type=file]").setInputFiles({ name: "page.png", mimeType: "image/png", buffer: await page.screenshot() });
+    await button(page, "Enlarge image 1").waitFor();
+    await pick(page, "Kind of session", "Review");
+    await send(page, "New session", "main");
+    await page.waitForURL("/sessions/*");
+    const job = await runner.claim();
+    await job.finish(DONE);
+    const { task } = await stack.host.admin.get(`sessions/${job.session_id}`);
+    assert.deepEqual(task.request.images ?? [], []);
+  });
+
   test("shows Markdown that stalls or overflows some parsers, and loses none of it", async (t) => {
     const page = await stack.signIn(t);
     for (const text of [
@@ -143,6 +164,25 @@ onOneHost("every page", { runner: false }, (stack) => {
     await page.goto(`${await play([changed("shop", longDiff(5000, 250))])}/changes`);
     await page.getByText("250 files changed").waitFor();
     await scrollTo(1, "total_249_9 = amount");
+  });
+
+  test("the palette finds the first and the last of more rules than a page holds", async (t) => {
+    for (let batch = 0; batch < 11; batch++) {
+      const lessons = Array.from({ length: 20 }, (_, index) => {
+        const it = lesson(`rule-${batch}-${index}`);
+        return { ...it, rule: { ...it.rule, statement: `Keep to ${it.rule.id}.` } };
+      });
+      const job = await runner.start("shop", newSession().task);
+      await job.finish({ status: "waiting", proposal: { kind: "lessons", lessons, files: [] } });
+      await stack.host.admin.post(`sessions/${job.session_id}/decision`, { verdict: "approve" });
+      await (await runner.claim()).finish({ ...DONE, published: PUBLISHED });
+    }
+    const page = await stack.signIn(t);
+    await button(page, "Search and commands").click();
+    for (const name of ["rule-0-0.", "rule-10-19."]) {
+      await page.getByRole("combobox", { name: "Search and commands" }).fill(name);
+      await page.getByRole("option", { name }).waitFor();
+    }
   });
 
   test("loads under 200 KB of gzipped script, all from the server, under a strict policy", async (t) => {

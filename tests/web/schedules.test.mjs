@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { PNG } from "../conformance/fixtures.mjs";
 import { audit } from "./support/audit.mjs";
 import { button, heading } from "./support/page.mjs";
 import { onOneHost } from "./support/stack.mjs";
@@ -36,5 +37,20 @@ onOneHost("the schedules page", { runner: false }, (stack) => {
     await button(page, "Delete Stale pull requests").click();
     await button(dialog, "Delete").click();
     await heading(page, "Nothing is scheduled").waitFor();
+  });
+
+  test("an edit keeps the images of a request", async (t) => {
+    const { admin } = stack.host;
+    await admin.post("repositories", { name: "storefront", source: "/srv/storefront" });
+    const task = { kind: "build", request: { text: "Match the sketch", images: [PNG] } };
+    await admin.post("schedules", { name: "Nightly", repository: "storefront", cron: "0 9 29 2 *", time_zone: "UTC", task });
+    const page = await stack.signIn(t);
+    await page.goto("/schedules");
+    await button(page, "Edit Nightly").click();
+    await page.getByRole("textbox", { name: "Request" }).fill("Follow the sketch");
+    await button(page, "Save").click();
+    await page.getByRole("dialog").waitFor({ state: "detached" });
+    const [{ settings }] = await admin.get("schedules");
+    assert.deepEqual(settings.task.request, { text: "Follow the sketch", images: [PNG] });
   });
 });

@@ -60,8 +60,11 @@ export function createStack() {
   const stack = {
     host: undefined,
 
-    async start(kind, options) {
-      stack.host = await startHost(kind, options);
+    start: async (kind, options) => stack.adopt(await startHost(kind, options)),
+
+    /** Takes a host that is running, and stops it with the rest. */
+    async adopt(host) {
+      stack.host = host;
       root = join(stack.host.scratch, "repositories");
       mkdirSync(root);
       browser = await launchChromium();
