@@ -9,13 +9,13 @@ import argparse
 import json
 import sqlite3
 import statistics
-import tempfile
 import time
 from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
 from api import TOKEN, Api, add_history, serving
+from support import scratch_folder
 
 ROUNDS = 30
 REPOSITORIES = 200
@@ -66,8 +66,8 @@ def main() -> None:
     parser.add_argument("--sessions", type=int, nargs="+", default=[10_000, 100_000])
     arguments = parser.parse_args()
     for sessions in arguments.sessions:
-        with tempfile.TemporaryDirectory(prefix="reflex-bench-") as folder:
-            run(arguments.reflex, Path(folder), sessions)
+        with scratch_folder() as folder:
+            run(arguments.reflex, folder, sessions)
 
 
 if __name__ == "__main__":

@@ -5,10 +5,10 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { parseArgs } from "node:util";
 import { answers, click, open, screenshot, startModel, type } from "../../tests/context/qa/shop.mjs";
 import { ROOT } from "../../tests/support/hosts.mjs";
 import { Project } from "../../tests/support/project.mjs";
+import { median, readOptions } from "./support.mjs";
 
 const APP = `import { createServer } from "node:http";
 const row = (_, n) => "<tr><td>Tea " + n + "<td><a href='/tea/" + n + "'>Details</a>";
@@ -20,17 +20,7 @@ const server = createServer((request, response) => {
       document.querySelector("p").textContent = "Added " + (await fetch("/0")).status</script>\`);
 }).listen(0, "127.0.0.1", () => console.log(server.address().port));`;
 
-const { values: options } = parseArgs({
-  options: {
-    rounds: { type: "string", default: "7" },
-    rows: { type: "string", default: "20,200,2000" },
-    help: { type: "boolean" },
-  },
-});
-if (options.help) {
-  console.log("usage: scripts/bench browser [--rounds N] [--rows N,N]");
-  process.exit();
-}
+const options = readOptions({ rounds: 7, rows: "20,200,2000" });
 
 const cleanUps = [];
 process.on("exit", () => cleanUps.reverse().forEach((cleanUp) => cleanUp()));
@@ -71,7 +61,7 @@ const stepsOn = (rows) => ({
 const [model, times] = [await startModel(), new Map()];
 model.held = false;
 const script = [["first page, with start-up", stepsOn(0).open]];
-for (let round = 0; round < Number(options.rounds); round++) {
+for (let round = 0; round < options.rounds; round++) {
   for (const rows of options.rows.split(",")) {
     script.push(...Object.entries(stepsOn(rows)).map(([name, step]) => [`${name}, ${rows} rows`, step]));
   }
@@ -99,7 +89,6 @@ const run = await project.run("reflex", ["run", "Look"], { env: model.env });
 assert.deepEqual([model.faults, model.steps], [[], []], run.output);
 await ask("tools/call", { name: "browser_close", arguments: {} });
 
-const median = (all) => all.toSorted((a, b) => a - b)[all.length >> 1];
 console.log("| Step | Reflex | Playwright MCP | Ratio |\n|---|---|---|---|");
 for (const [name, { ours, theirs }] of times) {
   const [a, b] = [ours, theirs].map(median);

@@ -16,13 +16,14 @@ import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 import tomllib
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from support import run, scratch_folder
 
 LANGUAGES = {
     ".py": "python",
@@ -45,13 +46,6 @@ class Cost:
     mebibytes: float
 
 
-def run(command: list[str], folder: Path, allowed: tuple[int, ...] = (0,)) -> str:
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    if done.returncode not in allowed:
-        sys.exit(f"{' '.join(command)} exited with {done.returncode}:\n{done.stderr}")
-    return done.stdout
-
-
 def name_of(repository: Path) -> str:
     """Its folder's name, or the one above where that says nothing."""
     return repository.parent.name if repository.name in ("repo", ".git") else repository.name
@@ -72,8 +66,12 @@ def copy_head(repository: Path, copy: Path) -> list[Path]:
     return [copy / path for path in run(["git", "ls-files", "-z"], copy).split("\0") if path]
 
 
+def main_suffix(files: list[Path]) -> str:
+    return Counter(file.suffix for file in files if file.suffix in LANGUAGES).most_common(1)[0][0]
+
+
 def write_rules(files: list[Path], count: int, target: Path) -> int:
-    suffix, _ = Counter(file.suffix for file in files if file.suffix in LANGUAGES).most_common(1)[0]
+    suffix = main_suffix(files)
     language = LANGUAGES[suffix]
     everyday = tomllib.loads(Path(__file__).with_name("check_rules.toml").read_text())
     written = everyday["javascript" if language == "typescript" else language]
@@ -187,8 +185,8 @@ def main() -> int:
     print(HEADING, re.sub(r"[^|]+", "---", HEADING), sep="\n")
     identical = True
     for repository in options.repositories:
-        with tempfile.TemporaryDirectory(prefix="reflex-bench-") as scratch:
-            identical &= benchmark(repository.resolve(), Path(scratch), options)
+        with scratch_folder() as scratch:
+            identical &= benchmark(repository.resolve(), scratch, options)
     return 0 if identical else 1
 
 

@@ -3,15 +3,11 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseArgs } from "node:util";
 import { SITE } from "../../tests/context/services/atlassian.mjs";
 import { assesses, call, calls, createWorld, outputs } from "../../tests/context/support.mjs";
+import { median, readOptions } from "./support.mjs";
 
-const { values } = parseArgs({ options: { runs: { type: "string", default: "15" }, help: { type: "boolean" } } });
-if (values.help) {
-  console.log("usage: scripts/bench context [--runs N]");
-  process.exit(0);
-}
+const options = readOptions({ runs: 15 });
 
 /** What each service takes to answer one request. A Figma frame takes two. */
 const latency = { jira: 400, confluence: 300, datadog: 500, amplitude: 200, figma: 200 };
@@ -30,7 +26,6 @@ const cleanUps = [];
 const world = await createWorld({ after: (it) => cleanUps.push(it) }, { latency });
 const { model, services, project } = world;
 world.configure(...Object.keys(latency).map((name) => services.settings(name, 'kinds = ["triage"]')));
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 
 /** From the model's reply with these calls to its next request. */
 async function onDemand(list) {
@@ -55,7 +50,7 @@ for (const [name, measure, one, five] of [
 ]) {
   await measure(five);
   const [alone, together] = [[], []];
-  for (let run = 0; run < Number(values.runs); run++) {
+  for (let run = 0; run < options.runs; run++) {
     alone.push(await measure(one));
     together.push(await measure(five));
   }

@@ -15,12 +15,11 @@ import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
-from collections import Counter
 from pathlib import Path
 
-from check import LANGUAGES, copy_head, name_of, program, run, write_rules
+from check import copy_head, main_suffix, name_of, program, write_rules
+from support import run, scratch_folder
 
 COLUMNS = ["Repository", "Files", "Rules", "Git", "Target", "Stop hook", "Prompt hook"]
 
@@ -66,7 +65,7 @@ def benchmark(repository: Path, scratch: Path, options: argparse.Namespace) -> N
     run(["git", "config", "user.name", "Benchmark"], copy)
     run(["git", "config", "user.email", "benchmark@example.com"], copy)
     run(["git", "config", "gc.auto", "0"], copy)
-    suffix, _ = Counter(file.suffix for file in files if file.suffix in LANGUAGES).most_common(1)[0]
+    suffix = main_suffix(files)
     sources = [file for file in files if file.suffix == suffix and not file.is_symlink()]
     for wanted in options.rules:
         count = write_rules(files, wanted, rules)
@@ -103,8 +102,8 @@ def main() -> None:
         parser.error("it needs at least 20 rules")
     print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
     for repository in options.repositories:
-        with tempfile.TemporaryDirectory(prefix="reflex-bench-") as scratch:
-            benchmark(repository.resolve(), Path(scratch), options)
+        with scratch_folder() as scratch:
+            benchmark(repository.resolve(), scratch, options)
 
 
 if __name__ == "__main__":

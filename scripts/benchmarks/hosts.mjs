@@ -1,24 +1,13 @@
 // The same requests on the native host, on workerd and on Spin, taken in turns.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseArgs } from "node:util";
 import { DONE, newSession, progress, runnerClient } from "../../tests/conformance/fixtures.mjs";
 import { startHost } from "../../tests/support/hosts.mjs";
+import { median, readOptions } from "./support.mjs";
 
 const CONNECTIONS = 16;
 
-const { values: options } = parseArgs({
-  options: {
-    hosts: { type: "string", default: "native,cloudflare,spin" },
-    rounds: { type: "string", default: "50" },
-    sessions: { type: "string", default: "200" },
-    help: { type: "boolean" },
-  },
-});
-if (options.help) {
-  console.log("usage: scripts/bench hosts [--hosts NAME,...] [--rounds N] [--sessions N]");
-  process.exit();
-}
+const options = readOptions({ hosts: "native,cloudflare,spin", rounds: 50, sessions: 200 });
 
 const crowd = (act) => Promise.all(Array.from({ length: CONNECTIONS }, act));
 const get = ({ url, adminToken }, path) => async () => {
@@ -33,7 +22,7 @@ async function prepare(host) {
   await admin.post("repositories", { name: "shop", source: "/srv/shop" });
   const runner = runnerClient(host.client((await admin.post("runners", { name: "Played" })).token));
   const start = () => admin.post("sessions", newSession()).then(() => runner.claim());
-  for (let n = 0; n < Number(options.sessions); n++) await (await start()).finish(DONE);
+  for (let n = 0; n < options.sessions; n++) await (await start()).finish(DONE);
 
   const [busy, watched] = [await start(), await start()];
   const events = admin.events(watched.session_id, { query: "?after=2" });
@@ -49,8 +38,6 @@ async function prepare(host) {
   };
 }
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-
 const [kinds, hosts] = [options.hosts.split(","), []];
 try {
   const env = { REFLEX_REQUESTS_PER_MINUTE: "100000000", REFLEX_LEASE_SECONDS: "3600" };
@@ -59,7 +46,7 @@ try {
   console.log(`| Median, ms | ${kinds.join(" | ")} |\n|---|${"--:|".repeat(kinds.length)}`);
   for (const name of Object.keys(actions[0])) {
     const times = kinds.map(() => []);
-    for (let round = 0; round < Number(options.rounds); round++) {
+    for (let round = 0; round < options.rounds; round++) {
       for (const [index, action] of actions.entries()) {
         // Out of step with a host that polls.
         await sleep(Math.random() * 50);

@@ -7,20 +7,19 @@ import os
 import secrets
 import subprocess
 import sys
-import tempfile
 import time
 import urllib.request
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from support import create_demo, scratch_folder, status_kib
+
 SETTLING_SECONDS = 3
 TOKEN = secrets.token_hex(32)
 
 
 def megabytes_at_rest(pid: int) -> float:
     time.sleep(SETTLING_SECONDS)
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.partition("VmRSS:")[2].split()[0]) * 1024 / 1e6
+    return status_kib(pid, "VmRSS") * 1024 / 1e6
 
 
 def call(url: str, body: object = None) -> str:
@@ -47,9 +46,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--reflex", required=True)
     reflex = parser.parse_args().reflex
-    with tempfile.TemporaryDirectory(prefix="reflex-bench-") as folder:
-        repository = Path(folder, "shop").resolve()
-        subprocess.run([ROOT / "demo/create", repository], check=True)
+    with scratch_folder() as folder:
+        repository = create_demo(folder / "shop")
         up = [reflex, "up", "--listen", "127.0.0.1:0", "--data", folder, "--root", repository]
         environment = {**os.environ, "REFLEX_ADMIN_TOKEN": TOKEN}
         with subprocess.Popen(up, env=environment, stdout=subprocess.PIPE, text=True) as server:

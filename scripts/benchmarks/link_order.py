@@ -5,14 +5,13 @@ Run it when `scripts/bench check` shows that memory has crept up. It needs valgr
 """
 
 import re
-import tempfile
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from check import copy_head, run, write_rules
+from check import copy_head, write_rules
+from support import ROOT, run, scratch_folder
 
-ROOT = Path(__file__).resolve().parents[2]
 HEADER = """\
 /* Written by scripts/benchmarks/link_order.py. It puts the code of `reflex check` side by side:
    the kernel maps 64 KiB or more around each page that runs, so scattered code takes several times
@@ -84,11 +83,11 @@ def script(link_map: str, used: set[str]) -> str:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory(prefix="reflex-order-") as folder:
-        link_map = Path(folder) / "map"
+    with scratch_folder() as folder:
+        link_map = folder / "map"
         build = ["cargo", "rustc", "--release", "--package", "reflex", "--bin", "reflex", "--"]
         run([*build, "-Cstrip=none", f"-Clink-arg=-Wl,-Map={link_map}"], ROOT)
-        used = functions_run(str(ROOT / "target/release/reflex"), Path(folder))
+        used = functions_run(str(ROOT / "target/release/reflex"), folder)
         (ROOT / "cli/link/check.ld").write_text(script(link_map.read_text(), used))
 
 

@@ -4,24 +4,16 @@
 
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseArgs } from "node:util";
 import { heldBuild } from "../../tests/studio/preview-support.mjs";
 import { createApp, registerApp, startWithPreviews } from "../../tests/studio/support.mjs";
 import { environment } from "../../tests/support/hosts.mjs";
 import { launch } from "../../tests/support/process.mjs";
 import { startRunnerWithModel } from "../../tests/web/support/model.mjs";
 import { createStack } from "../../tests/web/support/stack.mjs";
+import { median, readOptions } from "./support.mjs";
 
-const options = {
-  runs: { type: "string", default: "31" },
-  pause: { type: "string", default: "300" },
-  help: { type: "boolean" },
-};
-const { values } = parseArgs({ options });
-if (values.help) {
-  console.log("usage: scripts/bench preview [--runs 31] [--pause MILLISECONDS]");
-  process.exit();
-}
+// `pause` is the milliseconds before each write.
+const options = readOptions({ runs: 31, pause: 300 });
 
 /** The dev server writes the file, so the write is the same on both sides and carries its time. */
 const CONFIG = `import { readFileSync, writeFileSync } from "node:fs";
@@ -32,7 +24,7 @@ function edit() {
   const now = performance.timeOrigin + performance.now();
   writeFileSync("src/App.jsx", text.replace(/<h1>.*<.h1>/, "<h1>" + now + "</h1>"));
 }
-const editor = (request, response) => (setTimeout(edit, ${Number(values.pause)}), response.end());
+const editor = (request, response) => (setTimeout(edit, ${options.pause}), response.end());
 export default { plugins: [react(), { configureServer: (it) => void it.middlewares.use("/edit", editor) }] };
 `;
 
@@ -70,7 +62,6 @@ async function pageLoad(frame) {
   return frame.evaluate(() => window.loadedAt);
 }
 
-const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
 const cleanUps = [];
 const run = { after: (cleanUp) => cleanUps.push(cleanUp) };
 const stack = createStack();
@@ -95,7 +86,7 @@ try {
     const frames = [framed, alone.mainFrame()];
     for (const frame of frames) await frame.getByText("Fresh today").waitFor();
     for (const [what, measure, runs] of [
-      ["Hot reload", hotReload, Number(values.runs)],
+      ["Hot reload", hotReload, options.runs],
       ["Page load", pageLoad, 7],
     ]) {
       await sleep(1000);

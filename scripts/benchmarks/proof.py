@@ -12,20 +12,10 @@ import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-
-
-def run(command: list[str], folder: Path) -> str:
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        sys.exit(
-            f"{shlex.join(command)} exited with {done.returncode}:\n{done.stdout}{done.stderr}"
-        )
-    return done.stdout
+from support import create_demo, run, scratch_folder
 
 
 def time_tests(repository: Path, scratch: Path, options: argparse.Namespace) -> float:
@@ -71,13 +61,12 @@ def main() -> None:
     parser.add_argument("--test", default="python3 -m pytest", help="the bare test command")
     parser.add_argument("--runs", type=int, default=51)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory(prefix="reflex-bench-") as folder:
-        scratch = Path(folder)
+    with scratch_folder() as scratch:
         repository = scratch / "repository"
         if options.repository:
             shutil.copytree(options.repository, repository, symlinks=True)
         else:
-            run([str(ROOT / "demo/create"), str(repository)], scratch)
+            create_demo(repository)
         floors, proofs, baseline = [], [], ""
         for _ in range(options.runs):
             floors.append(time_tests(repository, scratch, options))

@@ -4,29 +4,25 @@ import { execFile } from "node:child_process";
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseArgs, promisify } from "node:util";
+import { promisify } from "node:util";
 import { ruleFile } from "../../tests/integrations/clone.mjs";
 import { SETTINGS } from "../../tests/integrations/fixtures.mjs";
 import { MAINTAINER } from "../../tests/integrations/github/repository.mjs";
 import { FakeGitHub } from "../../tests/integrations/github/server.mjs";
 import { REFLEX, startHost } from "../../tests/support/hosts.mjs";
+import { median, readOptions } from "./support.mjs";
 
 /** The repository's files, and the pull request's commits. Each commit adds three files. */
 const SIZES = [[200, 3], [2000, 30], [20_000, 300]];
 const RULES = 20;
 
-const { values: options } = parseArgs({ options: { rounds: { type: "string", default: "5" }, help: { type: "boolean" } } });
-if (options.help) {
-  console.log("usage: scripts/bench pull [--rounds N]");
-  process.exit();
-}
+const options = readOptions({ rounds: 5 });
 
 const times = (count, make) => Array.from({ length: count }, (_, at) => make(at));
 const source = (name) => times(30, (at) => `def ${name}_${at}(order):\n    return order.total(${at})\n`).join("\n\n");
 const files = (name, count) => Object.fromEntries(times(count, (at) => [`shop/${at % 100}/${name}_${at}.py`, source(`${name}_${at}`)]));
 const rule = (at) =>
   ruleFile(`rule-${at}`, { kind: "forbidden_syntax", language: "python", rule: { pattern: `$A.total(-${at + 1})` } });
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 async function timed(work) {
   const start = performance.now();
@@ -69,11 +65,11 @@ try {
         await run(warm, "git", "pull", "--quiet", "--ff-only");
         await run(warm, REFLEX, "check", "--since", "origin/main");
       },
-      () => checkOut(["--depth", String(commitCount + Number(options.rounds) + 1)]),
+      () => checkOut(["--depth", String(commitCount + options.rounds + 1)]),
     ];
     const samples = ways.map(() => []);
     // The first round makes the runner's clone, and does not count.
-    for (let round = 0; round <= Number(options.rounds); round++) {
+    for (let round = 0; round <= options.rounds; round++) {
       const commit = repo.commit("work", files(`round_${round}`, 3));
       for (const [at, way] of ways.entries()) samples[at].push(await timed(() => way(commit)));
     }

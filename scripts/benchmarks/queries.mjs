@@ -6,11 +6,9 @@ import { approved } from "../../tests/conformance/driving.mjs";
 import { newSession } from "../../tests/conformance/fixtures.mjs";
 import { startHost } from "../../tests/support/hosts.mjs";
 import { createShop } from "../../tests/web/support/shop.mjs";
+import { readOptions } from "./support.mjs";
 
-if (process.argv.includes("--help")) {
-  console.log("usage: scripts/bench queries");
-  process.exit();
-}
+readOptions();
 
 const host = await startHost("native", { env: { REFLEX_LOG_LEVEL: "debug" } });
 

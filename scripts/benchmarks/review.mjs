@@ -4,23 +4,14 @@
 
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseArgs } from "node:util";
 import { BASE, finds, startPanel } from "../../tests/review/support.mjs";
 import { Project } from "../../tests/support/project.mjs";
+import { median, readOptions } from "./support.mjs";
 
-const options = {
-  runs: { type: "string", default: "5" },
-  latency: { type: "string", default: "1000" },
-  help: { type: "boolean" },
-};
-const { values } = parseArgs({ options });
-if (values.help) {
-  console.log("usage: scripts/bench review [--runs 5] [--latency MILLISECONDS]");
-  process.exit();
-}
+// `latency` is in milliseconds.
+const options = readOptions({ runs: 5, latency: 1000 });
 
 const cleanUps = [];
-const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
 
 /** A branch that adds `files` files of `lines` lines each. */
 async function branch(files, lines) {
@@ -49,7 +40,7 @@ try {
     ];
     return outputs.length < calls.length ? { calls: [calls[outputs.length]] } : finds();
   };
-  const latency = Number(values.latency);
+  const latency = options.latency;
   const cases = {
     "Lead alone": [usual, latency, { skeptic: "none", architect: "none", minimalist: "none" }],
     "One sub-reviewer": [usual, latency, { architect: "none", minimalist: "none" }],
@@ -58,7 +49,7 @@ try {
     "3,000 files, instant model": [huge, 0, {}],
   };
   const [times, requests] = [new Map(Object.keys(cases).map((name) => [name, []])), new Map()];
-  for (let run = 0; run < Number(values.runs); run++) {
+  for (let run = 0; run < options.runs; run++) {
     for (const [name, [project, wait, roles]] of Object.entries(cases)) {
       const step = works(wait);
       panel.configure(roles);

@@ -7,13 +7,10 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { addMember, PRINTS, ruleFiles } from "../../tests/review/rollouts-support.mjs";
 import { REFLEX, startHost } from "../../tests/support/hosts.mjs";
+import { median, readOptions } from "./support.mjs";
 
-if (process.argv.includes("--help")) {
-  console.log("usage: scripts/bench rollouts [ROUNDS]");
-  process.exit();
-}
-
-const [ROUNDS, FILES] = [Number(process.argv[2] ?? 3), 200];
+const { rounds: ROUNDS } = readOptions({ rounds: 3 });
+const FILES = 200;
 const SIZES = [5, 50];
 
 const git = (cwd, ...args) => execFileSync("git", ["-c", "user.name=A", "-c", "user.email=a@example.com", ...args], { cwd, stdio: "pipe" });
@@ -96,10 +93,9 @@ try {
       await time(`page ${size}`, () => admin.get(`rollouts/${id}`));
     }
   }
-  const median = (what) => times[what]?.toSorted((a, b) => a - b)[ROUNDS >> 1];
   for (const step of ["preview", "branches", "page"]) {
     for (const size of SIZES) {
-      const [own, floor] = [median(`${step} ${size}`), median(`${step} ${size} script`)];
+      const [own, floor] = [`${step} ${size}`, `${step} ${size} script`].map((what) => median(times[what] ?? []));
       const against = floor ? `, ${(own / floor).toFixed(2)}× the script's ${floor.toFixed(0)} ms` : "";
       console.log(`${step}, ${size} repositories: ${own.toFixed(0)} ms${against}`);
     }

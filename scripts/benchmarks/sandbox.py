@@ -12,11 +12,11 @@ import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from support import create_demo, scratch_folder, status_kib
+
 LARGE_FILES = 50_000
 OUTPUT_GIB = 4
 
@@ -92,8 +92,7 @@ def measure_output(folder: Path, reflex: str) -> None:
     ) as task:
         assert task.stdout and task.stdout.readline()
         seconds = time.perf_counter() - started
-        status = Path(f"/proc/{task.pid}/status").read_text()
-    peak_kib = int(status.split("VmHWM:")[1].split()[0])
+        peak_kib = status_kib(task.pid, "VmHWM")
     print(f"{OUTPUT_GIB} GiB of captured output: {seconds:.1f} s, peak {peak_kib / 1024:.0f} MiB")
 
 
@@ -104,10 +103,8 @@ def main() -> None:
     parser.add_argument("--test", default="python3 -B -m pytest -p no:cacheprovider")
     parser.add_argument("--runs", type=int, default=5, help="of the test suite")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory(prefix="reflex-bench-") as name:
-        scratch = Path(name)
-        demo, large = scratch / "demo", scratch / "large"
-        run([str(ROOT / "demo/create"), str(demo)], scratch)
+    with scratch_folder() as scratch:
+        demo, large = create_demo(scratch / "demo"), scratch / "large"
         compare_starts("`true` on the demo", demo, options.reflex, 101)
         make_large(large)
         compare_starts(f"`true` on {LARGE_FILES} files", large, options.reflex, 21)

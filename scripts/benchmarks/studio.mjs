@@ -3,24 +3,15 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { parseArgs } from "node:util";
 import { edits, startModel, startStudio } from "../../tests/studio/studio-support.mjs";
 import { createApp, registerApp } from "../../tests/studio/support.mjs";
 import { environment } from "../../tests/support/hosts.mjs";
 import { launch } from "../../tests/support/process.mjs";
 import { createStack } from "../../tests/web/support/stack.mjs";
+import { median, readOptions } from "./support.mjs";
 
-const { values: options } = parseArgs({
-  options: {
-    runs: { type: "string", default: "7" },
-    sizes: { type: "string", default: "0:1,5000:50" },
-    help: { type: "boolean" },
-  },
-});
-if (options.help) {
-  console.log("usage: scripts/bench studio [--runs N] [--sizes FILES:TURNS,FILES:TURNS]");
-  process.exit();
-}
+// Each size is FILES:TURNS.
+const options = readOptions({ runs: 7, sizes: "0:1,5000:50" });
 
 // Playwright's own waits poll too seldom.
 const ANNOUNCE = `new MutationObserver(() => document.querySelector(".product") && console.log("shown"))
@@ -55,7 +46,6 @@ async function byHand({ path }, { cached }) {
   return time;
 }
 
-const median = (all) => all.toSorted((a, b) => a - b)[all.length >> 1];
 console.log("| Further files | Turns | Waking | Own start, cold | Ratio | Own start, cached | Ratio |");
 console.log("|---|---|---|---|---|---|---|");
 for (const size of options.sizes.split(",")) {
@@ -72,7 +62,7 @@ for (const size of options.sizes.split(",")) {
   const { url } = await stack.host.admin.post(`sessions/${studio.id}/share-links`, {});
 
   const [woken, cold, cached] = [[], [], []];
-  for (let run = 0; run < Number(options.runs); run++) {
+  for (let run = 0; run < options.runs; run++) {
     await studio.sleep();
     cold.push(await byHand(own, { cached: false }));
     cached.push(await byHand(own, { cached: true }));

@@ -12,12 +12,12 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from support import ROOT, create_demo, run, scratch_folder
+
 TASKS = ROOT / "demo/tasks"
 ERROR = 2
 
@@ -36,24 +36,17 @@ def attempt(folder: Path, *command: str | Path) -> subprocess.CompletedProcess[s
     )
 
 
-def run(folder: Path, *command: str | Path) -> str:
-    done = attempt(folder, *command)
-    if done.returncode != 0:
-        sys.exit(f"{command[0]} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
-    return done.stdout
-
-
 def create(reflex: Path, shop: Path) -> None:
-    run(ROOT, ROOT / "demo/create", shop)
-    run(shop, "git", "config", "user.name", "Developer")
-    run(shop, "git", "config", "user.email", "demo@example.com")
+    create_demo(shop)
+    run(["git", "config", "user.name", "Developer"], shop)
+    run(["git", "config", "user.email", "demo@example.com"], shop)
     versions = ["--before", "agent", "--after", "accepted"]
-    run(shop, reflex, "learn", *versions, "--no-model", "--skip-baseline", "--yes", "--commit")
+    run([reflex, "learn", *versions, "--no-model", "--skip-baseline", "--yes", "--commit"], shop)
 
 
 def passes(reflex: Path, shop: Path, task: Path, revision: str) -> bool:
     """Of the agent's work only the package counts: tests and their settings are the original's."""
-    run(shop, "git", "restore", "--source", revision, "shop")
+    run(["git", "restore", "--source", revision, "shop"], shop)
     shutil.copy(task / "hidden_test.py", shop / "tests/test_hidden.py")
     pytest = ["timeout", "120", "python3", "-m", "pytest", "--quiet"]
     done = attempt(shop, reflex, "sandbox", "run", "--", *pytest)
@@ -70,7 +63,7 @@ def build(reflex: Path, shop: Path, task: Path) -> tuple[Result, str]:
     if not sessions:
         sys.exit(done.stderr.strip())
     spent = json.loads(sessions[0].read_text())["checkpoint"]["agent"]["spent"]
-    branch = run(shop, "git", "branch", "--format=%(refname)", "--list", "reflex/*").strip()
+    branch = run(["git", "branch", "--format=%(refname)", "--list", "reflex/*"], shop).strip()
     passed = bool(branch) and passes(reflex, shop, task, branch)
     usd = None if spent["unpriced_turns"] else spent["priced_usd"]
     if done.returncode == ERROR:
@@ -91,8 +84,8 @@ def row(name: str, verdict: str, results: list[Result], remark: str = "") -> Non
 
 def is_sound(reflex: Path, shop: Path, task: Path) -> bool:
     fails_before = not passes(reflex, shop, task, "HEAD")
-    run(shop, "git", "apply", "--index", task / "reference.patch")
-    solved = run(shop, "git", "write-tree").strip()
+    run(["git", "apply", "--index", task / "reference.patch"], shop)
+    solved = run(["git", "write-tree"], shop).strip()
     sound = fails_before and passes(reflex, shop, task, solved)
     print(f"{task.name:<20}{'fails before, and passes after' if sound else 'is not sound'}")
     return sound
@@ -112,7 +105,7 @@ def main() -> int:
         parser.error("--runs must be 1 or more")
 
     results, sound = [], True
-    with tempfile.TemporaryDirectory(prefix="reflex-tasks-") as scratch:
+    with scratch_folder() as scratch:
         if not options.reference:
             print(f"{'Task':<20}{'Hidden tests':<16}{'Tokens':>12}{'Time':>11}{'Cost':>10}")
         for number, name in enumerate((options.task or names) * options.runs):

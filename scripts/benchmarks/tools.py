@@ -12,7 +12,6 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections import defaultdict
@@ -20,7 +19,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from support import create_demo, scratch_folder
+
 ABSENT = r"no_such_\w+_name"
 
 
@@ -89,12 +89,12 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=11)
     options = parser.parse_args()
 
-    with tempfile.TemporaryDirectory(prefix="reflex-tools-") as scratch:
-        clone, settings = Path(scratch, "clone"), Path(scratch, "models.toml")
+    with scratch_folder() as scratch:
+        clone, settings = scratch / "clone", scratch / "models.toml"
         if options.repository:
             subprocess.run(["git", "clone", "--quiet", options.repository, clone], check=True)
         else:
-            subprocess.run([ROOT / "demo/create", clone], check=True)
+            create_demo(clone)
         script = Script(
             [call for run in range(options.runs) for call in round_of_calls(run)], clone
         )

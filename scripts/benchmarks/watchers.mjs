@@ -11,11 +11,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { DONE, newSession, progress, runnerClient } from "../../tests/conformance/fixtures.mjs";
 import { startHost } from "../../tests/support/hosts.mjs";
 import { launch } from "../../tests/support/process.mjs";
+import { readOptions } from "./support.mjs";
 
-if (process.argv.includes("--help")) {
-  console.log("usage: scripts/bench watchers");
-  process.exit();
-}
+readOptions();
 
 const [ROUNDS, EVENTS, MANY] = [5, 60, 200];
 const FLOOR = `

@@ -4,11 +4,11 @@ import { createHmac, randomBytes } from "node:crypto";
 import { globSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { parseArgs } from "node:util";
 import { runnerClient } from "../../tests/conformance/fixtures.mjs";
 import { EXAMPLES } from "../../tests/integrations/github/repository.mjs";
 import { environment, ROOT, startHost } from "../../tests/support/hosts.mjs";
 import { launch, until } from "../../tests/support/process.mjs";
+import { median, readOptions } from "./support.mjs";
 
 const CONNECTIONS = 16;
 const SECRET = randomBytes(32).toString("hex");
@@ -30,17 +30,7 @@ const BARE = `export default {
   },
 };`;
 
-const { values: options } = parseArgs({
-  options: {
-    rounds: { type: "string", default: "5" },
-    requests: { type: "string", default: "500" },
-    help: { type: "boolean" },
-  },
-});
-if (options.help) {
-  console.log("usage: scripts/bench webhook [--rounds N] [--requests N]");
-  process.exit();
-}
+const options = readOptions({ rounds: 5, requests: 500 });
 
 const example = (event, action) =>
   EXAMPLES.find((it) => it.name === event).examples.find((it) => it.action === action);
@@ -57,7 +47,7 @@ const KINDS = {
 };
 
 async function rate(url, make) {
-  const requests = Array.from({ length: Number(options.requests) }, () => {
+  const requests = Array.from({ length: options.requests }, () => {
     const [event, payload] = make();
     const body = JSON.stringify(payload);
     const signature = `sha256=${createHmac("sha256", SECRET).update(body).digest("hex")}`;
@@ -73,7 +63,7 @@ async function rate(url, make) {
     }
   };
   await Promise.all(Array.from({ length: CONNECTIONS }, connection));
-  return (Number(options.requests) * 1000) / (performance.now() - started);
+  return (options.requests * 1000) / (performance.now() - started);
 }
 
 async function startBare(folder) {
@@ -101,14 +91,12 @@ async function backlog({ data }, runner) {
   const [file] = globSync(join(data, "**/d1/*/*.sqlite")).filter((it) => !it.endsWith("metadata.sqlite"));
   const database = new DatabaseSync(file, { readOnly: true, timeout: 10_000 });
   const due = () => database.prepare("SELECT count(*) AS due FROM outbox WHERE due_at IS NOT NULL").get().due;
-  const share = due() / Number(options.requests);
+  const share = due() / options.requests;
   // A runner's poll gives the server its ticks. Work that went on would slow the bare Worker.
   await until(async () => due() === 0 || void (await runner.claim(1)), "the outbox to clear", 600);
   database.close();
   return share;
 }
-
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 const reflex = await startHost("cloudflare", { env: { REFLEX_GITHUB_WEBHOOK_SECRET: SECRET } });
 const bare = await startBare(reflex.scratch);
@@ -117,7 +105,7 @@ try {
   console.log("| Webhook | Reflex | Bare Worker | Ratio | Left to work on |\n|---|--:|--:|--:|--:|");
   for (const [name, make] of Object.entries(KINDS)) {
     const rounds = [];
-    for (let round = 0; round <= Number(options.rounds); round++) {
+    for (let round = 0; round <= options.rounds; round++) {
       const [ours, left] = [await rate(reflex.url, make), await backlog(reflex, runner)];
       rounds.push([ours, await rate(bare.url, make), left]);
     }
