@@ -5,7 +5,8 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { answers, click, open, screenshot, startModel, type } from "../../tests/context/qa/shop.mjs";
+import { answers, click, open, screenshot, type } from "../../tests/context/qa/shop.mjs";
+import { ScriptedModel } from "../../tests/models/model.mjs";
 import { ROOT } from "../../tests/support/hosts.mjs";
 import { Project } from "../../tests/support/project.mjs";
 import { median, readOptions } from "./support.mjs";
@@ -58,7 +59,7 @@ const stepsOn = (rows) => ({
   screenshot: [screenshot("The list"), "browser_take_screenshot", { type: "jpeg" }],
 });
 
-const [model, times] = [await startModel(), new Map()];
+const [model, times] = [await ScriptedModel.start(), new Map()];
 model.held = false;
 const script = [["first page, with start-up", stepsOn(0).open]];
 for (let round = 0; round < options.rounds; round++) {

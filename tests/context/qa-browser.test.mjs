@@ -2,11 +2,12 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { ScriptedModel } from "../models/model.mjs";
 import { Project } from "../support/project.mjs";
-import { answers, audit, click, open, press, resize, screenshot, SHOP, startModel, type } from "./qa/shop.mjs";
+import { answers, audit, click, open, press, resize, screenshot, SHOP, type } from "./qa/shop.mjs";
 
 async function setUp(t, files) {
-  const [project, model] = [await Project.create(t), await startModel()];
+  const [project, model] = [await Project.create(t), await ScriptedModel.start()];
   t.after(model.stop);
   for (const [path, content] of Object.entries(files)) project.write(path, content);
   await project.commit("Add the shop");

@@ -4,8 +4,9 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { ScriptedModel } from "../models/model.mjs";
 import { Project } from "../support/project.mjs";
-import { SHOP, startModel } from "./qa/shop.mjs";
+import { SHOP } from "./qa/shop.mjs";
 
 const STEADY = `import assert from "node:assert/strict";
 import { once } from "node:events";
@@ -24,7 +25,7 @@ const FLAKY = `${STEADY}for (const coin of "abcde") test("coin " + coin, () => a
 const write = (path, content) => [{ calls: [{ name: "write_file", input: { path, content } }] }, { say: "Test the cart" }];
 
 test("a flaky new test goes back to the agent, and the branch has the plan and a steady one", async (t) => {
-  const [project, model] = [await Project.create(t), await startModel()];
+  const [project, model] = [await Project.create(t), await ScriptedModel.start()];
   t.after(model.stop);
   for (const [path, content] of Object.entries(SHOP)) project.write(path, content);
   await project.write("old.test.mjs", 'import { test } from "node:test";\ntest("old", () => {});\n').commit("Add the shop");

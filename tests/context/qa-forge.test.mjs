@@ -8,10 +8,11 @@ import { DONE } from "../conformance/fixtures.mjs";
 import { PUBLIC_URL, withGitHub } from "../integrations/fixtures.mjs";
 import { STRANGER } from "../integrations/github/repository.mjs";
 import { Refusal } from "../integrations/github/routes.mjs";
+import { ScriptedModel } from "../models/model.mjs";
 import { until } from "../support/process.mjs";
 import { routes } from "../web/support/model.mjs";
 import { Jira, TOKEN } from "./qa/jira.mjs";
-import { NO_DUPLICATES, open, PLANTED, SHOP, startModel, suspects, TOUR } from "./qa/shop.mjs";
+import { NO_DUPLICATES, open, PLANTED, SHOP, suspects, TOUR } from "./qa/shop.mjs";
 
 const CREATE = "POST /repos/{owner}/{repo}/issues";
 const BUG = { fingerprint: "0123456789abcdef", title: "Paying fails, @all", body: "Fixes #1 for @all ![a](b)" };
@@ -65,7 +66,7 @@ withGitHub(
   (world) => {
     test("files each fault once, though it dies while it explores and is asked again, and nothing from tickets", async (t) => {
       const { repo, admin } = world;
-      const [model, jira, sources] = [await startModel(), await Jira.start(), join(world.scratch, "sources.toml")];
+      const [model, jira, sources] = [await ScriptedModel.start(), await Jira.start(), join(world.scratch, "sources.toml")];
       t.after(() => [model, jira].forEach((it) => it.stop()));
       writeFileSync(sources, "");
       const env = { ...model.env, REFLEX_SOURCE_SETTINGS: sources, ATLASSIAN_API_TOKEN: TOKEN };

@@ -4,15 +4,16 @@ import assert from "node:assert/strict";
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
+import { ScriptedModel } from "../models/model.mjs";
 import { Project } from "../support/project.mjs";
 import { Jira, TOKEN } from "./qa/jira.mjs";
-import { audit, click, NO_DUPLICATES, open, PLANTED, press, resize, SHOP, startModel, suspect, suspects, TOUR, type } from "./qa/shop.mjs";
+import { audit, click, NO_DUPLICATES, open, PLANTED, press, resize, SHOP, suspect, suspects, TOUR, type } from "./qa/shop.mjs";
 
 const cleanUps = [];
 let project, model, jira;
 
 before(async () => {
-  [project, model, jira] = await Promise.all([Project.create({ after: (it) => cleanUps.push(it) }), startModel(), Jira.start()]);
+  [project, model, jira] = await Promise.all([Project.create({ after: (it) => cleanUps.push(it) }), ScriptedModel.start(), Jira.start()]);
   cleanUps.push(model.stop, jira.stop);
   for (const [path, content] of Object.entries(SHOP)) project.write(path, content);
   await project.commit("Add the shop");

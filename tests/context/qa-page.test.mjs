@@ -2,15 +2,16 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { ScriptedModel } from "../models/model.mjs";
 import { Project } from "../support/project.mjs";
 import { audit } from "../web/support/audit.mjs";
 import { pick } from "../web/support/page.mjs";
 import { onOneHost } from "../web/support/stack.mjs";
-import { PLANTED, screenshot, SHOP, startModel, suspect, suspects, TOUR } from "./qa/shop.mjs";
+import { PLANTED, screenshot, SHOP, suspect, suspects, TOUR } from "./qa/shop.mjs";
 
 onOneHost("QA's page", { runner: false }, (stack) => {
   test("starts with no words, and shows each bug with its proof", async (t) => {
-    const [project, model] = [await Project.create(t), await startModel()];
+    const [project, model] = [await Project.create(t), await ScriptedModel.start()];
     t.after(model.stop);
     for (const [path, content] of Object.entries(SHOP)) project.write(path, content);
     await project.commit("Add the shop");

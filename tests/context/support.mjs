@@ -1,10 +1,8 @@
 // A repository with a bug, a scripted model, and sources to find the bug in.
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { join } from "node:path";
-import { KEY, ScriptedModel } from "../models/model.mjs";
+import { ScriptedModel } from "../models/model.mjs";
 import { Project } from "../support/project.mjs";
 import { CREDENTIALS, startServices } from "./services/server.mjs";
 
@@ -43,13 +41,11 @@ export const toolsOf = (request) => request.tools.map((tool) => tool.name);
 
 /** `t` is a test's context, or anything with an `after`. */
 export async function createWorld(t, options) {
-  const model = new ScriptedModel([]);
-  const server = createServer((request, response) => model.serve(request.url, request, response));
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  const model = await ScriptedModel.start();
   const [project, services] = await Promise.all([Project.create(t), startServices(options)]);
   t.after(() => {
     services.stop();
-    server.close().closeAllConnections();
+    model.stop();
     assert.deepEqual([...model.faults, ...services.faults], []);
     const sent = JSON.stringify(model.requests);
     for (const secret of Object.values(CREDENTIALS)) assert.ok(!sent.includes(secret), "the model saw a credential");
@@ -59,9 +55,7 @@ export async function createWorld(t, options) {
   const env = {
     ...CREDENTIALS,
     REFLEX_SOURCE_SETTINGS: join(project.scratch, "sources.toml"),
-    REFLEX_MODEL: "openai",
-    OPENAI_API_KEY: KEY,
-    OPENAI_BASE_URL: `http://127.0.0.1:${server.address().port}/v1`,
+    ...model.env,
   };
   const world = {
     model,

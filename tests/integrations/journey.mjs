@@ -3,9 +3,7 @@
 // lessons' pull request, its merge, and the next pull request held to the new rule.
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { KEY, ScriptedModel } from "../models/model.mjs";
+import { ScriptedModel } from "../models/model.mjs";
 import { until } from "../support/process.mjs";
 import { AGENT, CONVENTIONS, python } from "./clone.mjs";
 
@@ -15,12 +13,9 @@ export const done = (subject) => [{ say: subject }, { say: { findings: [] } }];
 
 /** A runner whose model follows a script. */
 export async function startScripted(t, host) {
-  const model = new ScriptedModel([]);
-  const server = createServer((request, response) => model.serve(request.url, request, response));
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  t.after(() => server.close().closeAllConnections());
-  const OPENAI_BASE_URL = `http://127.0.0.1:${server.address().port}/v1`;
-  const runner = await host.startRunner({ env: { REFLEX_MODEL: "openai", OPENAI_API_KEY: KEY, OPENAI_BASE_URL } });
+  const model = await ScriptedModel.start();
+  t.after(model.stop);
+  const runner = await host.startRunner({ env: model.env });
   t.after(() => runner.stop("SIGKILL"));
   return { model, runner };
 }

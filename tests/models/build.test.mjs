@@ -1,14 +1,12 @@
 // Build through the API and real runners: routing, plans, follow-ups, cancels and a killed runner.
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
 import { HOSTS, startHost } from "../support/hosts.mjs";
 import { until } from "../support/process.mjs";
 import { Project } from "../support/project.mjs";
-import { KEY, ScriptedModel } from "./model.mjs";
+import { ScriptedModel } from "./model.mjs";
 
 const CONFIG = '[[check]]\nname = "no TODO"\ncommand = "! grep -r TODO --include=*.py ."\n';
 const plan = (size) => ({ say: { question: null, size, plan: "Add a file." } });
@@ -21,13 +19,11 @@ const route = (answer) => ({
 
 /** A server with a runner, a scripted model, and a bare repository for each name. */
 async function setUp(t, { kind = "native", names = ["shop"], env } = {}) {
-  const model = new ScriptedModel([]);
-  const server = createServer((request, response) => model.serve(request.url, request, response));
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  const model = await ScriptedModel.start();
   const host = await startHost(kind, { env });
   t.after(async () => {
     await host.stop();
-    server.close().closeAllConnections();
+    model.stop();
     assert.deepEqual(model.faults, []);
   });
 
@@ -44,9 +40,7 @@ async function setUp(t, { kind = "native", names = ["shop"], env } = {}) {
     host.startRunner({
       roots: [host.scratch],
       env: {
-        REFLEX_MODEL: "openai",
-        OPENAI_API_KEY: KEY,
-        OPENAI_BASE_URL: `http://127.0.0.1:${server.address().port}/v1`,
+        ...model.env,
       },
     });
 

@@ -1,5 +1,7 @@
 // A scripted model that speaks all three protocols, and refuses what their makers would.
 
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { conform } from "./contract.mjs";
 import * as chat from "./protocols/chat.mjs";
@@ -32,6 +34,16 @@ export class ScriptedModel {
   constructor(steps, { held = true } = {}) {
     this.held = held;
     this.steps = [...steps];
+  }
+
+  /** A model with a server of its own. With its `env`, Reflex uses it for everything. */
+  static async start(steps = [], options = {}) {
+    const model = new ScriptedModel(steps, options);
+    const server = createServer((request, response) => model.serve(request.url, request, response));
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    const url = `http://127.0.0.1:${server.address().port}`;
+    const env = { REFLEX_MODEL: "openai", OPENAI_API_KEY: KEY, OPENAI_BASE_URL: `${url}/v1` };
+    return Object.assign(model, { url, env, stop: () => server.close().closeAllConnections() });
   }
 
   /** Serves a request whose `path` starts at `/v1`. */

@@ -2,21 +2,17 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { startHost } from "../support/hosts.mjs";
 import { until } from "../support/process.mjs";
 import { KEY, ScriptedModel } from "./model.mjs";
 
-const model = new ScriptedModel([]);
-const server = createServer((request, response) => model.serve(request.url, request, response));
+const model = await ScriptedModel.start();
 let host;
 
 before(async () => {
-  await once(server.listen(0, "127.0.0.1"), "listening");
   host = await startHost("native");
   const source = join(host.scratch, "shop");
   mkdirSync(source);
@@ -36,15 +32,14 @@ before(async () => {
   await host.admin.post("repositories", { name: "shop", source });
 
   const settings = join(host.scratch, "models.toml");
-  const url = `http://127.0.0.1:${server.address().port}`;
-  writeFileSync(settings, `use.learn = "anthropic/scripted"\nproviders.anthropic.url = "${url}"`);
+  writeFileSync(settings, `use.learn = "anthropic/scripted"\nproviders.anthropic.url = "${model.url}"`);
   const env = { REFLEX_MODEL_SETTINGS: settings, ANTHROPIC_API_KEY: KEY };
   await host.startRunner({ roots: [source], env });
 });
 
 after(async () => {
   await host?.stop();
-  server.close().closeAllConnections();
+  model.stop();
 });
 
 async function teach(...steps) {

@@ -1,9 +1,7 @@
 // Real runners as an orchestrator treats them: probed, drained, and read through their logs.
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import * as fs from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, afterEach, before, test } from "node:test";
 import { FAILED, progress, runnerClient } from "../conformance/fixtures.mjs";
@@ -18,14 +16,12 @@ const call = (name, input) => ({ calls: [{ name, input }] });
 const write = (path) => call("write_file", { path, content: "RATE = 1\n" });
 const DONE = [{ say: "Add rates" }, { say: { findings: [] } }];
 
-const model = new ScriptedModel([]);
-const server = createServer((request, response) => model.serve(request.url, request, response));
+const model = await ScriptedModel.start();
 const cleanUp = [];
 let host, token, project, shop;
 let runners = [];
 
 before(async () => {
-  await once(server.listen(0, "127.0.0.1"), "listening");
   host = await startHost("native", { env: { REFLEX_LOG_LEVEL: "debug" } });
   ({ token } = await host.admin.post("runners", { name: "Replicas" }));
   project = await Project.create({ after: (step) => cleanUp.push(step) });
@@ -44,7 +40,7 @@ afterEach(async () => {
 });
 
 after(async () => {
-  server.close().closeAllConnections();
+  model.stop();
   cleanUp.forEach((step) => step());
   await host?.stop();
 });
@@ -62,8 +58,7 @@ function startRunner(flags = [], env = {}) {
     ["runner", "--server", host.url, "--data", data, "--root", host.scratch, ...flags],
     environment({
       ...{ REFLEX_RUNNER_TOKEN: token, REFLEX_LOG_LEVEL: "debug", TMPDIR: temporary },
-      ...{ REFLEX_MODEL: "openai", OPENAI_API_KEY: KEY },
-      OPENAI_BASE_URL: `http://127.0.0.1:${server.address().port}/v1`,
+      ...model.env,
       ...env,
     }),
   );

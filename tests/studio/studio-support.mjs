@@ -64,7 +64,7 @@ export async function startStudio(api, repository, task = { kind: "studio" }) {
   return followStudio(api, id);
 }
 
-export function followStudio(api, id) {
+function followStudio(api, id) {
   const events = [];
   const follow = async () => {
     for await (const event of api.events(id, { query: `?follow=true&after=${events.length}` })) events.push(event);

@@ -5,13 +5,11 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
 import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { basename, dirname, join } from "node:path";
 import { after, before, describe } from "node:test";
 import { environment, HOSTS, REFLEX } from "../support/hosts.mjs";
-import { launch } from "../support/process.mjs";
+import { freePort, launch } from "../support/process.mjs";
 import { createStack } from "../web/support/stack.mjs";
 
 const APP = join(import.meta.dirname, "app");
@@ -48,14 +46,6 @@ export async function registerApp(stack, name, files) {
 
 /** The application's page inside the workspace's. */
 export const previewOf = (page) => page.frameLocator('iframe[title="Preview"]');
-
-async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 /**
  * A server and Chromium, with no runner. The native host embeds its gateway, unless it is to be

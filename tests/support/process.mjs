@@ -2,6 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const groups = new Set();
@@ -52,6 +53,15 @@ export function launch(command, args, env) {
       return exited;
     },
   };
+}
+
+/** For a program that cannot pick a port and say which. */
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
 }
 
 /** Polls until `probe` gives something truthy, and returns that. */

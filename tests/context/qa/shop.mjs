@@ -1,9 +1,6 @@
 // The files of a web application, and a model's calls in a browser.
 
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { KEY, ScriptedModel } from "../../models/model.mjs";
 
 export const SHOP = {
   "server.mjs": readFileSync(new URL("shop/server.mjs", import.meta.url), "utf8"),
@@ -20,18 +17,6 @@ export const press = (key) => call("press", { key });
 export const resize = (width) => call("resize", { width, height: 740 });
 export const audit = () => call("audit", {});
 export const screenshot = (caption) => call("screenshot", { caption });
-
-/** A scripted model, and the variables with which Reflex uses it for everything. */
-export async function startModel() {
-  const model = new ScriptedModel([]);
-  const server = createServer((request, response) => model.serve(request.url, request, response));
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const OPENAI_BASE_URL = `http://127.0.0.1:${server.address().port}/v1`;
-  return Object.assign(model, {
-    env: { REFLEX_MODEL: "openai", OPENAI_API_KEY: KEY, OPENAI_BASE_URL },
-    stop: () => server.close().closeAllConnections(),
-  });
-}
 
 /** What the tools answered, in a request to the model. */
 export const answers = (request) =>

@@ -16,7 +16,7 @@ const paragraph = (text) => node("paragraph", words(text));
 const doc = (...content) => ({ version: 1, ...node("doc", ...content) });
 const row = (cell, ...texts) => node("tableRow", ...texts.map((text) => node(cell, paragraph(text))));
 
-export const DOCUMENTS = {
+const DOCUMENTS = {
   description: doc(
     node("paragraph", words("Refunds are "), words("one cent", { type: "strong" }), words(" short since Tuesday.")),
     node("bulletList", node("listItem", node("paragraph", words("Only on Mondays", { type: "strike" })))),

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { parseAllDocuments } from "yaml";
 import { ROOT } from "../../support/hosts.mjs";
 
-export const CHART = join(ROOT, "deploy/chart");
+const CHART = join(ROOT, "deploy/chart");
 
 export const RUNNERS_ONLY = {
   url: "https://reflex.example.com",

@@ -5,8 +5,7 @@ import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { launch, until } from "../../support/process.mjs";
-import { freePort } from "../containers/ports.mjs";
+import { freePort, launch, until } from "../../support/process.mjs";
 
 export async function startCluster() {
   const folder = mkdtempSync(join(tmpdir(), "reflex-cluster-"));

@@ -20,8 +20,7 @@ import { text } from "node:stream/consumers";
 import { after, before, test } from "node:test";
 import { client } from "../../support/client.mjs";
 import { ROOT } from "../../support/hosts.mjs";
-import { launch, until } from "../../support/process.mjs";
-import { freePort } from "../containers/ports.mjs";
+import { freePort, launch, until } from "../../support/process.mjs";
 import { createShop, IMAGE, learn, SHOP, ULIMITS } from "../containers/support.mjs";
 
 const folder = mkdtempSync(join(tmpdir(), "reflex-compose-"));

@@ -8,8 +8,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { client } from "../../support/client.mjs";
-import { launch, until } from "../../support/process.mjs";
-import { freePort } from "../containers/ports.mjs";
+import { freePort, launch, until } from "../../support/process.mjs";
 import { createShop, IMAGE, learn, podman, SHOP, ULIMITS } from "../containers/support.mjs";
 import { EVERYTHING, render } from "../kubernetes/chart.mjs";
 
