@@ -31,14 +31,18 @@ impl Page {
 
     /// Orders by a joined column that equals `item.number`, so that its index is walked.
     pub fn ordered_by(self, column: &str) -> Self {
-        Self { order: format!("{column} DESC"), after_cursor: format!("{column} < ?"), ..self }
+        self.ordered_as(format!("{column} DESC"), format!("{column} < ?"))
+    }
+
+    pub fn ordered_as(self, order: String, after_cursor: String) -> Self {
+        Self { order, after_cursor, ..self }
     }
 
     /// For a `table` whose index is by day.
     pub fn ordered_by_day(self, table: &str) -> Self {
         let cursor = format!("((SELECT day FROM {table} WHERE number = ?), ?)");
         let after_cursor = format!("(item.day, item.number) < {cursor}");
-        Self { order: "item.day DESC, item.number DESC".into(), after_cursor, ..self }
+        self.ordered_as("item.day DESC, item.number DESC".into(), after_cursor)
     }
 
     pub fn require(mut self, condition: &str) -> Self {

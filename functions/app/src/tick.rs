@@ -6,6 +6,7 @@ use crate::access::runners;
 use crate::db::sql;
 use crate::operation::retention;
 use crate::ports::Statement;
+use crate::sessions::search_index;
 use crate::{App, Result, schedules};
 
 const THROTTLE_MS: i64 = 1000;
@@ -13,13 +14,14 @@ const THROTTLE_MS: i64 = 1000;
 const AT_REST_MS: i64 = 50_000;
 
 /// What cannot wait for that, at `?1`. Each reads an index, and no row while the answer is no.
-const PRESSING: [&str; 6] = [
+const PRESSING: [&str; 7] = [
     "jobs WHERE state = 'leased' AND lease_expires_at <= ?1",
     "outbox WHERE due_at <= ?1",
     "schedules WHERE next_at <= ?1",
     "credentials WHERE expires_at <= ?1",
     "workspaces WHERE expires_at <= ?1",
     "blobs WHERE check_at <= ?1",
+    search_index::STALE,
 ];
 
 impl App {
@@ -65,6 +67,7 @@ impl App {
         } else {
             self.batch(retention::expire(now)).await?;
         }
-        self.collect_blobs().await
+        self.collect_blobs().await?;
+        self.index_texts().await
     }
 }

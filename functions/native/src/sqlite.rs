@@ -33,6 +33,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/0014_previews.sql"),
     include_str!("../../../migrations/0016_operation.sql"),
     include_str!("../../../migrations/0017_repeats.sql"),
+    include_str!("../../../migrations/0018_search.sql"),
 ];
 
 const D1_LIMITS: [(Limit, i32); 6] = [

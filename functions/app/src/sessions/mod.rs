@@ -8,6 +8,7 @@ mod read;
 pub mod receipt;
 pub mod report;
 pub mod search;
+pub mod search_index;
 mod steer;
 mod stream;
 pub mod task;

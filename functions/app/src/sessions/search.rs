@@ -5,7 +5,7 @@ use reflex_schema::{
     Role, SessionKind, SessionPage, SessionQuery, SessionStatus, Timestamp, one_line,
 };
 
-use super::{read, task};
+use super::{read, search_index, task};
 use crate::access::{Action, Caller, Principal};
 use crate::db::{self, sql};
 use crate::page::Page;
@@ -60,16 +60,22 @@ pub async fn find(app: &App, member: &Principal, query: SessionQuery) -> Result<
     let place = if few_sessions { 0 } else { tables.len() };
     tables.insert(place, ("sessions AS item", "item.number"));
     let (first, order) = tables[0];
+    let granted = match member.repositories_as(Role::Viewer) {
+        Some(granted) if app.any(sql!(HAS_FEW, member.workspace, granted)).await? => Some(granted),
+        _ => None,
+    };
+    let skips_blocks = !words.is_empty() && !few_sessions && granted.is_none();
+    let first = if skips_blocks { search_index::by_blocks(first, order) } else { first.into() };
     let joins =
         tables[1..].iter().map(|(table, key)| format!(" CROSS JOIN {table} ON {key} = {order}"));
     let select = read::select(&format!("{first}{}", joins.collect::<String>()));
 
-    let mut page =
-        Page::of(&select, &member.workspace).ordered_by(order).in_sessions(member, "item");
-    if let Some(granted) = member.repositories_as(Role::Viewer)
-        && app.any(sql!(HAS_FEW, member.workspace, granted)).await?
-    {
-        page = page.filter(&format!("{order} IN ({GRANTED_OR_UNROUTED})"), Some(granted));
+    let mut page = Page::of(&select, &member.workspace)
+        .ordered_by(order)
+        .in_sessions(member, "item")
+        .filter(&format!("{order} IN ({GRANTED_OR_UNROUTED})"), granted);
+    if skips_blocks {
+        page = page.in_blocks_with(&words, order);
     }
     for word in words {
         page = page.filter("instr(said, ?) OR instr(texts.summary, ?)", Some(word));
