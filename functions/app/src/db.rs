@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::ports::{Param, Row, Statement};
-use crate::{App, Result};
+use crate::{App, Error, Result};
 
 /// A statement and the values of its `?1`, `?2`, … A value is anything that serializes to a
 /// string, an integer, a boolean or null.
@@ -33,6 +33,19 @@ pub fn param(value: &impl Serialize) -> Param {
 /// A list as one parameter, for `json_each`.
 pub fn list(items: &impl Serialize) -> String {
     serde_json::to_string(items).expect("a list of plain data is JSON")
+}
+
+/// Fails the batch of [`App::batch_if`] with a conflict, unless the expression `condition` is true.
+/// That is not taken for the batch's own condition, on which its caller may try again.
+pub fn require(condition: Statement) -> Statement {
+    unless(condition, "NULL")
+}
+
+/// Only an error rolls a batch back, so this inserts a value that the table refuses.
+fn unless(condition: Statement, refused: &str) -> Statement {
+    let Statement { sql, params } = condition;
+    let sql = format!("INSERT INTO preconditions SELECT {refused} WHERE ({sql}) IS NOT TRUE");
+    Statement { sql, params }
 }
 
 /// SQLite has neither booleans nor nested values, so a query names such a column `field:bool` or
@@ -66,15 +79,16 @@ impl App {
     /// Runs the statements atomically if the expression `condition` is true, and says whether it was.
     pub(crate) async fn batch_if(
         &self,
-        mut condition: Statement,
+        condition: Statement,
         mut statements: Vec<Statement>,
     ) -> Result<bool> {
-        condition.sql =
-            format!("INSERT INTO preconditions SELECT 0 WHERE ({}) IS NOT TRUE", condition.sql);
-        statements.insert(0, condition);
+        statements.insert(0, unless(condition, "0"));
         match self.ports.sql.batch(statements).await {
             Ok(_) => Ok(true),
             Err(error) if format!("{error:#}").contains("precondition_unmet") => Ok(false),
+            Err(error) if format!("{error:#}").contains("preconditions.held") => {
+                Err(Error::Conflict("Another request got there first. Look again.".into()))
+            }
             Err(error) => Err(error.into()),
         }
     }

@@ -177,6 +177,7 @@ pub fn forget_old(repository: &str, now: Timestamp) -> Vec<Statement> {
     let parts = [
         ("events", "session_id", "id"),
         ("jobs", "session_id", "id"),
+        ("share_links", "session_id", "id"),
         ("session_texts", "session_number", "number"),
         ("session_repositories", "session_number", "number"),
         ("sessions", "id", "id"),

@@ -51,7 +51,10 @@ impl<'a> Head<'a> {
             return Ok(Self { remote, repository, pull, is_foreign: true, vouched });
         }
         let query = "SELECT vouched FROM heads WHERE repository_id = ?1 AND number = ?2";
-        let stored: Option<Stored> = app.first(sql!(query, repository.id, number)).await?;
+        let stored: Option<Stored> = match is_trusted {
+            true => None,
+            false => app.first(sql!(query, repository.id, number)).await?,
+        };
         let vouched = stored.and_then(|it| it.vouched);
         Ok(Self { remote, repository, pull, is_foreign: !is_trusted, vouched })
     }

@@ -185,7 +185,7 @@ impl Verdict {
             }
         };
         match remote.client.call::<Id>(method, &remote.at(&path), Some(&run)).await {
-            Err(Error::Upstream(why)) if why.contains("403") => {
+            Err(Error::Upstream(why)) if why.contains("answered 403") => {
                 Err(Error::Upstream(format!("{why}. Let the App write checks.")))
             }
             sent => sent.map(drop),

@@ -11,7 +11,7 @@ use super::secret_names;
 use super::signature::Signed;
 use super::template::Template;
 use crate::access::Action;
-use crate::db::{only, sql};
+use crate::db::{only, require, sql};
 use crate::outbox::inbox;
 use crate::web::{Path, read_body};
 use crate::{App, DAY_MS, Error, Result, sessions, slack, text};
@@ -130,13 +130,12 @@ impl Hook {
         let now = app.now();
         let also = |session: &str| {
             let mut statements = vec![
-                sql!(
-                    "INSERT INTO preconditions SELECT 0
-                     WHERE (SELECT count(*) FROM hook_requests WHERE hook_id = ?1 AND at > ?2) >= ?3",
+                require(sql!(
+                    "(SELECT count(*) FROM hook_requests WHERE hook_id = ?1 AND at > ?2) < ?3",
                     id,
                     now - HOUR_MS,
                     settings.per_hour,
-                ),
+                )),
                 sql!(
                     "INSERT INTO hook_requests VALUES (?1, ?2, ?3, ?4, ?5)",
                     id,

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::start::leave;
 use super::wording;
 use crate::access::Principal;
-use crate::db::{only, sql};
+use crate::db::{only, require, sql};
 use crate::forge::heads::Head;
 use crate::forge::{corrections, delivery};
 use crate::outbox::Attempt;
@@ -52,10 +52,12 @@ pub async fn fix(
     let claim = |session: &str| {
         let (finding, was) = (tracked.number, &tracked.fix_session);
         // The first of two people who ask at once wins.
-        let is_free = "INSERT INTO preconditions SELECT 0 FROM findings WHERE number = ?1 AND fix_session IS NOT ?2";
+        let is_free = "(SELECT fix_session FROM findings WHERE number = ?1) IS ?2";
         let note = "UPDATE findings SET fix_session = ?2, fix_from = ?3 WHERE number = ?1";
-        let own =
-            vec![sql!(is_free, finding, was), sql!(note, finding, session, head.pull.head.sha)];
+        let own = vec![
+            require(sql!(is_free, finding, was)),
+            sql!(note, finding, session, head.pull.head.sha),
+        ];
         [own, leave, also(session)].concat()
     };
     if let Some(owner) = delivery::session_of(app, &head.conversation()).await? {
