@@ -56,10 +56,22 @@ pub struct Dismissal {
     pub note: Option<String>,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CurationQuery {
+    /// The `next` of the page before.
+    pub cursor: Option<u32>,
+    /// 50 if absent. The dismissed suggestions among them do not count.
+    #[schemars(range(min = 1, max = 200))]
+    pub limit: Option<u32>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Curation {
     /// The gravest first.
     pub suggestions: Vec<Suggestion>,
+    /// The cursor of the next page, if there is one.
+    pub next: Option<u32>,
     /// The last survey that was started. Without one, only what is counted is suggested.
     pub survey: Option<SurveyState>,
     pub hold_out: bool,

@@ -25,6 +25,7 @@ pub fn describe(api: &mut Document) {
         .takes::<HoldOut>()
         .returns::<HoldOut>(200);
     api.add("getCuration", "GET /api/v1/repositories/{id}/curation", "What to revise or retire")
+        .query::<CurationQuery>()
         .returns::<Curation>(200);
     api.add(
         "dismissSuggestion",

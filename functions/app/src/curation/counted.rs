@@ -19,76 +19,106 @@ const FALSE_ALARMS: u32 = 3;
 /// On each side, before the lack of an effect is worth a mention.
 const TELLING_RUNS: u32 = 30;
 
+/// A skill in force.
 #[derive(Deserialize)]
-struct SkillUse {
-    name: String,
+pub(super) struct SkillUse {
+    pub id: String,
+    pub name: String,
     unread: u32,
 }
 
-#[derive(Deserialize)]
-struct RuleUse {
-    id: String,
-    catches: u32,
-    false_alarms: u32,
-    is_quiet: bool,
+impl SkillUse {
+    /// Those of the repository `?1`.
+    pub fn select() -> String {
+        format!(
+            "SELECT id, name, (
+                 SELECT count(*) FROM skill_trials AS trial INDEXED BY unread_skills
+                 WHERE repository_id = ?1 AND trial.name = skill.name AND at >= read_at
+                   AND given AND NOT was_read AND design != 'replay' AND turns > 0) AS unread
+             FROM ({}) AS skill",
+            skills::in_force("?1"),
+        )
+    }
 }
 
-pub(super) async fn observe(app: &App, repository: &str) -> Result<Vec<Observation>> {
-    let skills = format!(
-        "SELECT name, (SELECT count(*) FROM skill_trials AS trial INDEXED BY unread_skills
-                       WHERE repository_id = ?1 AND trial.name = skill.name AND at >= read_at
-                         AND given AND NOT was_read AND design != 'replay' AND turns > 0) AS unread
-         FROM ({}) AS skill",
-        skills::in_force("?1"),
-    );
-    // Guidance has no check, and so no case in its eval, and can catch nothing.
-    let rules = "SELECT id, catches,
-             (SELECT count(*) FROM sessions
-              WHERE repository_id = ?1 AND rule = item.id AND kind = 'learn'
-                AND status NOT IN ('failed', 'cancelled', 'rejected')) AS false_alarms,
-             since < (SELECT at FROM branches WHERE repository_id = ?1 AND duration_ms IS NOT NULL
-                      ORDER BY at DESC LIMIT 1 OFFSET ?2 - 1) AS \"is_quiet:bool\"
-         FROM (SELECT id, coalesce(unscripted, 0) AS catches,
-                      max(approved_at, coalesce(last_unscripted_at, 0)) AS since
-               FROM rules LEFT JOIN rule_catches AS caught
-                   ON caught.repository_id = ?1 AND caught.rule = id
-               WHERE rules.repository_id = ?1 AND status = 'merged' AND eval_cases > 0) AS item";
-    let [skills, rules] =
-        app.each([sql!(skills, repository), sql!(rules, repository, QUIET_BUILDS)]).await?;
-
+/// At least the first `most` for each reason, by name. `skills` are by name too.
+pub(super) async fn observe(
+    app: &App,
+    repository: &str,
+    skills: &BTreeMap<String, SkillUse>,
+    most: usize,
+) -> Result<Vec<Observation>> {
     let mut found = Vec::new();
-    let mut note = |subject, reason, evidence| {
-        found.push(Observation { subject, reason, other: None, evidence });
-    };
-    for SkillUse { name, unread } in decode(skills)? {
-        if unread >= UNREAD_BUILDS {
-            let evidence = vec![
-                format!("The last {unread} Builds were given it, and no session here read it."),
-                "Agents on laptops are not counted. Its description may not say when to read it."
-                    .to_owned(),
-            ];
-            note(Curated::Skill(name), CurationReason::Unused, evidence);
+    for (name, measurement) in measurements::in_force(app, repository).await? {
+        if found.len() < most
+            && skills.contains_key(&name)
+            && let Some(evidence) = no_help(&serde_json::from_str(&measurement)?)
+        {
+            found.push(observation(Curated::Skill(name), CurationReason::NoMeasuredHelp, evidence));
         }
     }
-    for (name, measurement) in BTreeMap::from_iter(measurements::in_force(app, repository).await?) {
-        if let Some(evidence) = no_help(&measurement) {
-            note(Curated::Skill(name), CurationReason::NoMeasuredHelp, evidence);
-        }
+    for SkillUse { name, unread, .. } in skills.values().filter(|it| it.unread >= UNREAD_BUILDS) {
+        let evidence = vec![
+            format!("The last {unread} Builds were given it, and no session here read it."),
+            "Agents on laptops are not counted. Its description may not say when to read it."
+                .to_owned(),
+        ];
+        found.push(observation(Curated::Skill(name.clone()), CurationReason::Unused, evidence));
     }
-    for RuleUse { id, catches, false_alarms, is_quiet } in decode(rules)? {
-        if false_alarms >= FALSE_ALARMS && false_alarms > catches {
-            let line =
-                format!("False alarms reported: {false_alarms}. Mistakes prevented: {catches}.");
-            note(Curated::Rule(id), CurationReason::NoMeasuredHelp, vec![line]);
-        } else if is_quiet {
-            let evidence = vec![
-                format!("It has caught nothing in the last {QUIET_BUILDS} Builds, or meanwhile."),
-                "Agents also read it, so it may be what keeps the mistake away.".to_owned(),
-            ];
-            note(Curated::Rule(id), CurationReason::Unused, evidence);
-        }
-    }
+    found.extend(of_rules(app, repository, most).await?);
     Ok(found)
+}
+
+async fn of_rules(app: &App, repository: &str, most: usize) -> Result<Vec<Observation>> {
+    #[derive(Deserialize)]
+    struct Noisy {
+        id: String,
+        catches: u32,
+        false_alarms: u32,
+    }
+    #[derive(Deserialize)]
+    struct Quiet {
+        id: String,
+    }
+
+    // Guidance has no check, and so no case in its eval, and can catch nothing.
+    const CHECKED: &str = "
+        rules LEFT JOIN rule_catches AS caught ON caught.repository_id = ?1 AND caught.rule = id
+        WHERE rules.repository_id = ?1 AND status = 'merged' AND eval_cases > 0";
+    let noisy = format!(
+        "SELECT id, coalesce(unscripted, 0) AS catches, false_alarms
+         FROM (SELECT rule AS reported, count(*) AS false_alarms
+               FROM sessions INDEXED BY sessions_by_repository
+               WHERE repository_id = ?1 AND rule IS NOT NULL AND kind = 'learn'
+                 AND status NOT IN ('failed', 'cancelled', 'rejected')
+               GROUP BY rule HAVING count(*) >= {FALSE_ALARMS})
+         CROSS JOIN {CHECKED} AND id = reported AND false_alarms > coalesce(unscripted, 0)"
+    );
+    let quiet = format!(
+        "SELECT id FROM {CHECKED} AND id NOT IN (SELECT id FROM ({noisy}))
+           AND max(approved_at, coalesce(last_unscripted_at, 0)) < (
+               SELECT at FROM branches WHERE repository_id = ?1 AND duration_ms IS NOT NULL
+               ORDER BY at DESC LIMIT 1 OFFSET {QUIET_BUILDS} - 1)"
+    );
+    let first = |select| sql!(format!("{select} ORDER BY id LIMIT ?2"), repository, most);
+    let [noisy, quiet] = app.each([noisy, quiet].map(first)).await?;
+
+    let noisy = decode(noisy)?.into_iter().map(|Noisy { id, catches, false_alarms }| {
+        let line = format!("False alarms reported: {false_alarms}. Mistakes prevented: {catches}.");
+        observation(Curated::Rule(id), CurationReason::NoMeasuredHelp, vec![line])
+    });
+    let quiet = decode(quiet)?.into_iter().map(|Quiet { id }| {
+        let evidence = vec![
+            format!("It has caught nothing in the last {QUIET_BUILDS} Builds, or meanwhile."),
+            "Agents also read it, so it may be what keeps the mistake away.".to_owned(),
+        ];
+        observation(Curated::Rule(id), CurationReason::Unused, evidence)
+    });
+    Ok(noisy.chain(quiet).collect())
+}
+
+fn observation(subject: Curated, reason: CurationReason, evidence: Vec<String>) -> Observation {
+    Observation { subject, reason, other: None, evidence }
 }
 
 /// The evidence, if nothing got better although there were runs enough, or something got worse.

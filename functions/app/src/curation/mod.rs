@@ -1,101 +1,22 @@
 //! Curation: reasons to revise or retire a repository's rules and skills. It changes nothing.
 
 mod counted;
+mod suggestions;
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use axum::Json;
 use http::StatusCode;
-use reflex_schema::{
-    Curated, Curation, Dismissal, EventBody, Evidence, NewDismissal, Observation, Suggestion,
-    one_line,
-};
-use serde::Deserialize;
+use reflex_schema::{EventBody, Evidence, NewDismissal, Observation, one_line};
 
-use crate::access::{Action, Caller, hash};
-use crate::db::{decode, list, only, sql};
+use crate::access::{Action, Caller};
+use crate::db::{list, sql};
 use crate::ports::Statement;
 use crate::web::{Input, Path};
-use crate::{App, Result, skills, text};
+use crate::{App, Result, text};
+pub use suggestions::get;
 
 /// These keep a survey's row under D1's 2 MB.
 const MAX_OBSERVATIONS: usize = 200;
 const MAX_LINES: usize = 6;
 const MAX_LINE_CHARS: usize = 350;
-
-pub async fn get(app: App, caller: Caller, Path(repository): Path) -> Result<Json<Curation>> {
-    #[derive(Deserialize)]
-    struct Surveyed {
-        observations: Vec<Observation>,
-    }
-    #[derive(Deserialize)]
-    struct Dismissed {
-        key: String,
-        #[serde(flatten)]
-        dismissal: Dismissal,
-    }
-    #[derive(Deserialize)]
-    struct Known {
-        /// By name, the ids of the skills in force.
-        skills: BTreeMap<String, String>,
-        /// By id, whether each rule that was approved here has been retired.
-        rules: BTreeMap<String, u8>,
-        hold_out: bool,
-    }
-
-    let reader = caller.may(Action::Read)?;
-    let id = app.repository_for(&reader, Action::Read, &repository).await?.id;
-    let known = format!(
-        r#"SELECT holds_out_skills AS "hold_out:bool",
-               (SELECT json_group_object(name, id) FROM ({})) AS "skills:json",
-               (SELECT json_group_object(id, status IN ('retiring', 'removed')) FROM rules
-                WHERE repository_id = ?1) AS "rules:json"
-           FROM repositories WHERE id = ?1"#,
-        skills::in_force("?1"),
-    );
-    let queries = [
-        &*known,
-        r#"SELECT observations AS "observations:json" FROM surveys WHERE repository_id = ?1
-           ORDER BY phase DESC"#,
-        r#"SELECT key, name AS "by", at, note FROM dismissals JOIN principals ON id = dismissed_by
-           WHERE repository_id = ?1"#,
-        "SELECT id AS session_id, status, summary, created_at AS at FROM sessions
-         WHERE repository_id = ?1 AND rule IS NULL AND kind = 'survey' ORDER BY number DESC LIMIT 1",
-    ];
-    let [known, surveyed, dismissed, survey] = app.each(queries.map(|it| sql!(it, id))).await?;
-    let known: Known = only(known)?;
-    let dismissed = decode::<Dismissed>(dismissed)?.into_iter().map(|it| (it.key, it.dismissal));
-    let mut dismissed: BTreeMap<_, _> = dismissed.collect();
-
-    let mut observations = counted::observe(&app, &id).await?;
-    observations.extend(decode::<Surveyed>(surveyed)?.into_iter().flat_map(|it| it.observations));
-    let is_live = |it: &Curated| match it {
-        Curated::Rule(id) => known.rules.get(id) != Some(&1),
-        Curated::Skill(name) => known.skills.contains_key(name),
-    };
-    let mut keys = BTreeSet::new();
-    observations.retain(|it| {
-        is_live(&it.subject) && it.other.as_ref().is_none_or(is_live) && keys.insert(key(it))
-    });
-    observations.sort_by_key(|it| it.reason);
-    let suggest = |observation: Observation| {
-        let (key, subject) = (key(&observation), &observation.subject);
-        let (skill_id, is_indexed) = match subject {
-            Curated::Rule(id) => (None, known.rules.contains_key(id)),
-            Curated::Skill(name) => (known.skills.get(name).cloned(), false),
-        };
-        Suggestion { dismissal: dismissed.remove(&key), key, observation, skill_id, is_indexed }
-    };
-    let suggestions = observations.into_iter().map(suggest).collect();
-    Ok(Json(Curation { suggestions, survey: decode(survey)?.pop(), hold_out: known.hold_out }))
-}
-
-/// Evidence changes from day to day, and which of two things is the subject may. A dismissal
-/// outlasts both.
-fn key(Observation { subject, reason, other, .. }: &Observation) -> String {
-    let parties: BTreeSet<_> = [subject].into_iter().chain(other).map(list).collect();
-    hash(&list(&(reason, parties)))[..24].to_owned()
-}
 
 pub async fn dismiss(
     app: App,

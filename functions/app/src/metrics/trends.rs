@@ -3,15 +3,15 @@
 
 use axum::Json;
 use reflex_schema::{
-    CostTrend, DayCount, DayDeliveries, DayUsage, DeliveryTrend, PreventedTrend, Role, Timestamp,
-    TrendQuery, Trends, Usage,
+    CostTrend, DayCount, DayDeliveries, DayUsage, DeliveryTrend, NamedCount, PreventedTrend, Role,
+    RuleCount, Timestamp, TrendQuery, Trends, Usage,
 };
 use serde::Deserialize;
 
 use super::day_of;
 use super::spending::{TOKENS, USAGE};
 use crate::access::{Action, Caller};
-use crate::db::{decode, list, sql};
+use crate::db::{decode, list, only, sql};
 use crate::web::Query;
 use crate::{App, DAY_MS, Error, Result};
 
@@ -25,7 +25,14 @@ const IN_RANGE: &str = "workspace_id = ?1 AND day BETWEEN ?2 AND ?3
 struct Delivered {
     day: Timestamp,
     drafts: u32,
-    durations: Vec<u64>,
+    /// A JSON list. Parsing it straight into numbers takes a fraction of the time.
+    durations: String,
+}
+
+#[derive(Deserialize)]
+struct MostCaught {
+    by_rule: Vec<RuleCount>,
+    by_repository: Vec<NamedCount>,
 }
 
 pub async fn get(
@@ -47,33 +54,25 @@ pub async fn get(
     };
     let queries = [
         format!("SELECT day, sum(count) AS count FROM daily_catches WHERE {IN_RANGE} GROUP BY day"),
+        most_caught(),
         format!(
-            "SELECT rule, statement, top.repository_id, name AS repository_name, count FROM ({}) AS top
-             JOIN repositories ON repositories.id = top.repository_id
-             LEFT JOIN rules ON rules.repository_id = top.repository_id AND rules.id = rule
-             ORDER BY count DESC, rule",
-            most_catches("repository_id, rule"),
-        ),
-        format!(
-            "SELECT id, name, count FROM ({}) JOIN repositories ON id = repository_id
-             ORDER BY count DESC, name",
-            most_catches("repository_id"),
-        ),
-        format!(
-            r#"SELECT day, sum(draft) AS drafts, json_group_array(duration_ms) AS "durations:json"
+            r#"SELECT day, sum(draft) AS drafts, json_group_array(duration_ms) AS durations
                FROM branches INDEXED BY delivery_times
                WHERE {IN_RANGE} AND duration_ms IS NOT NULL GROUP BY day"#
         ),
-        format!(r#"SELECT day, {USAGE} AS "usage:json" FROM spending_sums WHERE {IN_RANGE} GROUP BY day"#),
+        format!(
+            r#"SELECT day, {USAGE} AS "usage:json" FROM spending_sums WHERE {IN_RANGE} GROUP BY day"#
+        ),
         most_spent("person_id", "(SELECT name FROM principals WHERE id = person_id)"),
         most_spent("repository_id", "(SELECT name FROM repositories WHERE id = repository_id)"),
         most_spent("model", "model"),
     ];
     let queries = queries.map(|query| sql!(query, reader.workspace, from, to, repositories));
-    let [caught, by_rule, caught_in, delivered, spent, by_person, spent_in, by_model] =
+    let [caught, most_caught, delivered, spent, by_person, spent_in, by_model] =
         app.each(queries).await?;
 
     let caught: Vec<DayCount> = decode(caught)?;
+    let MostCaught { by_rule, by_repository } = only(most_caught)?;
     let spent: Vec<DayUsage> = decode(spent)?;
     let mut spent_in_all = Usage::default();
     spent.iter().for_each(|day| spent_in_all += day.usage);
@@ -83,10 +82,10 @@ pub async fn get(
         prevented: PreventedTrend {
             total: caught.iter().map(|day| day.count).sum(),
             by_day: caught,
-            by_rule: decode(by_rule)?,
-            by_repository: decode(caught_in)?,
+            by_rule,
+            by_repository,
         },
-        deliveries: deliveries(decode(delivered)?),
+        deliveries: deliveries(decode(delivered)?)?,
         cost: CostTrend {
             total: spent_in_all,
             by_day: spent,
@@ -97,10 +96,25 @@ pub async fn get(
     }))
 }
 
-fn most_catches(columns: &str) -> String {
+/// Selects a [`MostCaught`]. Grouping the range's rows is most of the work, so it is done once.
+fn most_caught() -> String {
     format!(
-        "SELECT {columns}, sum(count) AS count FROM daily_catches WHERE {IN_RANGE}
-         GROUP BY {columns} ORDER BY sum(count) DESC LIMIT 100"
+        r#"WITH caught AS MATERIALIZED (
+               SELECT repository_id, rule, sum(count) AS count FROM daily_catches WHERE {IN_RANGE}
+               GROUP BY rule, repository_id)
+           SELECT (
+               SELECT json_group_array(json_object(
+                   'rule', rule, 'count', count, 'repository_id', repository_id,
+                   'repository_name', (SELECT name FROM repositories WHERE id = top.repository_id),
+                   'statement', (SELECT statement FROM rules
+                                 WHERE repository_id = top.repository_id AND id = top.rule)))
+               FROM (SELECT * FROM caught ORDER BY count DESC, rule LIMIT 100) AS top
+           ) AS "by_rule:json", (
+               SELECT json_group_array(json_object('id', id, 'name', name, 'count', count))
+               FROM (SELECT id, name, count FROM (
+                         SELECT repository_id, sum(count) AS count FROM caught GROUP BY 1)
+                     JOIN repositories ON id = repository_id ORDER BY count DESC, name LIMIT 100)
+           ) AS "by_repository:json""#
     )
 }
 
@@ -112,19 +126,22 @@ fn most_spent(column: &str, name: &str) -> String {
     )
 }
 
-fn deliveries(mut days: Vec<Delivered>) -> DeliveryTrend {
-    let mut all = Vec::from_iter(days.iter().flat_map(|day| &day.durations).copied());
-    let by_day = days.iter_mut().filter_map(|Delivered { day, durations, .. }| {
-        let median_ms = percentile(durations, 50)?;
-        Some(DayDeliveries { day: *day, count: durations.len() as u32, median_ms })
-    });
-    DeliveryTrend {
-        by_day: by_day.collect(),
+fn deliveries(days: Vec<Delivered>) -> Result<DeliveryTrend> {
+    let (mut all, mut by_day) = (Vec::new(), Vec::new());
+    for Delivered { day, durations, .. } in &days {
+        let mut durations: Vec<u64> = serde_json::from_str(durations)?;
+        let (day, count) = (*day, durations.len() as u32);
+        let median_ms = percentile(&mut durations, 50);
+        by_day.extend(median_ms.map(|median_ms| DayDeliveries { day, count, median_ms }));
+        all.append(&mut durations);
+    }
+    Ok(DeliveryTrend {
+        by_day,
         total: all.len() as u32,
         drafts: days.iter().map(|day| day.drafts).sum(),
         median_ms: percentile(&mut all, 50),
         p90_ms: percentile(&mut all, 90),
-    }
+    })
 }
 
 /// By nearest rank, so that it is a time that some delivery really took.

@@ -41,28 +41,29 @@ pub(super) async fn of(app: &App, name: &str, places: &[SkillPlace]) -> Result<V
     texts.iter().take(MAX_TEXTS).map(measure).collect()
 }
 
-/// By name, the texts that a repository's default branch holds. A measurement of many runs is kept
-/// and moves slowly, so each call renews only a few of those.
-pub async fn in_force(app: &App, repository: &str) -> Result<Vec<(String, Measurement)>> {
+/// By name, the [`Measurement`] of each text that a repository's default branch holds, as JSON for
+/// whoever needs it to parse. One of many runs is kept and moves slowly, so each call renews only a
+/// few of those.
+pub async fn in_force(app: &App, repository: &str) -> Result<BTreeMap<String, String>> {
     #[derive(Deserialize)]
     struct Held {
         name: String,
         at: Option<Timestamp>,
-        measurement: Option<Measurement>,
+        measurement: Option<String>,
     }
 
     let held = sql!(
-        r#"SELECT name, at, measurement AS "measurement:json"
-           FROM skill_files LEFT JOIN skill_measurements USING (repository_id, name, digest)
-           WHERE repository_id = ?1 ORDER BY at"#,
+        "SELECT name, at, measurement
+         FROM skill_files LEFT JOIN skill_measurements USING (repository_id, name, digest)
+         WHERE repository_id = ?1 ORDER BY at",
         repository,
     );
-    let (mut known, mut wanted, mut renewals) = (Vec::new(), Vec::new(), 0);
+    let (mut known, mut wanted, mut renewals) = (BTreeMap::new(), Vec::new(), 0);
     for Held { name, at, measurement } in app.all(held).await? {
         let is_renewed = renewals < MAX_RENEWALS && at.is_some_and(|at| at < app.now() - FRESH_MS);
         renewals += usize::from(is_renewed);
         match measurement {
-            Some(measurement) if !is_renewed => known.push((name, measurement)),
+            Some(measurement) if !is_renewed => drop(known.insert(name, measurement)),
             _ => wanted.push(name),
         }
     }
@@ -74,11 +75,11 @@ pub async fn in_force(app: &App, repository: &str) -> Result<Vec<(String, Measur
         WHERE repository_id = ?2 ->> 0 AND name IN (SELECT value FROM json_each(?3)))";
     let (wanted, mut kept) = (list(&wanted), Vec::new());
     for text in app.all::<Tried>(query(app, &[repository], is_wanted, &wanted)).await? {
-        let measurement = measure(&text)?;
+        let measurement = list(&measure(&text)?);
         if text.given >= MANY_RUNS {
-            kept.push((text.name.clone(), text.digest, list(&measurement)));
+            kept.push((text.name.clone(), text.digest, measurement.clone()));
         }
-        known.push((text.name, measurement));
+        known.insert(text.name, measurement);
     }
     if renewals + kept.len() > 0 {
         let forget = "DELETE FROM skill_measurements
