@@ -118,8 +118,8 @@ function define(world) {
 
   test("a rule with more false alarms than catches, or long without a catch, is suggested", async () => {
     const { name: repository } = await world.addRepository();
-    const inForce = { noisy: "1", quiet: "1" };
-    await world.published([lesson("noisy"), lesson("quiet")], { repository });
+    const inForce = { still: "1", noisy: "1", quiet: "1", silent: "1" };
+    await world.published(Object.keys(inForce).map((id) => lesson(id)), { repository });
     const finish = async (body, ...events) => {
       const job = await world.started(body);
       if (events.length > 0) await job.emit(...events);
@@ -129,7 +129,17 @@ function define(world) {
     const suggested = async () => (await curation(repository)).suggestions.map((it) => `${it.reason} ${it.subject.name}`);
     assert.deepEqual(await suggested(), ["no_measured_help noisy"]);
     for (let run = 0; run < 100; run++) await finish(build("More", { repository }), delivered({ repository }));
-    assert.deepEqual(await suggested(), ["no_measured_help noisy", "unused quiet"]);
+    assert.deepEqual(await suggested(), ["no_measured_help noisy", "unused quiet", "unused silent", "unused still"]);
+
+    const page = async (cursor = 0) => {
+      const { suggestions, next } = await world.member.get(`repositories/${repository}/curation?limit=1&cursor=${cursor}`);
+      return [...suggestions.map((it) => it.subject.name), next];
+    };
+    assert.deepEqual([await page(), await page(2), await page(3)], [["noisy", 1], ["silent", 3], ["still", null]]);
+    const { suggestions } = await curation(repository);
+    assert.ok(suggestions.every((it) => it.is_indexed));
+    for (const { key } of suggestions.slice(0, 2)) await world.member.post(`repositories/${repository}/dismissals`, { key, dismissed: true });
+    assert.deepEqual([await page(), await page(2 ** 32 - 1)], [["noisy", "quiet", "silent", 3], [null]]);
   });
 
   test("sharing takes a maintainer of all repositories, and shows others only the approved text", async () => {

@@ -1,4 +1,4 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useInfiniteQuery, useMutation, useQuery } from "@tanstack/react-query";
 import { FolderGit2, Sparkles, Telescope } from "lucide-react";
 import { Link } from "wouter";
 import { can, useMember } from "../access/member";
@@ -13,6 +13,7 @@ import { Button } from "../ui/Button";
 import { Disclosure } from "../ui/Disclosure";
 import { EmptyState } from "../ui/EmptyState";
 import { useParameter } from "../ui/Filters";
+import { ShowMore } from "../ui/List";
 import { Loaded } from "../ui/Loaded";
 import { ErrorNotice } from "../ui/Notice";
 import { Section } from "../ui/Page";
@@ -54,8 +55,9 @@ export default function CurationPage() {
 }
 
 function Curated({ repository }: { repository: Repository }) {
+  const query = useInfiniteQuery(curationQuery(repository.id));
   return (
-    <Loaded query={useQuery(curationQuery(repository.id))}>
+    <Loaded query={query}>
       {(curation) => {
         const open = curation.suggestions.filter(({ dismissal }) => !dismissal);
         const dismissed = curation.suggestions.filter(({ dismissal }) => dismissal);
@@ -72,6 +74,7 @@ function Curated({ repository }: { repository: Repository }) {
                 A survey finds the rest.
               </EmptyState>
             )}
+            <ShowMore query={query} />
             {dismissed.length > 0 && (
               <Disclosure className="card" summary={`${dismissed.length} dismissed`}>
                 <Suggestions repository={repository.id} suggestions={dismissed} />

@@ -16,14 +16,19 @@ export function PagedList<T>({ query, empty, children }: ListProps<T>) {
   const list = (items: T[]) => (
     <>
       <ul className="card divided">{items.map(children)}</ul>
-      {query.hasNextPage && (
-        <Button busy={query.isFetchingNextPage} onClick={() => query.fetchNextPage()}>
-          Show more
-        </Button>
-      )}
+      <ShowMore query={query} />
     </>
   );
   return <Loaded query={query}>{(items) => (items.length ? list(items) : empty)}</Loaded>;
+}
+
+export function ShowMore({ query }: { query: UseInfiniteQueryResult }) {
+  if (!query.hasNextPage) return null;
+  return (
+    <Button busy={query.isFetchingNextPage} onClick={() => query.fetchNextPage()}>
+      Show more
+    </Button>
+  );
 }
 
 interface RowProps {
