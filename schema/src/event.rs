@@ -143,6 +143,16 @@ pub enum EventBody {
     },
 }
 
+impl EventBody {
+    /// That of a phase's result. No other event has any.
+    pub fn evidence(&self) -> &[Evidence] {
+        match self {
+            Self::PhaseFinished(report) => &report.evidence,
+            _ => &[],
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PhaseReport {
     pub phase: Phase,

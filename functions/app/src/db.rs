@@ -1,6 +1,7 @@
 //! Typed queries over the SQL port.
 
 use anyhow::Context;
+use reflex_schema::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -33,6 +34,16 @@ pub fn param(value: &impl Serialize) -> Param {
 /// A list as one parameter, for `json_each`.
 pub fn list(items: &impl Serialize) -> String {
     serde_json::to_string(items).expect("a list of plain data is JSON")
+}
+
+/// A time from a request. One that no calendar has is brought within what SQL can hold.
+pub fn time(time: Timestamp) -> Timestamp {
+    time.clamp(0, 1 << 52)
+}
+
+/// Gives a row if the expression `condition` is true.
+pub fn row_if(condition: Statement) -> Statement {
+    Statement { sql: format!("SELECT 1 WHERE {}", condition.sql), ..condition }
 }
 
 /// Fails the batch of [`App::batch_if`] with a conflict, unless the expression `condition` is true.

@@ -15,6 +15,24 @@ pub fn limit(asked: Option<u32>) -> Result<usize> {
     }
 }
 
+/// The items, and the next page's cursor. `query` gives each its `number`, and one more than `limit`.
+pub async fn read<T: DeserializeOwned>(
+    app: &App,
+    query: Statement,
+    limit: usize,
+) -> Result<(Vec<T>, Option<u32>)> {
+    #[derive(Deserialize)]
+    struct Numbered<T> {
+        number: u32,
+        #[serde(flatten)]
+        item: T,
+    }
+
+    let rows: Vec<Numbered<T>> = app.all(query).await?;
+    let next = (rows.len() > limit).then(|| rows[limit - 1].number);
+    Ok((rows.into_iter().take(limit).map(|row| row.item).collect(), next))
+}
+
 pub struct Page {
     query: Statement,
     order: String,
@@ -65,21 +83,12 @@ impl Page {
         cursor: Option<u32>,
         limit: Option<u32>,
     ) -> Result<(Vec<T>, Option<u32>)> {
-        #[derive(Deserialize)]
-        struct Numbered<T> {
-            number: u32,
-            #[serde(flatten)]
-            item: T,
-        }
-
         let limit = self::limit(limit)?;
         let ending = format!(" ORDER BY {} LIMIT {}", self.order, limit + 1);
         let after_cursor = self.after_cursor.clone();
         let mut query = self.filter(&after_cursor, cursor).query;
         query.sql += &ending;
 
-        let rows: Vec<Numbered<T>> = app.all(query).await?;
-        let next = (rows.len() > limit).then(|| rows[limit - 1].number);
-        Ok((rows.into_iter().take(limit).map(|row| row.item).collect(), next))
+        read(app, query, limit).await
     }
 }

@@ -6,6 +6,7 @@ use reflex_schema::{NewRepository, Repository};
 
 use crate::access::{Action, Caller, Principal};
 use crate::db::sql;
+use crate::ports::Statement;
 use crate::web::{Input, Path};
 use crate::{App, Error, Result, rollouts, skills, text};
 
@@ -70,6 +71,15 @@ async fn save(
         return Err(name_taken(new));
     }
     app.repository(&admin.workspace, id).await
+}
+
+/// Selects a session's, in order.
+pub fn of_session(session: &str) -> Statement {
+    sql!(
+        "SELECT * FROM session_repositories JOIN repositories ON id = repository_id
+         WHERE session_number = (SELECT number FROM sessions WHERE id = ?1) ORDER BY position",
+        session,
+    )
 }
 
 impl App {

@@ -1,10 +1,10 @@
 //! The audit log. An entry is written in the batch of what it records, and is never changed.
 
 use axum::Json;
-use reflex_schema::{AuditPage, AuditQuery, Timestamp};
+use reflex_schema::{AuditPage, AuditQuery};
 
 use super::{Action, Caller, Principal};
-use crate::db::sql;
+use crate::db::{self, sql};
 use crate::page::Page;
 use crate::ports::Statement;
 use crate::web::Query;
@@ -23,14 +23,13 @@ pub async fn list(
     Query(query): Query<AuditQuery>,
 ) -> Result<Json<AuditPage>> {
     let admin = caller.may(Action::Administer)?;
-    let time = |time: Option<Timestamp>| time.map(|time| time.clamp(0, 1 << 52));
     let words = query.text.map(|words| text::shorten(words.trim(), MAX_SUBJECT));
     let (entries, next) = Page::of(SELECT, &admin.workspace)
         .filter("actor_id = ?", query.actor)
         .filter("instr(action || '.', ? || '.') = 1", query.action)
         .filter("instr(lower(action || ' ' || subject || ' ' || detail), lower(?))", words)
-        .filter("at >= ?", time(query.from))
-        .filter("at < ?", time(query.to))
+        .filter("at >= ?", query.from.map(db::time))
+        .filter("at < ?", query.to.map(db::time))
         .read(&app, query.cursor, query.limit)
         .await?;
     Ok(Json(AuditPage { entries, next }))

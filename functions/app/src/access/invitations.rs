@@ -164,9 +164,7 @@ impl App {
             }
             None => {
                 let (id, name) = (self.new_id("member"), invitation.name.clone());
-                let mut is_free = members::name_is_free(&workspace, &name);
-                is_free.sql = format!("SELECT 1 WHERE {}", is_free.sql);
-                if !self.any(is_free).await? {
+                if !self.any(db::row_if(members::name_is_free(&workspace, &name))).await? {
                     self.open_invitation(code).await?;
                     return Err(Error::Conflict(format!(
                         "There is a member called “{name}” by now. Ask an admin for a new link."

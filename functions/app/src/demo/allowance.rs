@@ -2,24 +2,19 @@
 
 use reflex_schema::Task;
 
-use crate::db::sql;
+use crate::db::{row_if, sql};
 use crate::ports::Statement;
 use crate::{App, Error, Result};
 
 const MAX_JOBS: u32 = 60;
 const MAX_OPEN_JOBS: u32 = 3;
 const MAX_TASK_BYTES: usize = 64 << 10;
-const HAS_ROOM: &str =
-    "(SELECT count(*) FROM jobs WHERE state IN ('queued', 'leased') AND workspace_id = ?1) < ?2";
-
 /// The condition for a new session's batch, since requests may come side by side, and its refusal.
 pub fn room(workspace: &str) -> (Statement, Error) {
-    (sql!(HAS_ROOM, workspace, MAX_OPEN_JOBS), too_busy())
-}
-
-fn too_busy() -> Error {
+    let has_room = "(SELECT count(*) FROM jobs
+                     WHERE state IN ('queued', 'leased') AND workspace_id = ?1) < ?2";
     let message = format!("You have {MAX_OPEN_JOBS} sessions under way. Let one finish.");
-    Error::RateLimited { message, retry_seconds: 5 }
+    (sql!(has_room, workspace, MAX_OPEN_JOBS), Error::RateLimited { message, retry_seconds: 5 })
 }
 
 impl App {
@@ -43,8 +38,9 @@ impl App {
         if !self.config.is_demo() {
             return Ok(());
         }
-        if !self.any(sql!(format!("SELECT 1 WHERE {HAS_ROOM}"), workspace, MAX_OPEN_JOBS)).await? {
-            return Err(too_busy());
+        let (has_room, too_busy) = room(workspace);
+        if !self.any(row_if(has_room)).await? {
+            return Err(too_busy);
         }
         let charge = sql!(
             "UPDATE workspaces SET jobs_asked = jobs_asked + 1 WHERE id = ?1 AND jobs_asked < ?2

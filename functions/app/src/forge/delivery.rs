@@ -13,7 +13,7 @@ use crate::access::hash;
 use crate::db::{decode, list, sql};
 use crate::outbox::{self, Again, Attempt};
 use crate::ports::Statement;
-use crate::{App, Result, rollouts, skills, text, threads};
+use crate::{App, Result, repositories, rollouts, skills, text, threads};
 
 /// GitHub takes 65,536, and people add to it.
 const MAX_DESCRIPTION_CHARS: usize = 30_000;
@@ -145,10 +145,7 @@ impl App {
         session: &str,
         events: &[EventBody],
     ) -> Result<Vec<Statement>> {
-        let evidence = events.iter().flat_map(|event| match event {
-            EventBody::PhaseFinished(report) => report.evidence.as_slice(),
-            _ => &[],
-        });
+        let evidence = events.iter().flat_map(EventBody::evidence);
         let deliveries: Vec<_> = evidence
             .filter_map(
                 |it| if let Evidence::Delivery(delivery) = it { Some(delivery) } else { None },
@@ -157,11 +154,7 @@ impl App {
         if deliveries.is_empty() {
             return Ok(Vec::new());
         }
-        let own = sql!(
-            "SELECT * FROM session_repositories JOIN repositories ON id = repository_id
-             WHERE session_number = (SELECT number FROM sessions WHERE id = ?1)",
-            session,
-        );
+        let own = repositories::of_session(session);
         let [forges, repositories] = self.each([Connection::all(workspace), own]).await?;
         let forges: Vec<Connection> = decode(forges)?;
         let mut statements = Vec::new();

@@ -201,7 +201,12 @@ pub fn defuse_title(title: &str) -> String {
 
 /// A line of a file, as code.
 pub fn place(path: &str, line: u32) -> String {
-    format!("`{}:{line}`", reflex_schema::one_line(path).replace('`', "'"))
+    code(&format!("{path}:{line}"))
+}
+
+/// As a code span, which nothing in `text` can end.
+pub fn code(text: &str) -> String {
+    format!("`{}`", reflex_schema::one_line(text).replace('`', "'"))
 }
 
 /// As a block quote. A fence that is left open in one ends with it.

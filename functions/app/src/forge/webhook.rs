@@ -98,7 +98,11 @@ async fn receive(app: &App, forge: ForgeKind, request: Request) -> Result<Status
         Error::Invalid(format!("Set the webhook's content type to application/json: {why}."))
     })?;
     let effects = event.effects(app, forge, name)?;
-    if effects.is_empty() { Ok(StatusCode::NO_CONTENT) } else { app.accept_all(effects).await }
+    if effects.is_empty() {
+        return Ok(StatusCode::NO_CONTENT);
+    }
+    app.accept(effects).await?;
+    Ok(StatusCode::ACCEPTED)
 }
 
 async fn secret(app: &App, forge: ForgeKind) -> Result<String> {

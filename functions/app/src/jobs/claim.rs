@@ -21,7 +21,7 @@ use crate::payload::Payload;
 use crate::ports::Statement;
 use crate::sessions::{log, messages};
 use crate::web::Input;
-use crate::{App, Error, Result, sources};
+use crate::{App, Error, Result, repositories, sources};
 
 const TICK_EVERY_MS: i64 = 5000;
 
@@ -132,12 +132,8 @@ async fn lease(
             id,
             ProposalKind::Plan,
         ),
-        sql!(
-            "SELECT * FROM session_repositories JOIN repositories ON id = repository_id
-             WHERE session_number = (SELECT number FROM sessions WHERE id = ?1) ORDER BY position",
-            session_id,
-        ),
-        messages::after(&session_id, 0),
+        repositories::of_session(&session_id),
+messages::after(&session_id, 0),
         Connection::all(&workspace_id),
         Audience::query(&workspace_id, &session_id),
     ];

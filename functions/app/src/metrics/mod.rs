@@ -11,7 +11,7 @@ pub mod trends;
 use reflex_schema::{Role, Timestamp};
 
 use crate::access::Principal;
-use crate::db::sql;
+use crate::db::{self, sql};
 use crate::page::Page;
 use crate::{App, DAY_MS, Result};
 
@@ -23,9 +23,9 @@ pub struct Account<'a> {
     pub at: Timestamp,
 }
 
-/// The start of the day, in UTC. Times that no calendar has are brought within what SQL can hold.
+/// The start of the day, in UTC.
 fn day_of(time: Timestamp) -> Timestamp {
-    time.clamp(0, 1 << 52) / DAY_MS * DAY_MS
+    db::time(time) / DAY_MS * DAY_MS
 }
 
 /// SQL for the id of the session's repository that is called `name`. If it has been renamed since

@@ -102,8 +102,9 @@ impl App {
         }
     }
 
-    /// Stores effects and starts on what is due. One query does both, since webhooks come in bursts.
-    pub(super) async fn store_and_wake(&self, effects: Vec<Statement>) -> Result<()> {
+    /// Stores the effects that a verified webhook asks for, and starts on what is due. One query
+    /// does both, since webhooks come in bursts.
+    pub(crate) async fn accept(&self, effects: Vec<Statement>) -> Result<()> {
         if let Some(attempt) = self.lease_after(effects, MAX_FRESH_IN_BURST).await? {
             self.drain_in_background(Some(attempt));
         }

@@ -1,11 +1,9 @@
-//! Webhooks: verify, store, acknowledge, and only then work.
+//! What a webhook must pass before [`App::accept`] stores it.
 
 use hmac::{Hmac, KeyInit, Mac};
-use http::StatusCode;
 use reflex_schema::Timestamp;
 use sha2::Sha256;
 
-use crate::ports::Statement;
 use crate::{App, Error, Result};
 
 /// Fails unless `signature` is the HMAC-SHA256 of `parts`, joined. It compares in constant time.
@@ -29,15 +27,5 @@ impl App {
             return Err(Error::Invalid("This webhook is too old, or a clock is wrong.".into()));
         }
         Ok(())
-    }
-
-    /// Stores the effects that a verified webhook asks for, and gives its answer.
-    pub(crate) async fn accept(&self, effects: Statement) -> Result<StatusCode> {
-        self.accept_all(vec![effects]).await
-    }
-
-    pub(crate) async fn accept_all(&self, effects: Vec<Statement>) -> Result<StatusCode> {
-        self.store_and_wake(effects).await?;
-        Ok(StatusCode::ACCEPTED)
     }
 }

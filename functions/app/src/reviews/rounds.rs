@@ -121,10 +121,7 @@ pub fn tend(session: &str, at: Timestamp) -> Statement {
 
 /// These join the batch of `events`. They do nothing in a session that is no round, such as a Build.
 pub fn record(session: &str, events: &[EventBody], at: Timestamp) -> Vec<Statement> {
-    let evidence = events.iter().flat_map(|event| match event {
-        EventBody::PhaseFinished(report) => report.evidence.as_slice(),
-        _ => &[],
-    });
+    let evidence = events.iter().flat_map(EventBody::evidence);
     let reviews = evidence.filter_map(|it| match it {
         Evidence::Review(review) => Some(review),
         _ => None,

@@ -2,9 +2,7 @@
 //! that they see.
 
 use axum::Json;
-use reflex_schema::{
-    Role, RolloutDetail, RolloutMatches, RolloutPage, RolloutQuery, RolloutSummary,
-};
+use reflex_schema::{Role, RolloutDetail, RolloutMatches, RolloutPage, RolloutQuery};
 use serde::Deserialize;
 
 use super::decision::Ballot;
@@ -15,7 +13,7 @@ use crate::payload::Payload;
 use crate::web::{Path, Query};
 use crate::{App, Result, page};
 
-/// What a [`RolloutSummary`] is read from. `?1` is the workspace, and `?2` holds [`seen_by`].
+/// What a [`reflex_schema::RolloutSummary`] is read from. `?1` is the workspace, and `?2` holds [`seen_by`].
 fn summaries() -> String {
     let prevented = counts::prevented();
     let targets = format!(
@@ -42,13 +40,6 @@ pub async fn list(
     caller: Caller,
     Query(query): Query<RolloutQuery>,
 ) -> Result<Json<RolloutPage>> {
-    #[derive(Deserialize)]
-    struct Numbered {
-        number: u32,
-        #[serde(flatten)]
-        summary: RolloutSummary,
-    }
-
     let reader = caller.may(Action::Read)?;
     let (limit, waits) = (page::limit(query.limit)?, query.waits_for_me == Some(true));
     let approves = waits && {
@@ -86,9 +77,7 @@ pub async fn list(
         app.now(),
         limit + 1,
     );
-    let rows: Vec<Numbered> = app.all(select).await?;
-    let next = (rows.len() > limit).then(|| rows[limit - 1].number);
-    let rollouts = rows.into_iter().take(limit).map(|row| row.summary).collect();
+    let (rollouts, next) = page::read(&app, select, limit).await?;
     Ok(Json(RolloutPage { rollouts, next }))
 }
 

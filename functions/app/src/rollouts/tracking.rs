@@ -19,8 +19,7 @@ const MAX_MATCHES: usize = 20;
 pub async fn record(app: &App, by: &Account<'_>, events: &[EventBody]) -> Result<Vec<Statement>> {
     let mut statements = Vec::new();
     for event in events {
-        let EventBody::PhaseFinished(report) = event else { continue };
-        match report.evidence.as_slice() {
+        match event.evidence() {
             [Evidence::RuleFile { commit, rule, eval }] => {
                 let lesson = Lesson { rule: (**rule).clone(), eval: eval.clone() };
                 statements.extend(pin(app, by, commit, &lesson).await?);

@@ -33,20 +33,15 @@ pub async fn record(
     session: &str,
     events: &[EventBody],
 ) -> Result<Vec<Statement>> {
-    let (mut narrowest, mut latest) = (Role::ANYONE, None);
-    for event in events {
-        match event {
-            EventBody::Fetched { readers, .. } => narrowest = narrowest.max(*readers),
-            EventBody::PhaseFinished(phase) => {
-                for evidence in &phase.evidence {
-                    if let Evidence::Report(report) = evidence {
-                        latest = Some(report);
-                    }
-                }
-            }
-            _ => {}
-        }
-    }
+    let readers = events.iter().filter_map(|event| match event {
+        EventBody::Fetched { readers, .. } => Some(*readers),
+        _ => None,
+    });
+    let narrowest = readers.fold(Role::ANYONE, Role::max);
+    let latest = events.iter().flat_map(EventBody::evidence).rev().find_map(|it| match it {
+        Evidence::Report(report) => Some(report),
+        _ => None,
+    });
     let mut statements = Vec::new();
     if narrowest > Role::ANYONE {
         statements.extend(confine(session, narrowest));

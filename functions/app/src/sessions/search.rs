@@ -1,9 +1,7 @@
 //! Listing and searching sessions.
 
 use axum::Json;
-use reflex_schema::{
-    Role, SessionKind, SessionPage, SessionQuery, SessionStatus, Timestamp, one_line,
-};
+use reflex_schema::{Role, SessionKind, SessionPage, SessionQuery, SessionStatus, one_line};
 
 use super::{read, search_index, task};
 use crate::access::{Action, Caller, Principal};
@@ -98,7 +96,6 @@ pub async fn find(app: &App, member: &Principal, query: SessionQuery) -> Result<
     if query.kind != Some(SessionKind::Check) && query.parent.is_none() {
         page = page.require("listed");
     }
-    let time = |time: Option<Timestamp>| time.map(|time| time.clamp(0, 1 << 52));
     let (sessions, next) = page
         .filter("place.repository_id = ?", repository)
         .filter("status = ?", query.status)
@@ -106,8 +103,8 @@ pub async fn find(app: &App, member: &Principal, query: SessionQuery) -> Result<
         .filter("parent_id = ?", query.parent)
         .filter("item.created_by = ?", query.created_by)
         .filter("rule = ?", query.rule)
-        .filter("item.created_at >= ?", time(query.from))
-        .filter("item.created_at < ?", time(query.to))
+        .filter("item.created_at >= ?", query.from.map(db::time))
+        .filter("item.created_at < ?", query.to.map(db::time))
         .filter(
             "EXISTS (SELECT 1 FROM spending WHERE session_id = item.id AND model = ?)",
             query.model,

@@ -4,7 +4,6 @@ use axum::Json;
 use reflex_schema::{
     Role, SkillDetail, SkillPage, SkillQuery, SkillSummary, SkillText, SkillVersion,
 };
-use serde::Deserialize;
 
 use super::{covers, measurements};
 use crate::access::reach::sees_session;
@@ -12,7 +11,7 @@ use crate::access::{Action, Caller, Principal};
 use crate::db::{param, sql};
 use crate::ports::Statement;
 use crate::web::{Path, Query};
-use crate::{App, Error, Result};
+use crate::{App, Error, Result, page};
 
 const SHOWN_VERSIONS: u32 = 50;
 
@@ -77,16 +76,9 @@ pub async fn list(
     caller: Caller,
     Query(query): Query<SkillQuery>,
 ) -> Result<Json<SkillPage>> {
-    #[derive(Deserialize)]
-    struct Numbered {
-        number: u32,
-        #[serde(flatten)]
-        skill: SkillSummary,
-    }
-
     let reader = caller.may(Action::Read)?;
     let repository = app.repository_filter(&reader, query.repository).await?;
-    let limit = crate::page::limit(query.limit)?;
+    let limit = page::limit(query.limit)?;
     let select = summaries(&format!(
         "(?4 IS NULL OR {}) AND (?5 IS NULL OR item.number < ?5)",
         covers("?4")
@@ -96,9 +88,7 @@ pub async fn list(
          ORDER BY number DESC LIMIT ?8"
     );
     let query = sql!(select, repository, query.cursor, query.status, query.waiting, limit + 1);
-    let rows: Vec<Numbered> = app.all(for_reader(&reader, query)).await?;
-    let next = (rows.len() > limit).then(|| rows[limit - 1].number);
-    let skills = rows.into_iter().take(limit).map(|row| row.skill).collect();
+    let (skills, next) = page::read(&app, for_reader(&reader, query), limit).await?;
     Ok(Json(SkillPage { skills, next }))
 }
 

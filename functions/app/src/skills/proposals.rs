@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::{covers, library};
 use crate::access::{Action, Caller, Principal, hash};
-use crate::db::sql;
+use crate::db::{row_if, sql};
 use crate::metrics::Account;
 use crate::ports::Statement;
 use crate::web::{Input, Path};
@@ -127,9 +127,8 @@ pub(super) async fn of_agent(
         by_agent: true,
         edit_of: None,
     };
-    let mut has_room = proposal.has_room();
-    has_room.sql = format!("SELECT 1 WHERE {}", has_room.sql);
-    Ok(if app.any(has_room).await? { proposal.statements(app) } else { Vec::new() })
+    let has_room = app.any(row_if(proposal.has_room())).await?;
+    Ok(if has_room { proposal.statements(app) } else { Vec::new() })
 }
 
 impl Proposal<'_> {

@@ -9,7 +9,7 @@ use super::render::{self, Button};
 use super::request::{self, Asked};
 use super::{Client, Connection, Conversation, Notice, linking, mrkdwn, notice, posts};
 use crate::access::{Action, Caller, DEFAULT_WORKSPACE};
-use crate::db::{decode, sql};
+use crate::db::{decode, row_if, sql};
 use crate::outbox::{Attempt, Effect};
 use crate::ports::Statement;
 use crate::threads::{Command, Place, Reply, Seen};
@@ -246,8 +246,7 @@ impl Work<'_> {
             workspace,
             place.address(),
         );
-        let mut in_flight = posts::may_be_in_flight(place, app.now());
-        in_flight.sql = format!("SELECT 1 WHERE {}", in_flight.sql);
+        let in_flight = row_if(posts::may_be_in_flight(place, app.now()));
         let [latest, in_flight] = app.each([latest, in_flight]).await?;
         match decode(latest)?.pop() {
             Some(Latest { session_id, is_own }) => {

@@ -72,7 +72,7 @@ impl Slash {
             response_url: Some(self.response_url),
             what,
         };
-        app.accept(incoming.store(app)).await?;
+        app.accept(vec![incoming.store(app)]).await?;
         Ok(answer)
     }
 

@@ -77,7 +77,7 @@ pub async fn receive(app: App, request: Request) -> Result<Response> {
 /// Slack takes no status but 200 for a command or a press.
 async fn accept(app: &App, effect: Option<Statement>) -> Result<Response> {
     if let Some(effect) = effect {
-        app.accept(effect).await?;
+        app.accept(vec![effect]).await?;
     }
     Ok(().into_response())
 }

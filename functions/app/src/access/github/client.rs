@@ -3,7 +3,6 @@
 use axum::Json;
 use axum::body::Bytes;
 use http::{Request, StatusCode, header};
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reflex_schema::{ForgeKind, GithubClient, GithubSignInSettings, NewGithubClient};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -169,8 +168,5 @@ async fn ask<T: DeserializeOwned>(
 }
 
 fn form(fields: &[(&str, &str)]) -> String {
-    let field = |(name, value): &(&str, &str)| {
-        format!("{name}={}", utf8_percent_encode(value, NON_ALPHANUMERIC))
-    };
-    Vec::from_iter(fields.iter().map(field)).join("&")
+    serde_urlencoded::to_string(fields).expect("pairs of texts make a form")
 }

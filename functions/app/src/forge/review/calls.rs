@@ -96,10 +96,12 @@ impl Remote<'_> {
     /// Resolves or reopens the threads that start with these comments. Only GitHub has a call for
     /// it, and grants that to few tokens, so a refusal is passed over: each comment gives its state.
     pub(super) async fn resolve(&self, pull: i64, comments: &[(i64, bool)]) -> Result<()> {
+        if self.kind() != ForgeKind::Github || comments.is_empty() {
+            return Ok(());
+        }
         let (owner, name) = self.path.split_once('/').unwrap_or_default();
         let mut after = Value::Null;
-        for _ in (0..MAX_PAGES).filter(|_| self.kind() == ForgeKind::Github && !comments.is_empty())
-        {
+        for _ in 0..MAX_PAGES {
             let variables = json!({ "owner": owner, "name": name, "number": pull, "after": after });
             let answer = self.graphql(THREADS, variables).await?;
             let threads = &answer["data"]["repository"]["pullRequest"]["reviewThreads"];

@@ -2,7 +2,7 @@
 
 use reflex_schema::{FindingState, ReviewFinding, markdown_text};
 
-use crate::forge::markup::{OWN, defuse, quoted};
+use crate::forge::markup::{OWN, code, defuse, quoted};
 use crate::reviews::findings::Tracked;
 use crate::reviews::rounds::Summary;
 use crate::text;
@@ -125,10 +125,6 @@ fn prose(text: &str) -> String {
         _ => code(part),
     };
     parts.iter().enumerate().map(part).collect()
-}
-
-fn code(text: &str) -> String {
-    format!("`{}`", reflex_schema::one_line(text).replace('`', "'"))
 }
 
 fn id_of(finding: &ReviewFinding) -> String {
