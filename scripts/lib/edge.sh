@@ -82,6 +82,12 @@ edge_wrangler() (
   exec "$EDGE_NPM_BIN/wrangler" --config "$ROOT/wrangler.toml" "$@"
 )
 
+# Prints the name of each variable that the application reads.
+edge_variables() {
+  grep -ohE '"REFLEX_[A-Z0-9_]+"' "$ROOT"/functions/app/src/{config,operation/logging}.rs \
+    "$ROOT/schema/src/pass.rs" | tr -d '"' | LC_ALL=C sort -u
+}
+
 # It replaces the shell that calls it, so run it last or with `&`.
 edge_serve() {
   local data=$1 port=$2 output
@@ -94,9 +100,7 @@ edge_serve() {
   output=$(CI=1 edge_wrangler d1 migrations apply DB --local --persist-to "$data" 2>&1) ||
     fail "could not migrate the database in $data: $output"
   # In a file, since every user of the machine can read a process's arguments.
-  local names='ADMIN_TOKEN|DEMO_RUNNER_TOKEN|PUBLIC_URL|LEASE_SECONDS|REQUESTS_PER_MINUTE'
-  names+='|SECRET_KEY|GITHUB_WEBHOOK_SECRET|SLACK_SIGNING_SECRET|PREVIEW_URL|GATEWAY_SECRET'
-  env | sed -nE "s/^(REFLEX_($names))=(.*)/\1='\3'/p" >"$data/variables.env"
+  env | sed -nE "s/^($(edge_variables | paste -sd '|' -))=(.*)/\1='\2'/p" >"$data/variables.env"
   exec "$EDGE_NPM_BIN/wrangler" --config "$ROOT/wrangler.toml" dev --local \
     --ip 127.0.0.1 --port "$port" --inspector-port 0 --persist-to "$data" \
     --env-file "$data/variables.env" --show-interactive-dev-session=false

@@ -56,9 +56,7 @@ spin_serve() {
 # Spin gives a component no variable that its manifest does not name twice.
 spin_manifest() {
   local names name
-  mapfile -t names < <(grep -ohE '"REFLEX_[A-Z0-9_]+"' \
-    "$ROOT"/functions/app/src/{config,operation/logging}.rs "$ROOT/schema/src/pass.rs" |
-    tr -d '"' | tr '[:upper:]' '[:lower:]' | LC_ALL=C sort -u)
+  mapfile -t names < <(edge_variables | tr '[:upper:]' '[:lower:]')
   sed '\|^# scripts/generate writes|q' "$ROOT/spin.toml"
   printf '%s = { default = "", secret = true }\n' "${names[@]}"
   printf '\n[component.reflex.variables]\n'
