@@ -162,7 +162,7 @@ for (const kind of HOSTS) {
             ])
             .filter(([, rows]) => rows > 0);
         await until(
-          async () => (await runner.claim(1), left().length === 5),
+          async () => (await runner.claim(1), left().length === 6),
           "the visits to be deleted",
         );
         assert.deepEqual(Object.fromEntries(left()), {
@@ -170,6 +170,7 @@ for (const kind of HOSTS) {
           last_tick: 1,
           principals: 3,
           runner_instances: 1,
+          search_blocks: 1,
           workspaces: 1,
         });
         database.close();

@@ -6,6 +6,26 @@ import { withGitHub } from "./fixtures.mjs";
 const lastSaid = (job) => job.messages.at(-1).message.text;
 
 withGitHub("the monitor", (world) => {
+  test("of two requests at once to fix a finding on Reflex's own pull request, one is refused", async () => {
+    const { admin, repo } = world;
+    const { id, commit, pull } = await world.pulled();
+    await admin.post("sessions", { repository: repo.name, task: { kind: "review", revision: `#${pull.number}` } });
+    const round = await world.job();
+    const findings = [{ id: "0123456789ab", severity: "major", path: "refunds.py", problem: "It rounds up.", verdict: "confirmed" }];
+    const rest = { open: [], fixed: [], criteria: [], confidential: false, gaps: [], files_changed: 1, files_read: 1 };
+    const evidence = [{ kind: "review", commit, findings, ...rest }];
+    await round.emit({ type: "phase_finished", phase: "refute", outcome: "failed", summary: "One", duration_ms: 1, evidence });
+    await round.finish(DONE);
+    await world.until(() => repo.reviews.length > 0, "the review");
+
+    const ask = () => admin.request("POST", `sessions/${round.session_id}/findings/0123456789ab/fix`, {});
+    const answers = await Promise.all([ask(), ask()]);
+    assert.deepEqual(answers.map((it) => it.status).sort(), [200, 409]);
+    const job = await world.job();
+    assert.deepEqual([job.session_id, job.messages.length], [id, 1]);
+    await job.finish(DONE);
+  });
+
   test("red CI continues the session with what could be read, three times at most", async () => {
     const { repo } = world;
     const { id, commit } = await world.pulled();

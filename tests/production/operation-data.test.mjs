@@ -92,6 +92,39 @@ onHost("native", "retention", (world) => {
     assert.equal(entries[0].detail, "Kept for 30 days");
   });
 
+  test("spares a Studio, a rollout, and a session with an open pull request or a review of one", async () => {
+    const ended = async (kind) => {
+      const job = await world.started(build("Do"));
+      await job.finish(DONE);
+      query(world.data, "UPDATE sessions SET kind = ? WHERE id = ?", kind, job.session_id);
+      return job.session_id;
+    };
+    const insert = (into, values, id) => query(world.data, `INSERT INTO ${into} SELECT ${values} FROM sessions WHERE id = ?`, id);
+    async function onPull(number, isOpen) {
+      const [own, review] = [await ended("build"), await ended("review")];
+      const seen = JSON.stringify({ number, closed_at: isOpen ? null : 1 });
+      insert("pulls", `id, repository_id, workspace_id, 'github', 'team/shop', '{}', '${seen}'`, own);
+      insert("heads (repository_id, number, workspace_id, look_key, look, is_open)", `repository_id, ${number}, workspace_id, '', '', ${isOpen}`, review);
+      insert("review_rounds (workspace_id, session_id, repository_id, subject, pull)", `workspace_id, id, repository_id, '#${number}', ${number}`, review);
+      return [own, review];
+    }
+    const workspaces = [await ended("studio"), await ended("prototype"), await ended("rollout")];
+    const [open, closed] = [await onPull(1, true), await onPull(2, false)];
+    const statuses = (ids) => Promise.all(ids.map(async (id) => (await world.member.request("GET", `sessions/${id}`)).status));
+    async function afterAnotherPeriod(doomed) {
+      query(world.data, "UPDATE sessions SET updated_at = 0, kept_at = 0");
+      await keepHouse(async () => (await statuses(doomed)).every((status) => status === 410));
+    }
+
+    await world.admin.put("retention", { days: 30 });
+    await afterAnotherPeriod(closed);
+    assert.deepEqual(await statuses([...workspaces, ...open]), [200, 200, 200, 200, 200]);
+    query(world.data, "UPDATE heads SET is_open = 0");
+    query(world.data, "UPDATE pulls SET seen = json_set(seen, '$.closed_at', 1)");
+    await afterAnotherPeriod(open);
+    assert.deepEqual(await statuses(workspaces), [200, 200, 200]);
+  });
+
   test("a runner that died leaves no row", async () => {
     await world.otherRunner.claim();
     query(world.data, "UPDATE runner_instances SET seen_at = seen_at - 61000");
@@ -220,6 +253,8 @@ test("a database with rows in every table opens whole, from each earlier version
       });
       assert.deepEqual(query(host.data, "PRAGMA foreign_key_check"), []);
       assert.deepEqual(query(host.data, "PRAGMA integrity_check"), [{ integrity_check: "ok" }]);
+      const unsearched = "SELECT * FROM session_texts WHERE session_number >> 8 NOT IN (SELECT block FROM search_blocks)";
+      assert.deepEqual(query(host.data, unsearched), [], `search, from version ${version}`);
       // Sums that an upgrade adds must cover the rows that were there.
       if ("spending_sums" in queries) continue;
       for (const [rows, sums] of [
