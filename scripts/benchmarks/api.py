@@ -170,6 +170,15 @@ def serving(reflex: str, folder: Path) -> Iterator[Api]:
             server.terminate()
 
 
+def index_texts(api: Api, runner: str, stored: sqlite3.Connection) -> None:
+    """A runner's request gives the server a tick, which indexes one block of sessions."""
+    stale = "SELECT 1 FROM search_blocks WHERE is_full AND indexed_version != version"
+    while stored.execute(stale).fetchall():
+        with stored:
+            stored.execute("UPDATE last_tick SET at = 0")
+        api.call("runner/claim", {"wait_seconds": 0}, runner)
+
+
 def run(reflex: str, folder: Path, sessions: int) -> None:
     with serving(reflex, folder) as api:
         api.call("repositories", {"name": "shop", "source": "/srv/shop"})
@@ -181,6 +190,7 @@ def run(reflex: str, folder: Path, sessions: int) -> None:
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE probe (value)"
         )
         with closing(sqlite3.connect(folder / "reflex.db")) as stored:
+            index_texts(api, runner, stored)
             medians = measure(api, runner, probe, stored)
     print(f"{sessions:,} sessions")
     for name, median in medians.items():
