@@ -2,10 +2,10 @@
 
 use std::env;
 use std::process::ExitCode;
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, bail, ensure};
 use console::style;
+use parking_lot::Mutex;
 use reflex_agent::Settings;
 use reflex_rules::memory::Plan;
 use reflex_schema::{
@@ -51,7 +51,7 @@ impl Host for Terminal {
             EventBody::PhaseFinished(report) => report.evidence.clone(),
             _ => Vec::new(),
         };
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).show(event);
+        self.0.lock().show(event);
         for evidence in evidence {
             match evidence {
                 Evidence::Plan { plan } => plan.lines().for_each(|line| indented(plain(line))),

@@ -6,17 +6,10 @@
 mod serve;
 pub mod tunnel;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use reqwest::{Client, ClientBuilder, Url};
 pub use serve::Gateway;
 
 /// The system's certificates take time and memory to load, so plain HTTP goes without.
 fn client_for(url: &Url, client: ClientBuilder) -> reqwest::Result<Client> {
     if url.scheme() == "http" { client.tls_certs_only([]) } else { client }.http1_only().build()
-}
-
-/// No code here leaves a value half changed, so a panic elsewhere poisons nothing.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

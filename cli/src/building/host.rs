@@ -1,10 +1,10 @@
 //! The terminal as a session's host. Its branches stay in this clone.
 
 use std::fs;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use parking_lot::{Mutex, MutexGuard};
 use reflex_rules::memory::Plan;
 use reflex_schema::{
     Bug, Decision, Delivery, EventBody, Evidence, Message, Proposal, Report, Role, SessionKind,
@@ -61,7 +61,7 @@ impl<'a> Terminal<'a> {
     }
 
     pub fn inner(&self) -> MutexGuard<'_, Inner> {
-        self.inner.lock().unwrap_or_else(PoisonError::into_inner)
+        self.inner.lock()
     }
 }
 

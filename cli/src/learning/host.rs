@@ -1,8 +1,7 @@
 //! The terminal as a workflow's host.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use anyhow::Result;
+use parking_lot::{Mutex, MutexGuard};
 use reflex_git::Repo;
 use reflex_rules::memory::{Plan, rule_path};
 use reflex_schema::{Decision, EventBody, Proposal, SessionKind};
@@ -27,7 +26,7 @@ impl<'a> Terminal<'a> {
     }
 
     fn progress(&self) -> MutexGuard<'_, Progress> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+        self.progress.lock()
     }
 }
 

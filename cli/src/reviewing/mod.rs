@@ -5,9 +5,9 @@ mod show;
 
 use std::env;
 use std::process::ExitCode;
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail, ensure};
+use parking_lot::Mutex;
 use reflex_agent::Settings;
 use reflex_git::{Oid, Repo};
 use reflex_rules::memory::Plan;
@@ -107,7 +107,7 @@ struct Terminal(Mutex<Option<Progress>>);
 
 impl Host for Terminal {
     fn emit(&self, event: EventBody) {
-        if let Some(progress) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner) {
+        if let Some(progress) = &mut *self.0.lock() {
             progress.show(event);
         }
     }

@@ -1,15 +1,14 @@
 //! Whether a pass holds. Its signature is verified here, and the server is asked about the rest.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 use reflex_schema::{GatewayKey, Pass, PassCheck, PassVerdict, Timestamp};
 use reqwest::{Client, Url};
 use tokio::time::sleep;
-
-use crate::lock;
 
 /// How old the server's last word may be when a request is let through.
 const FRESH: Duration = Duration::from_secs(3);
@@ -87,7 +86,7 @@ impl Passes {
             return Verdict::Ended;
         }
         let known = self.entry(&signed.text);
-        let last = || *lock(&known.last);
+        let last = || *known.last.lock();
         let recent = || last().filter(|it| it.asked_at.elapsed() < age).map(|it| it.verdict);
         if let Some(verdict) = recent() {
             return verdict;
@@ -108,17 +107,17 @@ impl Passes {
                 (Verdict::Unknown, now)
             }
         };
-        *lock(&known.last) = Some(Answer { verdict, asked_at: now, heard_at });
+        *known.last.lock() = Some(Answer { verdict, asked_at: now, heard_at });
         verdict
     }
 
     fn entry(&self, text: &str) -> Arc<Known> {
-        let mut known = lock(&self.known);
+        let mut known = self.known.lock();
         if let Some(entry) = known.get(text) {
             return entry.clone();
         }
         if known.len() == known.capacity() {
-            known.retain(|_, it| lock(&it.last).is_some_and(|it| it.asked_at.elapsed() < GRACE));
+            known.retain(|_, it| it.last.lock().is_some_and(|it| it.asked_at.elapsed() < GRACE));
         }
         known.entry(text.to_owned()).or_default().clone()
     }

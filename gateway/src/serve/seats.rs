@@ -1,9 +1,9 @@
 //! How many requests may be open, so that one preview's visitors cannot crowd out the others'.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use crate::lock;
+use parking_lot::Mutex;
 
 const MAX_FOR_ONE: usize = 1024;
 const MAX_IN_ALL: usize = 8192;
@@ -25,7 +25,7 @@ pub struct Seat {
 
 impl Seats {
     pub fn take(&self, label: String) -> Option<Seat> {
-        let Taken { by_label, in_all } = &mut *lock(&self.0);
+        let Taken { by_label, in_all } = &mut *self.0.lock();
         if *in_all == MAX_IN_ALL || by_label.get(&label) == Some(&MAX_FOR_ONE) {
             return None;
         }
@@ -37,7 +37,7 @@ impl Seats {
 
 impl Drop for Seat {
     fn drop(&mut self) {
-        let Taken { by_label, in_all } = &mut *lock(&self.seats.0);
+        let Taken { by_label, in_all } = &mut *self.seats.0.lock();
         *in_all -= 1;
         match by_label.get_mut(&self.label) {
             Some(count @ 2..) => *count -= 1,
@@ -60,6 +60,6 @@ mod tests {
             let counts = Vec::from_iter(held.iter().map(Vec::len));
             assert_eq!(counts, [1024, 1024, 1024, 1024, 1024, 1024, 1024, 1024, 0]);
         }
-        assert!(lock(&seats.0).by_label.is_empty());
+        assert!(seats.0.lock().by_label.is_empty());
     }
 }

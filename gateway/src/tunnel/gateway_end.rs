@@ -1,6 +1,6 @@
 //! The gateway's end: an HTTP client for the application, and news of its state.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -12,6 +12,7 @@ use hyper::body::Incoming;
 use hyper::upgrade::Upgraded;
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use parking_lot::Mutex;
 use tokio::io::AsyncReadExt;
 use tokio::sync::{Semaphore, watch};
 use tokio::time::timeout;
@@ -22,7 +23,6 @@ use super::{
     CONNECT, MAX_CONNECTIONS, MAX_STATE_BYTES, PATIENCE, STATE, STREAM_WINDOW, State,
     TUNNEL_WINDOW, VERSION, WATCHED, keep_alive,
 };
-use crate::lock;
 
 const MAX_IDLE: usize = 16;
 const MAX_IDLE_TIME: Duration = Duration::from_secs(30);
@@ -76,7 +76,7 @@ impl Remote {
 
     /// Lets the runner know that somebody is looking.
     pub fn note_watched(&self) {
-        let mut told_at = lock(&self.told_at);
+        let mut told_at = self.told_at.lock();
         if told_at.is_none_or(|at| at.elapsed() >= TELL_EVERY) {
             *told_at = Some(Instant::now());
             tokio::spawn(timeout(PATIENCE, open(self.streams.clone(), WATCHED, None)));

@@ -1,7 +1,7 @@
 //! The runner's end. It has a thread of its own, so a workflow needs no async runtime.
 
 use std::os::unix::net::UnixStream;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
@@ -10,6 +10,7 @@ use axum::body::Bytes;
 use h2::RecvStream;
 use h2::server::SendResponse;
 use http::{Request, Response, StatusCode, header};
+use parking_lot::Mutex;
 use reqwest::{ClientBuilder, Url};
 use tokio::io::copy_bidirectional_with_sizes;
 use tokio::sync::{oneshot, watch};
@@ -21,7 +22,6 @@ use super::{
     CONNECT, MAX_STREAMS, PATH, PATIENCE, PROTOCOL, STATE, STREAM_WINDOW, State, TUNNEL_WINDOW,
     VERSION, WATCHED, keep_alive,
 };
-use crate::lock;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
@@ -79,7 +79,7 @@ impl Tunnel {
 
     /// When a browser last asked for something, to within a few seconds.
     pub fn watched_at(&self) -> Option<Instant> {
-        *lock(&self.shared.watched_at)
+        *self.shared.watched_at.lock()
     }
 }
 
@@ -165,7 +165,7 @@ async fn answer(
                 .send_data(serde_json::to_vec(&state)?.into(), true)?;
         }
         WATCHED => {
-            *lock(&shared.watched_at) = Some(Instant::now());
+            *shared.watched_at.lock() = Some(Instant::now());
             respond.send_response(Response::new(()), true)?;
         }
         CONNECT => {

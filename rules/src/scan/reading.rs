@@ -3,8 +3,8 @@
 use std::fs;
 use std::io::{self, Read};
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use reflex_git::{Entry, Oid, Repo};
 
@@ -164,7 +164,7 @@ fn from_both_ends<J: Send, T: Send>(jobs: Vec<J>, work: impl Fn(J) -> T + Sync) 
     let lanes = 0..rayon::current_num_threads().min(jobs.len());
     let queue = Mutex::new(jobs.into_iter());
     let next = |lane: usize| {
-        let mut queue = queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut queue = queue.lock();
         if lane.is_multiple_of(2) { queue.next_back() } else { queue.next() }
     };
     let run = |lane| Vec::from_iter(std::iter::from_fn(|| next(lane)).map(&work));

@@ -1,9 +1,9 @@
 //! The proof, run for a model: everything up to the approval.
 
 use std::fs;
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail};
+use parking_lot::Mutex;
 use reflex_git::Repo;
 use reflex_rules::memory::Plan;
 use reflex_rules::{parse_rule, rule_yaml};
@@ -67,7 +67,7 @@ pub fn prove(repo: &Repo, asked: Asked) -> Result<String> {
         }
     };
     let Pair { before, after, .. } = &request.pair;
-    let stages = host.stages.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let stages = host.stages.into_inner();
     Ok(format!("Compared {} with {}.\n\n{stages}\n{ending}", before.label, after.label))
 }
 
@@ -110,7 +110,7 @@ struct Unattended {
 impl Host for Unattended {
     fn emit(&self, event: EventBody) {
         if let EventBody::PhaseFinished(report) = event {
-            *self.stages.lock().unwrap_or_else(PoisonError::into_inner) += &stage(&report);
+            *self.stages.lock() += &stage(&report);
         }
     }
 

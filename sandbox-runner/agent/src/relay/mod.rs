@@ -8,10 +8,10 @@ mod request;
 
 use std::io::{self, Read, Write};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde_json::json;
 
 use self::request::Admitted;
@@ -73,7 +73,7 @@ impl Relay {
     /// Answers one HTTP request.
     pub fn serve(&self, mut connection: impl Read + Write) {
         let is_welcome = {
-            let mut state = self.state();
+            let mut state = self.state.lock();
             state.connections += 1;
             state.connections <= MAX_CONNECTIONS
         };
@@ -83,16 +83,16 @@ impl Relay {
             Some(Ok(request)) => self.pass_on(&request, &mut connection),
             Some(Err((status, reason))) => refuse(&mut connection, status, &reason),
         };
-        self.state().connections -= 1;
+        self.state.lock().connections -= 1;
     }
 
     pub fn news(&self) -> News {
-        std::mem::take(&mut self.state().news)
+        std::mem::take(&mut self.state.lock().news)
     }
 
     /// Hangs up on the provider and takes no more. Returns the last request's fault, if it had one.
     pub fn close(&self) -> Option<Error> {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.is_closed = true;
         state.setback.take()
     }
@@ -119,7 +119,7 @@ impl Relay {
     }
 
     fn admit(&self) -> Result<(), (u16, &'static str)> {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         let committed = Spent { turns: state.spent.turns + state.under_way, ..state.spent };
         if state.is_closed {
             Err((400, "the work has ended"))
@@ -142,7 +142,7 @@ impl Relay {
         let halt = Halt::new(self, &self.budget, &Spent::default());
         let outcome = endpoint.exchange(&outgoing, &halt);
 
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.under_way -= 1;
         let (received, stream) = match outcome.map_err(|halted| halted.to_string())? {
             Ok(reply) => reply,
@@ -167,20 +167,16 @@ impl Relay {
         }
         Ok(endpoint.redact_reply(&String::from_utf8_lossy(&stream)))
     }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Supervisor for Relay {
     fn is_cancelled(&self) -> bool {
-        self.state().is_closed
+        self.state.lock().is_closed
     }
 
     fn hear(&self, activity: Activity) {
         if let Activity::Retrying { reason, wait } = activity {
-            self.state().news.retries.push((reason.to_owned(), wait));
+            self.state.lock().news.retries.push((reason.to_owned(), wait));
         }
     }
 }

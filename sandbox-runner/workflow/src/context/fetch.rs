@@ -46,7 +46,7 @@ impl Context {
         let subject = given.map(|(_, value)| text(value)).collect::<Vec<_>>().join(" · ");
         let tool = tool_name(&source.name, operation);
         let call = reporter.start_call(&tool, &self.secrets().redact(&subject));
-        let answer = self.lock().room(self.budget()).map(|_| {
+        let answer = self.ledger.lock().room(self.budget()).map(|_| {
             let (sender, answer) = mpsc::channel();
             let (source, operation) = (source.clone(), operation.to_owned());
             let is_allowed = Some(source.readers) <= reporter.role();
@@ -77,7 +77,7 @@ impl Context {
                 return Err(stop.into());
             }
         };
-        let (mut ledger, secrets) = (self.lock(), self.secrets());
+        let (mut ledger, secrets) = (self.ledger.lock(), self.secrets());
         // The items are there whenever the source has said anything, even "none".
         let (output, items): (_, Option<Vec<FetchedItem>>) =
             match page.zip(ledger.room(self.budget())) {

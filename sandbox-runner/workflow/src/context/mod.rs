@@ -9,10 +9,11 @@ mod source;
 mod sources;
 mod tools;
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::thread;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use reflex_agent::{Message, Work};
 use reflex_schema::{EventBody, Phase, Role, SessionKind};
 
@@ -160,31 +161,31 @@ impl Context {
 
     /// Each request has a budget of its own, and tries again what was down.
     pub fn renew(&self) {
-        let mut ledger = self.lock();
+        let mut ledger = self.ledger.lock();
         ledger.spent = 0;
         ledger.gaps.clear();
     }
 
     /// For a checkpoint.
     pub fn ledger(&self) -> Ledger {
-        self.lock().clone()
+        self.ledger.lock().clone()
     }
 
     /// Whether it has read what is for members only, and so whatever its model has said since is.
     pub fn is_confidential(&self) -> bool {
-        self.lock().readers > Role::ANYONE
+        self.ledger.lock().readers > Role::ANYONE
     }
 
     /// What could not be read.
     pub fn gaps(&self) -> Vec<String> {
         let denied =
             self.denied.iter().map(|name| format!("{name} was not read: it takes a higher role"));
-        self.lock().gaps.iter().cloned().chain(denied).collect()
+        self.ledger.lock().gaps.iter().cloned().chain(denied).collect()
     }
 
     /// The gaps that are about something that was asked for.
     pub fn failures(&self) -> Vec<String> {
-        self.lock().gaps.iter().cloned().collect()
+        self.ledger.lock().gaps.iter().cloned().collect()
     }
 
     /// Jira, if this session may read it. An error says why one that is configured cannot be used.
@@ -204,14 +205,10 @@ impl Context {
 
     /// What was shown to the model under a name such as `S1`.
     pub fn record(&self, name: &str) -> Option<Record> {
-        self.lock().find(name).cloned()
+        self.ledger.lock().find(name).cloned()
     }
 
     fn budget(&self) -> usize {
         self.sources.as_ref().map_or(0, |it| it.tokens.saturating_mul(ledger::BYTES_PER_TOKEN))
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Ledger> {
-        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

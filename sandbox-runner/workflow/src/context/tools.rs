@@ -47,7 +47,7 @@ impl Context {
                 let gap =
                     self.secrets().redact(&format!("{} could not be used: {fault}", source.name));
                 let gap = one_line(&gap, 400);
-                if self.lock().gaps.insert(gap.clone()) {
+                if self.ledger.lock().gaps.insert(gap.clone()) {
                     reporter.progress(&gap);
                 }
             };
@@ -88,7 +88,7 @@ impl Context {
     fn read_on(&self, reporter: &Reporter, name: &str) -> Result<ToolOutput> {
         let title = self.record(name).map(|record| record.title);
         reporter.report_call("read_more", &title.unwrap_or_default(), |_| {
-            let mut ledger = self.lock();
+            let mut ledger = self.ledger.lock();
             let output = match ledger.room(self.budget()).map(|room| ledger.read_on(name, room)) {
                 Some(Some(text)) => return Ok((ToolOutput::success(text), "The next part".into())),
                 Some(None) => ToolOutput::failure("No more of that is at hand. Fetch it again."),

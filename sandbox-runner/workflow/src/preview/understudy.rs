@@ -3,11 +3,11 @@
 //! It has a sandbox of its own that follows the agent's files, so neither a watcher nor the
 //! application can touch the patch or take a port. Nothing starts until somebody looks.
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
+use parking_lot::{Condvar, Mutex};
 use reflex_git::Oid;
 use reflex_rules::memory::Plan;
 use reflex_schema::{Decision, EventBody, Phase, Proposal};
@@ -35,7 +35,7 @@ impl Understudy {
 
         impl Drop for Dismissal<'_> {
             fn drop(&mut self) {
-                self.0.trees().take();
+                self.0.trees.lock().take();
                 self.0.moved.notify_all();
             }
         }
@@ -57,7 +57,7 @@ impl Understudy {
     }
 
     pub fn follow(&self, latest: Vec<Oid>) {
-        if let Some(trees) = &mut *self.trees() {
+        if let Some(trees) = &mut *self.trees.lock() {
             *trees = latest;
         }
         self.moved.notify_all();
@@ -112,12 +112,9 @@ impl Understudy {
     /// The latest files, as soon as they are not the `known` ones, or else after a moment.
     fn after(&self, known: &[Oid]) -> Option<Vec<Oid>> {
         let is_known = |trees: &mut Option<Vec<Oid>>| trees.as_deref() == Some(known);
-        let woken = self.moved.wait_timeout_while(self.trees(), POLL, is_known);
-        woken.unwrap_or_else(PoisonError::into_inner).0.clone()
-    }
-
-    fn trees(&self) -> MutexGuard<'_, Option<Vec<Oid>>> {
-        self.trees.lock().unwrap_or_else(PoisonError::into_inner)
+        let mut trees = self.trees.lock();
+        self.moved.wait_while_for(&mut trees, is_known, POLL);
+        trees.clone()
     }
 }
 
@@ -148,6 +145,6 @@ impl Host for Understudy {
     }
 
     fn is_cancelled(&self) -> bool {
-        self.trees().is_none()
+        self.trees.lock().is_none()
     }
 }

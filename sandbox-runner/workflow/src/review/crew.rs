@@ -2,11 +2,11 @@
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
+use parking_lot::Mutex;
 use reflex_agent::{Agent, Budget, Model, Spent, Work};
 use reflex_schema::Phase;
 
@@ -53,7 +53,7 @@ impl<'a> Crew<'a> {
 
     /// The session's whole cost. Time that agents spent side by side counts once.
     pub fn spent(&self) -> Spent {
-        let spent = *self.spent.lock().unwrap_or_else(PoisonError::into_inner);
+        let spent = *self.spent.lock();
         Spent { time: self.before.time + self.started.elapsed(), ..spent }
     }
 
@@ -77,7 +77,7 @@ impl<'a> Crew<'a> {
         let tools: Vec<_> = tools.iter().map(AsRef::as_ref).collect();
         let agent = Agent::new(post.model, post.instructions);
         let value = act(&Agent { tools: &tools, supervisor: &reporter, ..agent }, &mut work)?;
-        let ran = account.ran.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let ran = account.ran.lock().clone();
         Ok((value, ran))
     }
 
@@ -89,7 +89,7 @@ impl<'a> Crew<'a> {
         work: impl Fn(&J) -> Result<T> + Sync,
     ) -> Result<Vec<Result<T>>> {
         let queue = Mutex::new(jobs.iter().enumerate());
-        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let next = || queue.lock().next();
         let attempt = |(number, job)| {
             let done = panic::catch_unwind(AssertUnwindSafe(|| work(job)));
             (number, done.unwrap_or_else(|_| Err(anyhow!("Reflex hit a bug"))))
@@ -125,7 +125,7 @@ impl Account<'_> {
 
 impl Keeper for Account<'_> {
     fn after_call(&self, tool: &str, subject: &str, _failed: bool) {
-        let mut ran = self.ran.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut ran = self.ran.lock();
         match tool {
             _ if ran.len() == MAX_COMMANDS => {}
             "shell" => ran.push(subject.to_owned()),
@@ -136,7 +136,7 @@ impl Keeper for Account<'_> {
 
     fn after_turn(&self, work: &Work) -> Result<()> {
         let turn = work.spent.since(&self.counted.replace(work.spent));
-        *self.crew.spent.lock().unwrap_or_else(PoisonError::into_inner) += turn;
+        *self.crew.spent.lock() += turn;
         // An answer that has been paid for is used.
         if work.conversation.last_answer().is_some() { Ok(()) } else { self.check() }
     }

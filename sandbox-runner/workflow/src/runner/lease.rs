@@ -3,10 +3,11 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use reflex_schema::{
     Checkpoint, EventBatch, EventBody, FollowUp, GitAccess, GitAccessRequest, Heartbeat, Job, Role,
     Steering,
@@ -132,11 +133,11 @@ impl Lease<'_> {
 
     /// The job's, until someone with a lower one writes to the session.
     pub fn role(&self) -> Role {
-        self.inbox.ceiling().map_or(self.job.role, |ceiling| ceiling.min(self.job.role))
+        self.inbox.ceiling.lock().map_or(self.job.role, |ceiling| ceiling.min(self.job.role))
     }
 
     pub fn take_messages(&self) -> Vec<FollowUp> {
-        let taken = std::mem::take(&mut *self.inbox.messages());
+        let taken = std::mem::take(&mut *self.inbox.messages.lock());
         self.inbox.heard.fetch_max(taken.last().map_or(0, |last| last.seq), Ordering::Relaxed);
         taken
     }
@@ -167,14 +168,6 @@ impl Lease<'_> {
 }
 
 impl Inbox {
-    fn messages(&self) -> MutexGuard<'_, Vec<FollowUp>> {
-        self.messages.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn ceiling(&self) -> MutexGuard<'_, Option<Role>> {
-        self.ceiling.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn fail_on(&self, outcome: Result<(), CallError>) {
         if let Err(error) = outcome {
             self.failure.get_or_init(|| error);
@@ -190,12 +183,12 @@ fn listen(client: &Client, job: &str, mut poll: Heartbeat, inbox: &Inbox) -> Res
     while !inbox.is_closed.load(Ordering::Relaxed) {
         let Steering { cancelled, messages, ceiling } = heartbeat(client, job, &poll)?;
         if ceiling.is_some() {
-            *inbox.ceiling() = ceiling;
+            *inbox.ceiling.lock() = ceiling;
         }
         poll.after = messages.last().map_or(poll.after, |last| last.seq);
         // First, so that whoever takes a message from after the cancel knows of the cancel.
         inbox.is_cancelled.fetch_or(cancelled, Ordering::Relaxed);
-        inbox.messages().extend(messages);
+        inbox.messages.lock().extend(messages);
         if cancelled {
             thread::sleep(WINDING_DOWN);
         }

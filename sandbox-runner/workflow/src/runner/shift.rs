@@ -1,8 +1,10 @@
 //! A runner's time at work: how many jobs it has, and when it must be rid of them.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 pub struct Shift {
     state: Mutex<State>,
@@ -43,15 +45,15 @@ impl Shift {
     }
 
     pub(super) fn is_ending(&self) -> bool {
-        self.state().end.is_some()
+        self.state.lock().end.is_some()
     }
 
     pub(super) fn is_past_halfway(&self) -> bool {
-        self.state().end.is_some_and(|end| end.halfway <= Instant::now())
+        self.state.lock().end.is_some_and(|end| end.halfway <= Instant::now())
     }
 
     pub(super) fn is_over(&self) -> bool {
-        self.state().end.is_some_and(|end| end.deadline <= Instant::now())
+        self.state.lock().end.is_some_and(|end| end.deadline <= Instant::now())
     }
 
     /// Waits for fewer than `slots` to be taken. False once the shift is ending.
@@ -62,7 +64,7 @@ impl Shift {
 
     /// Nothing, once the shift is ending.
     pub(super) fn take_slot(self: &Arc<Self>) -> Option<Slot> {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.end.is_none().then(|| {
             state.jobs += 1;
             state.slots_taken += 1;
@@ -94,26 +96,20 @@ impl Shift {
         is_done: impl Fn(&State) -> bool,
         limit: impl Fn(&State) -> Option<Instant>,
     ) -> MutexGuard<'_, State> {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         while !is_done(&state) {
-            state = match limit(&state).map(|at| at.checked_duration_since(Instant::now())) {
-                None => self.changed.wait(state).unwrap_or_else(PoisonError::into_inner),
-                Some(None) => break,
-                Some(Some(left)) => {
-                    self.changed.wait_timeout(state, left).unwrap_or_else(PoisonError::into_inner).0
-                }
-            };
+            match limit(&state) {
+                None => self.changed.wait(&mut state),
+                Some(at) if at <= Instant::now() => break,
+                Some(at) => _ = self.changed.wait_until(&mut state, at),
+            }
         }
         state
     }
 
     fn change(&self, change: impl FnOnce(&mut State)) {
-        change(&mut self.state());
+        change(&mut self.state.lock());
         self.changed.notify_all();
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -3,11 +3,10 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
-use std::sync::Mutex;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::lock;
+use parking_lot::Mutex;
 
 const POLL: Duration = Duration::from_millis(50);
 /// Without it, one Studio too many would have them all take turns at booting.
@@ -38,9 +37,9 @@ impl Berths {
 
     /// Waits for one, unless `gives_up` comes to hold.
     pub(crate) fn take(&self, gives_up: impl Fn() -> bool) -> Option<Berth<'_>> {
-        lock(&self.taken).waiting += 1;
+        self.taken.lock().waiting += 1;
         loop {
-            let mut taken = lock(&self.taken);
+            let mut taken = self.taken.lock();
             let has_room = taken.quiet_since.len() < self.capacity.get();
             if has_room || gives_up() {
                 taken.waiting -= 1;
@@ -64,7 +63,7 @@ impl Berth<'_> {
         unwatched_for: Option<Duration>,
     ) -> Option<&'static str> {
         let Berths { capacity, idle_limit, taken } = self.berths;
-        let mut taken = lock(taken);
+        let mut taken = taken.lock();
         taken.quiet_since.insert(self.id, quiet_since);
         let quiet_for = quiet_since?.elapsed();
         if quiet_for.min(unwatched_for.unwrap_or(Duration::MAX)) >= *idle_limit {
@@ -79,6 +78,6 @@ impl Berth<'_> {
 
 impl Drop for Berth<'_> {
     fn drop(&mut self) {
-        lock(&self.berths.taken).quiet_since.remove(&self.id);
+        self.berths.taken.lock().quiet_since.remove(&self.id);
     }
 }

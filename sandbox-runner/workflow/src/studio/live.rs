@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use reflex_git::Oid;
 use reflex_schema::{Phase, SessionKind, StudioNews};
 
-use super::{Site, lock};
+use super::Site;
 use crate::Host;
 use crate::application::{self, Application, Running};
 use crate::build::bench::Bench;
@@ -60,7 +60,7 @@ impl Live<'_> {
             fault += "\n\nOnce [app] is mended on the default branch, press Sleep and then Wake.";
         }
         self.preview.inspect(|preview| preview.failed(&fault));
-        *lock(&self.site.fault) = Some(fault.clone());
+        *self.site.fault.lock() = Some(fault.clone());
         self.site.floor.tell(StudioNews::Down { fault });
     }
 
@@ -90,7 +90,7 @@ impl Live<'_> {
         if let Some(preview) = self.preview {
             preview.show(session, running.port, Some(DESIGN_MODE));
         }
-        *lock(&site.fault) = None;
+        *site.fault.lock() = None;
         site.floor.tell(StudioNews::Showing);
 
         let mut log = Log::default();

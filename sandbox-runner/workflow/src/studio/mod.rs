@@ -15,9 +15,10 @@ mod thread;
 mod turn;
 mod voice;
 
-use std::sync::{Mutex, mpsc};
+use std::sync::mpsc;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use reflex_agent::Settings;
 use reflex_git::Oid;
 use reflex_schema::{Ending, Message, SessionKind};
@@ -77,9 +78,4 @@ pub(crate) fn run(host: &dyn Host, request: &Request, checkpoint: Option<Value>)
         scope.spawn(move || Live { site, preview, cued, tree }.run());
         Desk::new(site, state, head, cues).run(scope, preview)
     })
-}
-
-/// What these locks guard is whole after any panic.
-fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -7,8 +7,8 @@ use reflex_agent::{Agent, Message, Work};
 use reflex_git::Oid;
 use reflex_schema::{Phase, PickedElement, SessionKind, is_invisible};
 
+use super::Site;
 use super::thread::Thread;
-use super::{Site, lock};
 use crate::Host;
 use crate::browser::{self, Visit};
 use crate::build::bench::Bench;
@@ -56,7 +56,7 @@ impl Turn {
         if let Some((mut message, element)) = self.request.take() {
             context.renew();
             message.text = bench.secrets().redact(&message.text);
-            let fault = lock(&site.fault).clone().map(|fault| quoted(DOWN, &fault));
+            let fault = site.fault.lock().clone().map(|fault| quoted(DOWN, &fault));
             let element = element.map(|element| quoted(ELEMENT, &element));
             let notes = fault.into_iter().chain(element);
             let notes = notes.map(|note| Message::from(bench.secrets().redact(&note)));

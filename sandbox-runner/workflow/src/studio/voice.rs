@@ -1,14 +1,14 @@
 //! Several turns at once on one timeline.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, bail};
+use parking_lot::Mutex;
 use reflex_rules::memory::Plan;
 use reflex_schema::{Decision, EventBody, Proposal, Role, StudioNews};
 use serde_json::Value;
 
-use super::lock;
 use crate::{Host, Written};
 
 pub(super) struct Floor<'a> {
@@ -47,7 +47,7 @@ impl<'a> Floor<'a> {
 
     /// Emits `event`, if there is one, as `turn`'s.
     pub fn speak(&self, turn: u32, event: Option<EventBody>) {
-        let mut speaker = lock(&self.speaker);
+        let mut speaker = self.speaker.lock();
         if speaker.replace(turn) != Some(turn) {
             self.tell(StudioNews::Working { turn });
         }

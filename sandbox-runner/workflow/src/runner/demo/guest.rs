@@ -3,9 +3,9 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::{Ipv4Addr, TcpStream};
-use std::sync::Mutex;
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 use reflex_git::{EntryKind, Oid, Repo, TreeEdit};
 use reflex_rules::memory::Plan;
 use reflex_schema::{Decision, Ending, EventBody, Proposal, Published, Task};
@@ -83,7 +83,7 @@ pub fn take_confined_turn(port: u16) -> Result<()> {
     let ending = work(&host, &order);
     host.send(&ending.map_or_else(|error| Report::Failed(format!("{error:#}")), Report::Ended))?;
     // The runner ends the sandbox when this process exits, so it first has to have read it all.
-    receive::<Value>(&mut *host.line()).map(drop)
+    receive::<Value>(&mut *host.line.lock()).map(drop)
 }
 
 fn work(host: &Relay, order: &Order) -> Result<Ending> {
@@ -109,12 +109,8 @@ struct Relay {
 }
 
 impl Relay {
-    fn line(&self) -> std::sync::MutexGuard<'_, BufReader<TcpStream>> {
-        self.line.lock().expect("a panic ends the turn")
-    }
-
     fn send(&self, report: &Report) -> Result<()> {
-        send(self.line().get_mut(), report)
+        send(self.line.lock().get_mut(), report)
     }
 }
 
@@ -135,7 +131,7 @@ impl Host for Relay {
     fn write(&self, plan: &Plan, message: &str) -> Result<Written> {
         let edits = plan.edits().iter().map(Edit::from).collect();
         self.send(&Report::Write { edits, message: message.to_owned() })?;
-        let published: Option<Published> = receive(&mut *self.line())?;
+        let published: Option<Published> = receive(&mut *self.line.lock())?;
         published.map(Written::Branch).context("the memory was not published")
     }
 }

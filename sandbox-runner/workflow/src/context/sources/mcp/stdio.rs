@@ -5,10 +5,11 @@ use std::env;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::thread;
 
 use anyhow::{Context, Result, anyhow, bail};
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::Transport;
@@ -68,7 +69,7 @@ impl Program {
 
 fn listen(output: ChildStdout, waiting: &Waiting) {
     let (mut output, mut line) = (BufReader::new(output), Vec::new());
-    let lock = || waiting.lock().unwrap_or_else(PoisonError::into_inner);
+    let lock = || waiting.lock();
     let limit = MAX_ANSWER_BYTES as u64 + 1;
     while output.by_ref().take(limit).read_until(b'\n', &mut line).is_ok_and(|size| size > 0) {
         if line.len() > MAX_ANSWER_BYTES {
@@ -95,8 +96,7 @@ impl Transport for Program {
         let Running { lines, waiting, .. } =
             running.as_ref().map_err(|fault| anyhow!("{fault}"))?;
         let (waiter, response) = mpsc::channel();
-        match (message["id"].as_u64(), &mut *waiting.lock().unwrap_or_else(PoisonError::into_inner))
-        {
+        match (message["id"].as_u64(), &mut *waiting.lock()) {
             (Some(id), Some(waiting)) => drop(waiting.insert(id, waiter)),
             (None, _) => drop(waiter.send(Ok(Value::Null))),
             (Some(_), None) => drop(waiter),
