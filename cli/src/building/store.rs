@@ -1,7 +1,7 @@
 //! Sessions that ran in a terminal. They are kept in the clone's git folder, and never committed.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -87,11 +87,7 @@ impl Store {
     }
 
     pub fn write(&self, record: &Record) -> Result<()> {
-        let mut file = BufWriter::new(tempfile::NamedTempFile::new_in(&self.dir)?);
-        serde_json::to_writer(&mut file, record)?;
-        file.flush()?;
-        file.into_parts().0.persist(self.path("json"))?;
-        Ok(())
+        Ok(reflex_files::replace(&self.path("json"), &serde_json::to_vec(record)?)?)
     }
 
     pub fn path(&self, extension: &str) -> PathBuf {

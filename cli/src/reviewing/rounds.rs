@@ -63,8 +63,6 @@ impl Rounds {
 
     fn save(&self) -> Result<()> {
         let Some((path, _)) = &self.file else { return Ok(()) };
-        let new = path.with_extension("new");
-        fs::write(&new, serde_json::to_vec(&self.findings)?)?;
-        Ok(fs::rename(new, path)?)
+        Ok(reflex_files::replace(path, &serde_json::to_vec(&self.findings)?)?)
     }
 }

@@ -1,12 +1,11 @@
 //! The server that this person has logged in to, and calls to it.
 
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
-use etcetera::base_strategy::{BaseStrategy, Xdg};
 use reflex_schema::ApiError;
 use reqwest::blocking::{ClientBuilder, Response};
 use reqwest::{Method, Url};
@@ -71,9 +70,8 @@ impl Account {
         let folder = file.parent().expect("the file is in a folder");
         let write = || -> Result<()> {
             fs::create_dir_all(folder)?;
-            let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-            writeln!(draft, "{}", serde_json::to_string_pretty(self)?)?;
-            Ok(draft.persist(&file).map(drop)?)
+            let json = serde_json::to_string_pretty(self)? + "\n";
+            Ok(reflex_files::replace(&file, json.as_bytes())?)
         };
         write().with_context(|| format!("cannot write {}", file.display()))?;
         Ok(file)
@@ -142,6 +140,6 @@ pub fn origin(address: &str) -> Result<String> {
 }
 
 fn file() -> Result<PathBuf> {
-    let folder = Xdg::new().ok().map(|xdg| xdg.config_dir()).filter(|dir| dir.is_absolute());
-    Ok(folder.context("there is no home folder. Set XDG_CONFIG_HOME")?.join("reflex/account.json"))
+    let folder = reflex_files::config_folder();
+    Ok(folder.context("there is no home folder. Set XDG_CONFIG_HOME")?.join("account.json"))
 }

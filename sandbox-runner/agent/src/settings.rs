@@ -1,11 +1,10 @@
 //! The user's or operator's choice of models. Nothing here comes from a repository.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::env;
 use std::time::Duration;
-use std::{env, fs, io};
 
-use etcetera::base_strategy::{BaseStrategy, Xdg};
+use reflex_files::{SettingsFile, parse_settings};
 use reflex_schema::{Phase, Reviewer, SessionKind};
 use reqwest::Url;
 use serde::Deserialize;
@@ -16,7 +15,7 @@ use crate::protocol::Protocol;
 use crate::transport::Endpoint;
 use crate::{Budget, Error, Harness, Model, Result};
 
-const MAX_BYTES: usize = 1 << 20;
+const FILE: SettingsFile = SettingsFile { name: "models.toml", variable: "REFLEX_MODEL_SETTINGS" };
 const DEFAULT: &str = "default";
 const NONE: &str = "none";
 const OPENAI_DEFAULT: &str = "openai/gpt-5.6-sol";
@@ -59,32 +58,12 @@ struct Provider {
 }
 
 impl Settings {
-    /// Where the user's or operator's settings files are.
-    pub fn folder() -> PathBuf {
-        // A relative folder would be found in whichever repository Reflex runs in.
-        let folder = Xdg::new().ok().map(|user| user.config_dir());
-        folder.filter(|dir| dir.is_absolute()).unwrap_or("/etc".into()).join("reflex")
-    }
-
     /// The settings file, if there is one, and this process's environment.
     pub fn load() -> Result<Self> {
-        let variable = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
-        let named = variable("REFLEX_MODEL_SETTINGS").map(PathBuf::from);
-        let path = named.clone().unwrap_or_else(|| Self::folder().join("models.toml"));
-        let origin = path.display().to_string();
-        let text = match fs::read(&path) {
-            Ok(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
-            Err(error) if error.kind() == io::ErrorKind::NotFound && named.is_none() => {
-                String::new()
-            }
-            Err(error) => {
-                return Err(Error::Settings {
-                    origin,
-                    fault: format!("they cannot be read ({error})"),
-                });
-            }
-        };
-        Self::parse(&text, &origin, variable)
+        let origin = FILE.path().display().to_string();
+        let text =
+            FILE.read().map_err(|fault| Error::Settings { origin: origin.clone(), fault })?;
+        Self::parse(&text, &origin, |name| env::var(name).ok())
     }
 
     /// `origin` names the file in errors.
@@ -192,15 +171,7 @@ impl Settings {
 
 impl File {
     fn parse(text: &str) -> Checked<Self> {
-        if text.len() > MAX_BYTES {
-            return Err(format!("they are larger than {} MiB", MAX_BYTES >> 20));
-        }
-        let text = text.trim_start_matches('\u{feff}');
-        // Not the error's own text, which quotes the line and so perhaps a key.
-        let file: Self = toml::from_str(text).map_err(|error| {
-            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
-            format!("in line {}, {}", 1 + before.matches('\n').count(), error.message())
-        })?;
+        let file: Self = parse_settings(text)?;
         file.check_choices()?;
         file.check_values()?;
         Ok(file)

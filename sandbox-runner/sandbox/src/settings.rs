@@ -1,16 +1,17 @@
 //! The user's or operator's settings. A repository can only narrow what they allow.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::path::{Component, Path, PathBuf};
-use std::{env, fs, io};
 
-use etcetera::base_strategy::{BaseStrategy, Xdg};
+use reflex_files::{SettingsFile, parse_settings};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 
 use crate::{Error, Limits, Network, Result};
 
-const MAX_BYTES: usize = 1 << 20;
+const FILE: SettingsFile =
+    SettingsFile { name: "sandbox.toml", variable: "REFLEX_SANDBOX_SETTINGS" };
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -50,12 +51,7 @@ impl Settings {
     pub fn load() -> Result<Self> {
         let path = Self::path();
         let invalid = |fault| Error::Settings { origin: path.display().to_string(), fault };
-        let is_optional = variable("REFLEX_SANDBOX_SETTINGS").is_none();
-        let mut settings = match fs::read_to_string(&path) {
-            Ok(text) => Self::parse(&text).map_err(invalid)?,
-            Err(error) if error.kind() == io::ErrorKind::NotFound && is_optional => Self::default(),
-            Err(error) => return Err(invalid(format!("it cannot be read ({error})"))),
-        };
+        let mut settings = FILE.read().and_then(|text| Self::parse(&text)).map_err(invalid)?;
         if let (Some(file), Some(dir)) = (&mut settings.network.ca_file, path.parent()) {
             *file = dir.join(&file);
         }
@@ -84,23 +80,11 @@ impl Settings {
     }
 
     pub fn path() -> PathBuf {
-        // A relative folder would be found in whichever repository Reflex runs in.
-        let folder = Xdg::new().ok().map(|user| user.config_dir()).filter(|dir| dir.is_absolute());
-        let usual = || folder.unwrap_or("/etc".into()).join("reflex/sandbox.toml");
-        variable("REFLEX_SANDBOX_SETTINGS").map_or_else(usual, PathBuf::from)
+        FILE.path()
     }
 
     pub fn parse(text: &str) -> std::result::Result<Self, String> {
-        if text.len() > MAX_BYTES {
-            return Err(format!("it is larger than {} MiB", MAX_BYTES >> 20));
-        }
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        // Not the error's own text, which quotes the line and so perhaps a proxy's password.
-        let settings: Self = toml::from_str(&text).map_err(|error| {
-            let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
-            let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
-            format!("in line {line}, {}", error.message())
-        })?;
+        let settings: Self = parse_settings(text)?;
         settings.check_engine()?;
         settings.limits.check()?;
         settings.network.check()?;

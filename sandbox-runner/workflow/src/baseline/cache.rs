@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::fs::{self, DirBuilder, File};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use reflex_sandbox::{Sandbox, Toolchains};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::TempDir;
 
 use super::suite::Suite;
 use super::{Baseline, BaselineError, Result};
@@ -60,9 +60,7 @@ impl Cache {
 
     pub fn store(&self, tree: &Oid, toolchains: &Toolchains, run: &impl Serialize) -> Result<()> {
         writing(&self.results, || {
-            let mut file = NamedTempFile::new_in(&self.results)?;
-            file.write_all(&serde_json::to_vec(run)?)?;
-            file.persist(self.entry(tree, toolchains))?;
+            reflex_files::replace(&self.entry(tree, toolchains), &serde_json::to_vec(run)?)?;
             self.prune()
         })
     }

@@ -4,10 +4,11 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::{env, fs, io, thread};
+use std::{env, thread};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use reflex_agent::{Settings, one_line};
+use reflex_agent::one_line;
+use reflex_files::{SettingsFile, parse_settings};
 use reflex_sandbox::Secrets;
 use reflex_schema::{Role, SessionKind, SourceStatus};
 use serde::Deserialize;
@@ -17,7 +18,8 @@ use super::source::Source;
 use super::sources::jira::Jira;
 use super::sources::{amplitude, confluence, datadog, figma, folder, jira, mcp};
 
-const MAX_BYTES: usize = 1 << 20;
+const FILE: SettingsFile =
+    SettingsFile { name: "sources.toml", variable: "REFLEX_SOURCE_SETTINGS" };
 const MAX_SOURCES: usize = 50;
 const MAX_NAME_CHARS: usize = 24;
 
@@ -135,30 +137,18 @@ impl Variables<'_> {
 
 impl Sources {
     pub fn path() -> PathBuf {
-        named_file().unwrap_or_else(|| Settings::folder().join("sources.toml"))
+        FILE.path()
     }
 
     /// The settings file, if there is one, and this process's environment.
     pub fn load() -> Result<Self> {
-        let path = Self::path();
-        let bytes = match fs::read(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound && named_file().is_none() => {
-                Ok(Vec::new())
-            }
-            read => read,
-        };
-        let parse = || Self::parse(&String::from_utf8_lossy(&bytes?), &|name| env::var(name).ok());
-        parse().with_context(|| format!("the sources in {} cannot be used", path.display()))
+        let text = FILE.read().map_err(anyhow::Error::msg);
+        text.and_then(|text| Self::parse(&text, &|name| env::var(name).ok()))
+            .with_context(|| format!("the sources in {} cannot be used", Self::path().display()))
     }
 
     fn parse(text: &str, read: &dyn Fn(&str) -> Option<String>) -> Result<Self> {
-        ensure!(text.len() <= MAX_BYTES, "they are larger than {} MiB", MAX_BYTES >> 20);
-        let text = text.trim_start_matches('\u{feff}');
-        // Not the error's own text, which quotes the line and so perhaps a key.
-        let file: File = toml::from_str(text).map_err(|error| {
-            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
-            anyhow!("in line {}, {}", 1 + before.matches('\n').count(), error.message())
-        })?;
+        let file: File = parse_settings(text).map_err(anyhow::Error::msg)?;
         ensure!(file.sources.len() <= MAX_SOURCES, "there are over {MAX_SOURCES}");
         ensure!(file.tokens >= 1000, "`tokens` must be at least 1000");
         let variables = Variables { read, secrets: Secrets::from_environment().into() };
@@ -196,10 +186,6 @@ impl Sources {
             tests.into_iter().map(|test| test.join().expect("a test does not panic")).collect()
         })
     }
-}
-
-fn named_file() -> Option<PathBuf> {
-    env::var_os("REFLEX_SOURCE_SETTINGS").filter(|path| !path.is_empty()).map(PathBuf::from)
 }
 
 fn from_word<'a, T: Deserialize<'a>>(word: &str) -> Option<T> {

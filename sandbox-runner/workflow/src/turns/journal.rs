@@ -3,7 +3,6 @@
 //! It holds what people typed, so it is a private file and no git object: no push can carry it.
 
 use std::fs::{self, File};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -62,11 +61,8 @@ pub(super) fn update(repo: &Repo, edit: impl FnOnce(&mut Vec<Turn>)) -> Result<(
         lock.lock()?;
         let mut turns = read(repo);
         edit(&mut turns);
-        // A temporary file is readable by its owner alone.
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&serde_json::to_vec(&turns[turns.len().saturating_sub(KEPT_TURNS)..])?)?;
-        file.persist(folder.join(FILE))?;
-        Ok(())
+        let kept = &turns[turns.len().saturating_sub(KEPT_TURNS)..];
+        Ok(reflex_files::replace(&folder.join(FILE), &serde_json::to_vec(kept)?)?)
     };
     let folder = folder(repo.git_dir());
     write(&folder).with_context(|| format!("cannot write to {}", folder.display()))
