@@ -2,6 +2,8 @@
 
 pub mod application;
 pub mod baseline;
+mod bench;
+mod branches;
 pub mod browser;
 pub mod build;
 mod changes;
@@ -21,10 +23,12 @@ pub mod review;
 mod revise;
 mod rollout;
 pub mod route;
+mod ruling;
 pub mod runner;
 mod sighting;
 mod skills;
 pub mod studio;
+mod target;
 mod teach;
 mod timeline;
 pub mod triage;
@@ -33,5 +37,6 @@ mod workspace;
 
 pub use host::{Host, Push, Written};
 pub use sighting::sighting;
+pub use target::Target;
 pub use timeline::count;
 pub use workspace::{Authority, Workspace, run_due_commands};

@@ -7,8 +7,8 @@ use reflex_schema::{
     Ending, Evidence, MessageKind, Outcome, Phase, PullCheck, PullHead, SessionKind,
 };
 
-use crate::build::rules;
 use crate::learn::history::pull::Pull;
+use crate::ruling;
 use crate::timeline::{Finding, Timeline, count};
 use crate::{Host, Workspace};
 
@@ -65,7 +65,7 @@ impl Checking<'_> {
         });
         let in_force = Scan::between(repo, self.base, head).base_rules()?;
         let must_stop = || host.is_cancelled();
-        let ruling = rules::judge(workspace, &scan, in_force, self.check.may_run, &must_stop)?;
+        let ruling = ruling::judge(workspace, &scan, in_force, self.check.may_run, &must_stop)?;
         let Some(mut check) = ruling.check else {
             return Ok(Finding::passed(format!("{} has no rules yet", self.pull.base), Vec::new()));
         };

@@ -15,8 +15,8 @@ use super::recorder::Seen;
 use super::step::{Key, Step, Target};
 use super::visit::Visit;
 use crate::application::Application;
-use crate::build::reporter::Reporter;
-use crate::build::watch::watch;
+use crate::bench::reporter::Reporter;
+use crate::bench::watch::watch;
 use crate::count;
 
 const GLANCE_BYTES: usize = 6 << 10;

@@ -17,7 +17,7 @@ use super::step::Step;
 use super::symptom::Symptom;
 use crate::Host;
 use crate::application::{self, Application, Running};
-use crate::build::bench::{Bench, Start};
+use crate::bench::{Bench, Start};
 
 const CATCH_UP: Duration = Duration::from_millis(5);
 const MAX_STEPS: usize = 500;

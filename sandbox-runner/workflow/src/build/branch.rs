@@ -8,16 +8,15 @@ use reflex_git::{Oid, Repo};
 use reflex_sandbox::Secrets;
 use reflex_schema::SavedWork;
 
-use super::bench::Start;
+use super::Request;
 use super::monitor::Merge;
 use super::state::State;
-use super::{Request, Target};
+use crate::bench::Start;
 use crate::timeline::Finding;
-use crate::{Authority, Workspace};
+use crate::{Authority, Target, Workspace, branches};
 
 const SLUG_WORDS: usize = 5;
 const SLUG_WORD_CHARS: usize = 16;
-const ID_CHARS: usize = 6;
 const MOVED: &str = include_str!("prompts/moved.md");
 const RESTARTED: &str = include_str!("prompts/restarted.md");
 
@@ -101,13 +100,8 @@ fn name(request: &Request) -> String {
     let text = Secrets::from_environment().redact(&request.message.text).to_lowercase();
     let is_plain = |word: &&str| word.is_ascii() && (1..=SLUG_WORD_CHARS).contains(&word.len());
     let words = text.split(|c: char| !c.is_alphanumeric()).filter(is_plain).take(SLUG_WORDS);
-    let id = branch_suffix(request.session_id);
+    let id = branches::suffix(request.session_id);
     format!("reflex/{}", words.chain([id]).collect::<Vec<_>>().join("-"))
-}
-
-/// The end of a session's id, which keeps its branch apart from others of the same name.
-pub(crate) fn branch_suffix(session: &str) -> &str {
-    &session[session.floor_char_boundary(session.len().saturating_sub(ID_CHARS))..]
 }
 
 impl Line {

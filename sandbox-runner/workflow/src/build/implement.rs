@@ -4,9 +4,9 @@ use anyhow::Result;
 use reflex_agent::{Error, Failure, Model, Work, one_line};
 use reflex_schema::Phase;
 
-use super::implementer;
 use super::message::commit_message;
 use super::session::Session;
+use crate::bench::implementer;
 use crate::timeline::{Finding, count};
 
 const ROLE: (Phase, &str) = (Phase::Implement, include_str!("prompts/implement.md"));

@@ -1,43 +1,34 @@
 //! The Build session: from a request to a verified branch. The host fixes the order of its phases.
 
-pub(crate) mod bench;
 mod branch;
 mod concerns;
 mod description;
-pub(crate) mod guidance;
 mod implement;
-pub(crate) mod implementer;
 mod message;
 mod monitor;
 mod plan;
 mod prepare;
 mod purpose;
-pub(crate) mod reporter;
 mod review;
-pub(crate) mod rules;
 mod session;
 mod state;
-pub(crate) mod tools;
 mod verify;
-pub(crate) mod watch;
 
 use std::cell::OnceCell;
 
 use anyhow::{Context, Result};
 use reflex_agent::{Model, Settings, Work};
-use reflex_git::Oid;
 use reflex_schema::{Ending, Message, Phase, PlanApproval, SessionKind};
 use serde_json::Value;
 
-use self::bench::Bench;
-pub(crate) use self::branch::branch_suffix;
 pub(crate) use self::purpose::Purpose;
-use self::reporter::Keeper;
 use self::session::Session;
 use self::state::{Stage, State};
+use crate::bench::Bench;
+use crate::bench::reporter::Keeper;
 use crate::preview::Understudy;
 use crate::timeline::Timeline;
-use crate::{Host, Workspace};
+use crate::{Host, Target};
 
 pub struct Request<'a> {
     pub session_id: &'a str,
@@ -45,34 +36,6 @@ pub struct Request<'a> {
     pub approve_plan: PlanApproval,
     pub targets: &'a [Target],
     pub models: &'a Settings,
-}
-
-/// A repository to work on.
-pub struct Target {
-    pub name: String,
-    pub workspace: Workspace,
-    /// The tip of the branch that the work is meant for.
-    pub trunk: Oid,
-    /// The commit to go on from, if that is not the trunk's.
-    pub start: Option<Oid>,
-    /// Whether it is on a connected forge, where the branch gets a pull request.
-    pub is_linked: bool,
-}
-
-impl Target {
-    /// The code that a session starts with.
-    pub(crate) fn commit(&self) -> &Oid {
-        self.start.as_ref().unwrap_or(&self.trunk)
-    }
-
-    /// What Monitor says of a change of the memory, until a forge has more to tell.
-    pub(crate) fn what_follows(&self, is_delivered: bool) -> &'static str {
-        match (is_delivered, self.is_linked) {
-            (false, _) => "There is nothing to merge",
-            (true, true) => "Waiting for the pull request",
-            (true, false) => "No forge is connected, so merge the branch yourself",
-        }
-    }
 }
 
 /// Takes a turn at the session: from the start, or from its last checkpoint.

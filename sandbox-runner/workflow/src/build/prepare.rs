@@ -11,8 +11,8 @@ use super::implement::{Attempt, UNFINISHED};
 use super::review::Review;
 use super::session::Session;
 use super::verify::Verdict;
-use crate::Push;
 use crate::timeline::Finding;
+use crate::{Push, branches};
 
 const DRAFT_TRAILER: &str = "\nReflex-Draft: ";
 const REASON_CHARS: usize = 1000;
@@ -36,8 +36,8 @@ pub(super) fn run(session: &Session, found: &Found, work: &Work) -> Result<(Find
     let draft_reasons = draft_reasons(found);
     let trailers: String =
         draft_reasons.iter().map(|why| format!("{DRAFT_TRAILER}{why}")).collect();
-    let message =
-        format!("{account}\n{trailers}\nReflex-Session: {}\n", session.request.session_id);
+    let own = branches::trailer(session.request.session_id);
+    let message = format!("{account}\n{trailers}\n{own}\n");
 
     let mut accounts = session.state().accounts.clone();
     let is_new = changed.iter().any(|(line, change)| change.tree != line.parent_tree);

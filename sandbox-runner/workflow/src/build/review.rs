@@ -4,10 +4,10 @@ use anyhow::Result;
 use reflex_agent::Work;
 use reflex_schema::{Criterion, Evidence, Outcome, Phase, ReviewFinding, SessionKind};
 
-use super::bench::Start;
 use super::implement::Attempt;
 use super::session::Session;
 use super::verify::Verdict;
+use crate::bench::Start;
 use crate::context;
 use crate::review::change::{Change, Subject};
 use crate::review::outcome;

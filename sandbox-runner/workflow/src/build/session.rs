@@ -11,12 +11,13 @@ use reflex_agent::{Agent, Message, Model, Work};
 use reflex_git::Oid;
 use reflex_schema::{EventBody, FileDiff, Phase, SavedWork};
 
-use super::bench::Bench;
 use super::branch::Line;
-use super::reporter::{Keeper, Reporter};
 use super::state::{Stage, State, Tries};
-use super::tools::{self, Rights};
-use super::{Purpose, Request, guidance};
+use super::{Purpose, Request};
+use crate::bench::Bench;
+use crate::bench::guidance;
+use crate::bench::reporter::{Keeper, Reporter};
+use crate::bench::tools::{self, Rights};
 use crate::browser::{self, Visit};
 use crate::changes::{self, Diffs};
 use crate::context::Context;
@@ -168,7 +169,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn say(&self, phase: Phase, text: &str) {
-        super::reporter::say(self.timeline.host, phase, text);
+        crate::bench::reporter::say(self.timeline.host, phase, text);
     }
 
     pub fn changes(&self) -> Vec<(&'a Line, Change)> {

@@ -8,9 +8,9 @@ use reflex_schema::{Breach, CheckResult, EventBody, Evidence, Outcome, Phase, Te
 
 use super::branch::Line;
 use super::implement::Attempt;
-use super::rules;
 use super::session::Session;
 use crate::baseline::{GateEdit, Verified, Verify};
+use crate::ruling;
 use crate::timeline::{Finding, count};
 
 /// Fifteen minutes, less some for Branch, Review and Prepare.
@@ -96,7 +96,7 @@ fn verify(
     let must_stop = || timeline.host.is_cancelled() || Instant::now() >= deadline;
     let (verified, ruled) = rayon::join(
         || commands.run(),
-        || rules::check(&line.workspace, (&line.base_tree, changed), Some(message), &must_stop),
+        || ruling::check(&line.workspace, (&line.base_tree, changed), Some(message), &must_stop),
     );
     let (Verified { mut checks, tests, gate_edits }, ruled) = (verified?, ruled?);
     checks.extend(ruled.check);

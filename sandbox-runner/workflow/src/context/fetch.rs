@@ -15,7 +15,7 @@ use super::Context;
 use super::api::BadRequest;
 use super::settings::Configured;
 use super::source::{Page, text};
-use crate::build::reporter::{OpenCall, Reporter};
+use crate::bench::reporter::{OpenCall, Reporter};
 use crate::count;
 
 const POLL: Duration = Duration::from_millis(50);

@@ -26,7 +26,7 @@ pub use self::settings::Sources;
 use self::source::Operation;
 pub use self::sources::jira::{Jira, Ticket};
 use crate::Host;
-use crate::build::reporter::Reporter;
+use crate::bench::reporter::Reporter;
 
 const INSTRUCTIONS: &str = include_str!("prompts/instructions.md");
 const BRIEFING: &str = include_str!("prompts/briefing.md");

@@ -14,7 +14,7 @@ use super::fetch::{Fetch, tool_name, used_up};
 use super::ledger::PAGE_BYTES;
 use super::settings::Configured;
 use super::source::Operation;
-use crate::build::reporter::Reporter;
+use crate::bench::reporter::Reporter;
 
 /// An MCP server writes these, and the model is sent them with every request.
 const DESCRIPTION_CHARS: usize = 2000;

@@ -6,7 +6,7 @@ use reflex_git::Oid;
 use reflex_schema::{Attempt, Evidence, Outcome, Phase};
 
 use super::{Errand, Request, control};
-use crate::build::rules;
+use crate::ruling;
 use crate::timeline::Finding;
 use crate::{Host, Workspace, changes, count};
 
@@ -31,8 +31,8 @@ impl Trial<'_> {
             true => end.clone(),
             false => control::carried_over(repo, start, &end, memory)?,
         };
-        let rules::Ruling { check, mut breaches, suppressed, .. } =
-            rules::check(self.workspace, (memory, &judged), None, &|| self.host.is_cancelled())?;
+        let ruling::Ruling { check, mut breaches, suppressed, .. } =
+            ruling::check(self.workspace, (memory, &judged), None, &|| self.host.is_cancelled())?;
         if let Some(check) = check.filter(|check| check.outcome == Outcome::NotRun) {
             bail!("the attempt could not be checked against every rule: {}", check.summary);
         }

@@ -6,10 +6,10 @@ use reflex_git::Oid;
 use reflex_schema::Phase;
 
 use super::scripted;
-use crate::build::bench::{Bench, Start};
-use crate::build::reporter::Reporter;
-use crate::build::tools::{self, Rights};
-use crate::build::{guidance, implementer};
+use crate::bench::reporter::Reporter;
+use crate::bench::tools::{self, Rights};
+use crate::bench::{Bench, Start};
+use crate::bench::{guidance, implementer};
 use crate::{Host, Workspace};
 
 const INSTRUCTIONS: &str = include_str!("prompts/attempt.md");

@@ -10,7 +10,7 @@ use reflex_schema::{Phase, Room, Rule};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::build::reporter::Reporter;
+use crate::bench::reporter::Reporter;
 use crate::{Host, Workspace};
 
 const INSTRUCTIONS: &str = include_str!("prompts/choose.md");

@@ -9,8 +9,8 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::build::bench::Bench;
-use crate::build::tools;
+use crate::bench::Bench;
+use crate::bench::tools;
 use crate::context::Context;
 
 /// Anything shorter is found nearly anywhere, and so proves nothing.

@@ -15,10 +15,10 @@ use serde_json::Value;
 
 use super::{Checker, Investigator};
 use crate::Host;
+use crate::Target;
+use crate::bench::reporter::{Keeper, Reporter};
+use crate::bench::{Bench, Start};
 use crate::browser::{self, Visit};
-use crate::build::Target;
-use crate::build::bench::{Bench, Start};
-use crate::build::reporter::{Keeper, Reporter};
 use crate::context::{Context, Ledger};
 use crate::timeline::{Finding, Timeline, count};
 

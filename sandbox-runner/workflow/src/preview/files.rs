@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use reflex_git::{EntryKind, Oid, TreeChange};
 use reflex_sandbox::{Session, Task};
 
-use crate::build::bench::Place;
+use crate::bench::Place;
 use crate::environment::Inputs;
 
 /// Past either, a new sandbox is the quicker way.

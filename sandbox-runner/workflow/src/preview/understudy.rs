@@ -15,8 +15,8 @@ use serde_json::Value;
 
 use super::{Preview, copy_changes};
 use crate::application::{self, Application};
-use crate::build::bench::{Bench, Start};
-use crate::build::watch::watch;
+use crate::bench::watch::watch;
+use crate::bench::{Bench, Start};
 use crate::{Host, Written};
 
 const POLL: Duration = Duration::from_millis(100);

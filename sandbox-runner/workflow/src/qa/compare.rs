@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::Host;
-use crate::build::reporter::Reporter;
+use crate::bench::reporter::Reporter;
 use crate::timeline::{Finding, count};
 
 const ROLE: &str = include_str!("prompts/compare.md");

@@ -24,8 +24,8 @@ use serde_json::Value;
 use self::site::Site;
 use self::suspect::Account;
 use crate::Host;
+use crate::Target;
 use crate::browser::Trail;
-use crate::build::Target;
 use crate::context::{Context, Ledger};
 use crate::timeline::{Finding, Timeline};
 

@@ -12,8 +12,8 @@ use sha2::{Digest, Sha256};
 
 use super::site::Site;
 use super::suspect::Suspect;
+use crate::bench::reporter;
 use crate::browser::{Seen, Step, Symptom, Trail, Visit, WINDOW};
-use crate::build::reporter;
 use crate::timeline::{Finding, count};
 
 /// How long a symptom has to show after the last step.

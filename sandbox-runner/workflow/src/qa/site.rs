@@ -4,10 +4,10 @@ use anyhow::{Result, ensure};
 use reflex_git::Oid;
 use reflex_schema::Phase;
 
+use crate::Target;
+use crate::bench::watch::watch;
+use crate::bench::{Bench, Start};
 use crate::browser::Visit;
-use crate::build::Target;
-use crate::build::bench::{Bench, Start};
-use crate::build::watch::watch;
 use crate::timeline::Timeline;
 
 pub(super) struct Site<'a> {

@@ -9,7 +9,7 @@ use reflex_schema::{Bug, BugFate, Image, NewIssue, OpenIssue, Reproduction};
 use super::issue::Text;
 use super::jira::Project;
 use crate::Host;
-use crate::build::Target;
+use crate::Target;
 use crate::context::Context;
 
 const FORGE_PATIENCE: Duration = Duration::from_secs(30);

@@ -4,7 +4,7 @@ use anyhow::Result;
 use reflex_git::{Entry, EntryKind, Oid, TreeChange};
 use reflex_rules::unified_diff;
 
-use crate::build::bench::Start;
+use crate::bench::Start;
 use crate::changes;
 use crate::timeline::count;
 

@@ -11,9 +11,9 @@ use reflex_agent::{Agent, Budget, Model, Spent, Work};
 use reflex_schema::Phase;
 
 use crate::Host;
-use crate::build::bench::Bench;
-use crate::build::reporter::{Keeper, Reporter};
-use crate::build::tools::{self, Rights};
+use crate::bench::Bench;
+use crate::bench::reporter::{Keeper, Reporter};
+use crate::bench::tools::{self, Rights};
 
 /// The part of what is left of the budget that reviewers leave to verifiers.
 const VERIFIERS_SHARE: f64 = 0.25;

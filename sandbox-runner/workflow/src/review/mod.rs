@@ -21,9 +21,9 @@ use reflex_schema::{EarlierFinding, Ending, Evidence, Outcome, Phase, Review, Se
 
 use self::change::{Change, Subject};
 use self::panel::{Brief, Panel};
-use crate::build::bench::{Bench, Start};
-use crate::build::rules::{self, Ruling};
+use crate::bench::{Bench, Start};
 use crate::context::{Context, Ledger};
+use crate::ruling::{self, Ruling};
 use crate::timeline::{Finding, Timeline, count};
 use crate::{Authority, Host, Workspace};
 
@@ -85,7 +85,7 @@ pub fn run(host: &dyn Host, request: &Request) -> Result<(Review, Ending)> {
     let ruling = timeline.run(Phase::Rules, || {
         let rules = Scan::between(repo, &authority, &tree).base_rules()?;
         let scan = Scan::between(repo, &before, &tree);
-        let ruling = rules::judge(&workspace, &scan, rules, true, &|| host.is_cancelled())?;
+        let ruling = ruling::judge(&workspace, &scan, rules, true, &|| host.is_cancelled())?;
         Ok((of_rules(&ruling), ruling))
     })?;
     let checks =

@@ -14,9 +14,9 @@ use super::crew::Crew;
 use super::locate::Locator;
 use super::rounds::Rounds;
 use crate::Host;
-use crate::build::bench::Bench;
-use crate::build::guidance;
-use crate::build::rules::{MAX_BREACHES, Ruling};
+use crate::bench::Bench;
+use crate::bench::guidance;
+use crate::ruling::{MAX_BREACHES, Ruling};
 
 const GAP_CHARS: usize = 600;
 const MAX_FINDINGS: usize = 300;

@@ -12,7 +12,7 @@ use super::change::named;
 use super::crew::Post;
 use super::criteria::{self, Judged};
 use super::panel::{Panel, describe};
-use crate::build::tools::Rights;
+use crate::bench::tools::Rights;
 use crate::timeline::count;
 
 const ROLE: &str = include_str!("prompts/reviewer.md");

@@ -8,8 +8,8 @@ use serde::Deserialize;
 
 use super::crew::Post;
 use super::panel::{Panel, describe};
-use crate::build::bench::Bench;
-use crate::build::tools::Rights;
+use crate::bench::Bench;
+use crate::bench::tools::Rights;
 use crate::timeline::count;
 
 const ROLE: &str = include_str!("prompts/verifier.md");

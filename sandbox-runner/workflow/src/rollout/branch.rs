@@ -4,15 +4,12 @@
 use anyhow::Result;
 use reflex_git::Oid;
 use reflex_rules::memory::{Memory, eval_path, rule_path};
-use reflex_schema::{
-    Delivery, Evidence, Holding, RolloutGoal, RolloutOrder, Standing, keep_issues_open,
-};
+use reflex_schema::{Evidence, Holding, RolloutGoal, RolloutOrder, Standing, keep_issues_open};
 
 use super::description;
 use super::position::Position;
-use crate::build::Target;
-use crate::build::branch_suffix;
-use crate::runner::lessons::{catch_up, synced};
+use crate::Target;
+use crate::branches::{self, catch_up, synced};
 use crate::timeline::Finding;
 use crate::{Host, Push};
 
@@ -27,7 +24,7 @@ pub(super) fn write(
         return Ok(Finding::not_run("Nothing is pushed before it is approved for this repository"));
     }
     let (repo, trunk, id) = (&target.workspace.repo, &target.trunk, &order.lesson.rule.id);
-    let suffix = branch_suffix(session);
+    let suffix = branches::suffix(session);
     let branch = format!("reflex/rule-{id}-{suffix}");
     let tip = repo.find(&format!("refs/heads/{branch}"), "commit")?;
     let parent =
@@ -36,7 +33,7 @@ pub(super) fn write(
     let memory = Memory::in_tree(repo, &tree)?;
     let push = |edited: &Oid, subject: &str| -> Result<Oid> {
         let account = keep_issues_open(&order.account);
-        let message = format!("{subject}\n\n{account}\n\nReflex-Session: {session}\n");
+        let message = format!("{subject}\n\n{account}\n\n{}\n", branches::trailer(session));
         let commit = match &tip {
             _ if *edited != tree => repo.commit_tree(edited, [&parent], &message)?,
             // Merging the default branch for its own sake would only start CI again.
@@ -68,17 +65,8 @@ pub(super) fn write(
     let title = description::title(change);
     let commit = push(&repo.edit_tree(&tree, plan.edits())?, &title)?;
     let summary = format!("{branch} is ready to merge");
-    let delivery = Delivery {
-        repository: target.name.clone(),
-        branch,
-        commit: commit.to_string(),
-        base: trunk.to_string(),
-        title,
-        description: description::body(order, change, standing),
-        draft_reasons: Vec::new(),
-        ci_decides: false,
-        concerns: Vec::new(),
-    };
+    let delivery =
+        target.delivery(branch, &commit, title, description::body(order, change, standing));
     Ok(Finding::passed(summary, vec![Evidence::Delivery(delivery)]))
 }
 

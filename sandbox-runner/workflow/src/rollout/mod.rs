@@ -15,7 +15,7 @@ use reflex_schema::{
 
 use self::position::Position;
 use crate::Host;
-use crate::build::Target;
+use crate::Target;
 use crate::learn::elsewhere::quoted_matches;
 use crate::timeline::{Finding, Timeline, count};
 

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Host;
-use crate::build::reporter::Reporter;
+use crate::bench::reporter::Reporter;
 use crate::timeline::{Finding, Timeline};
 
 const ROLE: &str = include_str!("prompt.md");

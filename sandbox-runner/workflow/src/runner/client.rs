@@ -61,7 +61,7 @@ impl Client {
         let wait = Duration::from_secs(claim.wait_seconds.into());
         let response = self.send("claim", claim, TIMEOUT + wait)?;
         if response.headers().contains_key(TEST_SOURCES_HEADER) {
-            super::sources::test(self);
+            super::context_sources::test(self);
         }
         if response.status() == StatusCode::NO_CONTENT {
             return Ok(None);

@@ -7,6 +7,7 @@ use reflex_schema::{Ending, LESSONS_PREFIX, PullHead, Task};
 use super::host::ServerHost;
 use super::mirror::Mirror;
 use super::{RunnerOptions, demo, lessons};
+use crate::Target;
 use crate::context::Sources;
 use crate::pull_check::Checking;
 use crate::teach::{self, Teaching};
@@ -176,10 +177,10 @@ fn starting_point(mirror: &Mirror, pull: Option<&PullHead>) -> Result<(Oid, Opti
     })
 }
 
-fn targets(host: &ServerHost, options: &RunnerOptions) -> Result<Vec<build::Target>> {
+fn targets(host: &ServerHost, options: &RunnerOptions) -> Result<Vec<Target>> {
     let target = |mirror: &Mirror| {
         let (trunk, start) = starting_point(mirror, host.job.pull.as_ref())?;
-        Ok(build::Target {
+        Ok(Target {
             name: mirror.name.clone(),
             workspace: mirror.workspace(&trunk, options.serves_team)?,
             trunk,

@@ -3,7 +3,7 @@
 
 use anyhow::{Context, Result, bail};
 use reflex_git::{Oid, Repo};
-use reflex_rules::memory::{Memory, Plan, eval_path, is_memory_path, rule_path};
+use reflex_rules::memory::{Memory, Plan, eval_path, rule_path};
 use reflex_schema::{
     Correction, Decision, Ending, EventBody, LessonBranch, Phase, Proposal, Published, SessionKind,
     Task, Versions, keep_issues_open, one_line,
@@ -13,6 +13,7 @@ use serde_json::Value;
 use super::host::ServerHost;
 use super::mirror::Mirror;
 use super::{RunnerOptions, dispatch};
+use crate::branches::{self, catch_up, synced};
 use crate::learn::{self, Request};
 use crate::timeline::{Finding, Timeline};
 use crate::{Host, Push, Workspace, Written};
@@ -149,7 +150,7 @@ impl<'a> Gathering<'a> {
     }
 
     fn trailer(&self) -> String {
-        format!("Reflex-Session: {}", self.host.job.session_id)
+        branches::trailer(&self.host.job.session_id)
     }
 
     fn commit(&self, tree: &Oid, message: &str) -> Result<Oid> {
@@ -197,30 +198,4 @@ impl Host for Gathering<'_> {
     fn is_cancelled(&self) -> bool {
         self.host.is_cancelled()
     }
-}
-
-/// `tip` with `trunk` merged in. Files that Reflex writes are written anew where they conflict.
-/// A conflict with what a person pushed is left to them.
-pub(crate) fn catch_up(repo: &Repo, tip: &Oid, trunk: &Oid) -> Result<Oid> {
-    match repo.merge_base(tip, trunk)? {
-        Some(shared) if shared == *tip => return Ok(trunk.clone()),
-        Some(shared) if shared != *trunk => {}
-        _ => return Ok(tip.clone()),
-    }
-    let (mut tree, conflicts) = repo.merge_deciding(tip, trunk, trunk)?;
-    if !conflicts.is_empty() {
-        let log = repo.git("log").args(["--no-show-signature", "--format=%cn"]);
-        let committers = log.args([&format!("{trunk}..{tip}"), "--"]).args(&conflicts).text()?;
-        let is_ours = committers.lines().all(|name| name == "Reflex");
-        if !is_ours || !conflicts.iter().all(|path| is_memory_path(path)) {
-            return Ok(tip.clone());
-        }
-        tree = synced(repo, &tree)?;
-    }
-    Ok(repo.commit_tree(&tree, [tip, trunk], "Merge the default branch\n")?)
-}
-
-/// `tree`, with what agents read of its rules brought up to date.
-pub(crate) fn synced(repo: &Repo, tree: &Oid) -> Result<Oid> {
-    Ok(repo.edit_tree(tree, Memory::in_tree(repo, tree)?.plan_sync()?.edits())?)
 }

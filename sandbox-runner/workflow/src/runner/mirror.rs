@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::debris;
 use super::source::Source;
-use crate::{Authority, Push, Workspace};
+use crate::{Authority, Push, Workspace, branches};
 
 /// Where the clone keeps the tip of the source's default branch.
 const DEFAULT_BRANCH: &str = "refs/source/default";
@@ -135,9 +135,7 @@ impl Mirror {
     pub fn was_moved_by(&self, session: &str, push: &Push) -> Result<bool> {
         self.fetch_revision(&push.reference()?)?;
         match self.branch(push.branch)?.filter(|tip| Some(tip) != push.expected) {
-            Some(tip) => {
-                Ok(self.repo.message(&tip)?.contains(&format!("Reflex-Session: {session}")))
-            }
+            Some(tip) => Ok(self.repo.message(&tip)?.contains(&branches::trailer(session))),
             None => Ok(false),
         }
     }

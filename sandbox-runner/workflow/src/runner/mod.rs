@@ -2,18 +2,18 @@
 
 mod client;
 mod contact;
+mod context_sources;
 mod debris;
 mod demo;
 mod dispatch;
 mod host;
 mod lease;
-pub(crate) mod lessons;
+mod lessons;
 mod mirror;
 mod models;
 mod room;
 mod shift;
 mod source;
-mod sources;
 mod tunnel;
 mod turn;
 
@@ -69,7 +69,7 @@ pub fn run(options: RunnerOptions, shift: Arc<Shift>) -> Result<()> {
     if options.demo {
         demo::check(&options)?;
     } else if crate::context::Sources::path().is_file() {
-        sources::test(&client);
+        context_sources::test(&client);
     }
     if let Some(model) = crate::learn::model::chosen(&options.models)? {
         tracing::info!("{model} will see each correction's diff");

@@ -4,7 +4,7 @@ use anyhow::Result;
 use reflex_schema::{EventBody, HOLD_OUT_ONE_IN, OfferedSkill, Phase};
 
 use crate::Host;
-use crate::build::bench::Bench;
+use crate::bench::Bench;
 
 /// Each skill has a draw of its own, so that one skill's effect is not taken for another's.
 pub(crate) fn draw(host: &dyn Host, session: &str, bench: &mut Bench) -> Result<()> {

@@ -11,7 +11,7 @@ use reflex_git::{Entry, EntryKind, Oid, Repo, TreeEdit};
 use reflex_schema::{FoundSkill, RESERVED_SKILLS, SKILLS_DIR, is_skill_name};
 use sha2::{Digest, Sha256};
 
-use crate::build::guidance::{self, Base};
+use crate::bench::guidance::{self, Base};
 
 /// Where Claude Code and older Codex look.
 const LINKED_FROM: [&str; 2] = [".claude/skills", ".codex/skills"];

@@ -6,8 +6,8 @@ use reflex_schema::{EventBody, SkillText};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::build::bench::Bench;
-use crate::build::reporter::Reporter;
+use crate::bench::Bench;
+use crate::bench::reporter::Reporter;
 
 const NAME: &str = "propose_skill";
 const DESCRIPTION: &str = include_str!("propose_skill.md");

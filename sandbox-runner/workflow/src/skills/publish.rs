@@ -6,8 +6,8 @@ use reflex_schema::{
     Delivery, Ending, Evidence, Phase, SessionKind, SkillChange, keep_issues_open,
 };
 
-use crate::build::Target;
-use crate::build::branch_suffix;
+use crate::Target;
+use crate::branches;
 use crate::timeline::{Finding, Timeline};
 use crate::{Host, Push};
 
@@ -46,7 +46,7 @@ fn write(host: &dyn Host, target: &Target, session: &str, change: &SkillChange) 
     };
 
     let title = format!("{verb} the skill {name}");
-    let id = branch_suffix(session);
+    let id = branches::suffix(session);
     let branch = format!("reflex/skill-{name}-{id}");
     // An earlier turn may have pushed it, and been cut off before it could say so.
     let commit = match repo.find(&format!("refs/heads/{branch}"), "commit")? {
@@ -54,8 +54,8 @@ fn write(host: &dyn Host, target: &Target, session: &str, change: &SkillChange) 
         None => {
             let edited =
                 repo.edit_tree(&tree, &super::edits(repo, &tree, name, file.as_deref())?)?;
-            let message =
-                format!("{title}\n\n{}\n\nReflex-Session: {session}\n", keep_issues_open(account));
+            let (account, trailer) = (keep_issues_open(account), branches::trailer(session));
+            let message = format!("{title}\n\n{account}\n\n{trailer}\n");
             let commit = repo.commit_tree(&edited, [&target.trunk], &message)?;
             let repository = &target.name;
             host.publish(&Push { repository, branch: &branch, commit: &commit, expected: None })?;
@@ -74,16 +74,6 @@ fn write(host: &dyn Host, target: &Target, session: &str, change: &SkillChange) 
         concerns.concat(),
     );
     let summary = format!("{branch} is ready to merge");
-    let delivery = Delivery {
-        repository: target.name.clone(),
-        branch,
-        commit: commit.to_string(),
-        base: target.trunk.to_string(),
-        title,
-        description,
-        draft_reasons: Vec::new(),
-        ci_decides: false,
-        concerns,
-    };
+    let delivery = Delivery { concerns, ..target.delivery(branch, &commit, title, description) };
     Ok(Finding::passed(summary, vec![Evidence::Delivery(delivery)]))
 }

@@ -13,9 +13,10 @@ use reflex_schema::{
 };
 
 use super::Skill;
+use crate::Target;
 use crate::baseline::Verify;
-use crate::build::{Target, rules};
 use crate::fresh::Errand;
+use crate::ruling;
 use crate::timeline::{Finding, Timeline};
 use crate::{Authority, Host, Workspace, changes};
 
@@ -161,7 +162,7 @@ impl Pair<'_> {
         };
         let mut checks = verify.run()?.checks;
         let must_stop = || host.is_cancelled() || Instant::now() >= deadline;
-        checks.extend(rules::check(workspace, (base, changed), None, &must_stop)?.check);
+        checks.extend(ruling::check(workspace, (base, changed), None, &must_stop)?.check);
         ensure!(!host.is_cancelled(), Error::Cancelled);
         Ok(checks)
     }

@@ -10,8 +10,8 @@ use reflex_schema::{Phase, SessionKind, StudioNews};
 use super::Site;
 use crate::Host;
 use crate::application::{self, Application, Running};
-use crate::build::bench::Bench;
-use crate::build::watch::watch;
+use crate::bench::Bench;
+use crate::bench::watch::watch;
 use crate::preview::{Preview, copy_changes};
 
 const DESIGN_MODE: &str = include_str!("design.js");

@@ -30,8 +30,8 @@ use self::desk::Desk;
 use self::live::Live;
 use self::state::State;
 use self::voice::Floor;
-use crate::build::Target;
-use crate::build::bench::Start;
+use crate::Target;
+use crate::bench::Start;
 use crate::{Host, Workspace};
 
 pub(crate) struct Request<'a> {

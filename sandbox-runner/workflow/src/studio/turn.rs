@@ -10,11 +10,11 @@ use reflex_schema::{Phase, PickedElement, SessionKind, is_invisible};
 use super::Site;
 use super::thread::Thread;
 use crate::Host;
+use crate::bench::Bench;
+use crate::bench::reporter::Reporter;
+use crate::bench::tools::{self, Rights};
+use crate::bench::{guidance, implementer};
 use crate::browser::{self, Visit};
-use crate::build::bench::Bench;
-use crate::build::reporter::Reporter;
-use crate::build::tools::{self, Rights};
-use crate::build::{guidance, implementer};
 use crate::context::Context;
 
 const COMMON: &str = include_str!("prompts/common.md");

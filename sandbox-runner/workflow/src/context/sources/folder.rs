@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::build::tools::as_text;
+use crate::bench::tools::as_text;
 use crate::context::api::{MAX_ANSWER_BYTES, refuse, too_large};
 use crate::context::source::{Item, Operation, Page, Source, parse, start_of};
 

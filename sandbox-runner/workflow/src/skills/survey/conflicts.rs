@@ -7,7 +7,7 @@ use reflex_schema::{Curated, CurationReason, Observation, Phase, Room, Rule, one
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::build::reporter::Reporter;
+use crate::bench::reporter::Reporter;
 use crate::skills::Skill;
 use crate::{Host, count};
 

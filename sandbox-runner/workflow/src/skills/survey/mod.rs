@@ -10,7 +10,7 @@ use reflex_agent::Settings;
 use reflex_rules::Checker;
 use reflex_schema::{Ending, Evidence, Observation, Phase, SessionKind};
 
-use crate::build::Target;
+use crate::Target;
 use crate::timeline::{Finding, Timeline};
 use crate::{Host, count};
 

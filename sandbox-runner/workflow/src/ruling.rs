@@ -1,4 +1,4 @@
-//! The base commit's learned rules, as one of Verify's checks.
+//! A change held to its base's learned rules, as one check among others.
 
 use std::time::Instant;
 

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::paths::Location;
 use super::text::{Occurrences, as_text, clipped, in_style_of};
 use super::{Call, Done, PAGE_BYTES, Scene, refuse};
-use crate::build::guidance::Base;
+use crate::bench::guidance::Base;
 use crate::count;
 
 const PAGE_LINES: usize = 2000;

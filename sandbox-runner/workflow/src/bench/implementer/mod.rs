@@ -18,9 +18,9 @@ use reflex_sandbox::{Exit, Sandbox, Task, Toolchains};
 use serde_json::Value;
 
 use self::follower::{Follower, Step};
-use super::bench::Bench;
 use super::reporter::Reporter;
 use super::watch::watch;
+use crate::bench::Bench;
 
 const BRIEF: &str = include_str!("brief.md");
 const TOOLS: &str = include_str!("tools.md");

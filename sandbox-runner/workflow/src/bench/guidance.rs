@@ -10,8 +10,8 @@ use reflex_git::{Entry, EntryKind, Oid, Repo};
 use reflex_schema::{MAX_SKILL_DESCRIPTION_CHARS, Room, SKILLS_DIR};
 use serde::Deserialize;
 
-use super::bench::{Bench, Place};
 use super::tools::{as_text, prefix};
+use crate::bench::{Bench, Place};
 
 /// For each repository. Codex loads as much.
 const INSTRUCTIONS_BYTES: usize = 32 << 10;

@@ -11,8 +11,8 @@ use serde::Deserialize;
 use super::paths::Location;
 use super::{Call, Done, PAGE_BYTES, Scene, refuse};
 use crate::baseline::LiveTests;
-use crate::build::bench::Place;
-use crate::build::watch::{Console, watch};
+use crate::bench::Place;
+use crate::bench::watch::{Console, watch};
 
 const USUAL_SECONDS: u64 = 120;
 const MAX_SECONDS: u64 = 900;

@@ -1,4 +1,11 @@
-//! The sandbox in which an agent works, with the session's repositories side by side.
+//! Where an agent of any kind of session works: a sandbox with the session's repositories side by
+//! side, its tools and instructions, and its report to the timeline.
+
+pub(crate) mod guidance;
+pub(crate) mod implementer;
+pub(crate) mod reporter;
+pub(crate) mod tools;
+pub(crate) mod watch;
 
 use std::path::PathBuf;
 
@@ -8,7 +15,6 @@ use reflex_git::Oid;
 use reflex_sandbox::{Access, Patch, RunningService, Secrets, Session};
 use reflex_schema::{EventBody, Phase};
 
-use super::implementer;
 use crate::config::Config;
 use crate::environment::{Environment, Focus};
 use crate::{Host, Workspace};

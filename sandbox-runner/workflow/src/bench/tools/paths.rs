@@ -5,7 +5,7 @@ use std::path::{Component, Path};
 use anyhow::Result;
 
 use super::refuse;
-use crate::build::bench::{Bench, Place};
+use crate::bench::{Bench, Place};
 
 const MAX_PATH_BYTES: usize = 4096;
 

@@ -17,7 +17,7 @@ use serde::Deserialize;
 use super::paths::{Location, prefix};
 use super::text::without_mark;
 use super::{Call, Done, PAGE_BYTES, Scene, refuse};
-use crate::build::watch::watch;
+use crate::bench::watch::watch;
 use crate::count;
 
 const MAX_ROWS: usize = 400;

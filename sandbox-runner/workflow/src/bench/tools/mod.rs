@@ -14,8 +14,8 @@ use serde::de::DeserializeOwned;
 
 pub(super) use self::paths::prefix;
 pub(crate) use self::text::as_text;
-use super::bench::Bench;
 use super::reporter::Reporter;
+use crate::bench::Bench;
 
 /// A little under what the loop passes on whole.
 const PAGE_BYTES: usize = 30 << 10;

@@ -6,10 +6,10 @@ use anyhow::Result;
 use reflex_agent::{Activity, Relay, Supervisor, ToolOutput, Work};
 use serde_json::Value;
 
-use crate::build::bench::Bench;
-use crate::build::reporter::{OpenCall, Reporter};
-use crate::build::tools::prefix;
-use crate::build::watch::Console;
+use crate::bench::Bench;
+use crate::bench::reporter::{OpenCall, Reporter};
+use crate::bench::tools::prefix;
+use crate::bench::watch::Console;
 
 const MAX_LINE_BYTES: usize = 16 << 20;
 const MAX_OPEN_CALLS: usize = 256;
