@@ -65,7 +65,7 @@ pub fn outward(headers: &mut HeaderMap, port: u16, workspace: Option<&str>) {
     rewrite(headers, header::LOCATION, |url| {
         let hosts = ["localhost", "127.0.0.1", "0.0.0.0"];
         match hosts.iter().find_map(|host| after_host(url, &format!("{host}:{port}"))) {
-            Some(b"") => b"/".to_vec(),
+            Some(rest) if !rest.starts_with(b"/") => [b"/".as_slice(), rest].concat(),
             Some(path) if str::from_utf8(path).is_ok_and(is_own_path) => path.to_vec(),
             _ => url.to_vec(),
         }
@@ -108,7 +108,8 @@ pub fn is_own_path(path: &str) -> bool {
 /// What follows the host in `url`, if it is this one.
 fn after_host<'a>(url: &'a [u8], host: &str) -> Option<&'a [u8]> {
     let rest = url.strip_prefix(b"http://").or(url.strip_prefix(b"https://"))?;
-    rest.strip_prefix(host.as_bytes()).filter(|rest| matches!(rest.first(), None | Some(b'/')))
+    rest.strip_prefix(host.as_bytes())
+        .filter(|rest| matches!(rest.first(), None | Some(b'/' | b'?' | b'#')))
 }
 
 fn without(list: &[u8], separator: u8, directives: &[&str]) -> Vec<u8> {
@@ -174,6 +175,8 @@ mod tests {
         for (name, sent, expected) in [
             ("location", "http://localhost:5173/cart?a", "/cart?a"),
             ("location", "http://127.0.0.1:5173", "/"),
+            ("location", "http://localhost:5173?error=denied", "/?error=denied"),
+            ("location", "http://localhost:5173#cart", "/#cart"),
             ("location", "http://localhost:51730/", "http://localhost:51730/"),
             ("cache-control", "Public, max-age=9, s-maxage=9", "private, max-age=9"),
             ("x-accel-redirect", "/internal", ""),
