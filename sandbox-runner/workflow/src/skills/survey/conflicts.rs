@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use reflex_agent::{Agent, Model, Work};
+use reflex_rules::markdown::as_text;
 use reflex_sandbox::Secrets;
 use reflex_schema::{Curated, CurationReason, Observation, Phase, Room, Rule, one_line};
 use schemars::JsonSchema;
@@ -65,11 +66,12 @@ pub(super) fn find(
         let quote = one_line(&side.quote);
         let text = texts.iter().find(|text| text.id == side.id)?;
         (quote.len() >= LEAST_QUOTE_BYTES && one_line(&text.words).contains(&quote))
-            .then(|| (text.subject.clone(), format!("{} says: “{quote}”", text.id)))
+            .then(|| (text.subject.clone(), format!("{} says: “{}”", text.id, as_text(&quote))))
     };
     let observe = |Contradiction { one, other, why }: Contradiction| {
         let ((subject, first), (other, second)) = (quoted(&one)?, quoted(&other)?);
-        let evidence = vec![first, second, format!("In the words of {}: {why}", model.name())];
+        let evidence =
+            vec![first, second, format!("In the words of {}: {}", model.name(), as_text(&why))];
         let reason = CurationReason::Contradictory;
         (subject != other).then_some(Observation { subject, reason, other: Some(other), evidence })
     };

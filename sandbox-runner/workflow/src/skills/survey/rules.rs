@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use reflex_agent::one_line;
 use reflex_git::{Oid, Repo};
+use reflex_rules::markdown::{as_text, code_span};
 use reflex_rules::memory::Memory;
 use reflex_rules::{Checker, Scan, Suppression, Violation, describe_scope};
 use reflex_schema::{
@@ -33,7 +34,8 @@ pub(super) fn suppressed(repo: &Repo, tree: &Oid, checker: &Checker) -> Result<V
     let observe = |(rule, all): (&str, Vec<&Violation>)| {
         let places = all.iter().take(SHOWN_PLACES).map(|it| {
             let Some(Suppression::Reason(reason)) = &it.suppression else { return String::new() };
-            format!("`{}:{}`: {}", it.path, it.start_line, one_line(reason, 200))
+            let place = code_span(&format!("{}:{}", it.path, it.start_line));
+            format!("{place}: {}", as_text(&one_line(reason, 200)))
         });
         let total = format!("It is suppressed in {}.", count(all.len(), "place"));
         let evidence = [total].into_iter().chain(places).collect();
@@ -92,7 +94,8 @@ pub(super) fn overlaps(
         let broken: BTreeMap<_, _> =
             on_good.flat_map(|good| firing(good).into_iter().map(move |id| (id, good))).collect();
         for (other, good) in broken.iter().filter(|(id, _)| is_new(id)) {
-            let line = format!("Its good example breaks {other}: `{}`", one_line(&good.code, 200));
+            let code = code_span(&one_line(&good.code, 200));
+            let line = format!("Its good example breaks {other}: {code}");
             found.push(about(&rule.id, CurationReason::Contradictory, Some(other), vec![line]));
         }
 

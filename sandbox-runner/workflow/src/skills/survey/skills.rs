@@ -10,6 +10,7 @@ use ast_grep_language::SupportLang;
 use reflex_agent::one_line;
 use reflex_git::{Oid, Repo};
 use reflex_rules::Checker;
+use reflex_rules::markdown::code_span;
 use reflex_schema::{Curated, CurationReason, Observation};
 use regex::Regex;
 
@@ -145,11 +146,29 @@ pub(super) fn against_rules<'a>(
         }
         found.extend(broken.into_iter().map(|(rule, code)| {
             let lines = vec![
-                format!("It shows code that breaks {rule}: `{code}`"),
+                format!("It shows code that breaks {rule}: {}", code_span(&code)),
                 "If it shows this as a mistake, dismiss this.".to_owned(),
             ];
             about(skill, CurationReason::Contradictory, Some(Curated::Rule(rule)), lines)
         }));
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quoted_code_stays_code_although_it_has_backticks() {
+        let rule = "version: 1\nid: no-log\nstatement: Do not log.\nchecks:\n  \
+            - { kind: forbidden_syntax, language: javascript, rule: { pattern: console.log($A) } }";
+        let checker = Checker::new(&[reflex_rules::parse_rule(rule).unwrap()]).unwrap();
+        let skill = Skill { name: "log".into(), text: "```js\nconsole.log(`*a*`)\n```".into() };
+        let found = against_rules(&[skill], &checker, &["a.js".into()]);
+        assert_eq!(
+            found[0].evidence[0],
+            "It shows code that breaks no-log: `` console.log(`*a*`) ``"
+        );
+    }
 }
