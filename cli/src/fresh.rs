@@ -3,17 +3,13 @@
 use std::env;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use console::style;
 use parking_lot::Mutex;
 use reflex_agent::Settings;
-use reflex_rules::memory::Plan;
-use reflex_schema::{
-    Attempt, Decision, EventBody, Evidence, MAX_REQUEST_CHARS, Proposal, SessionKind,
-};
+use reflex_schema::{Attempt, EventBody, Evidence, MAX_REQUEST_CHARS, SessionKind};
 use reflex_workflow::fresh::{self, Request};
-use reflex_workflow::{Host, Workspace, Written};
-use serde_json::Value;
+use reflex_workflow::{Host, Workspace};
 
 use crate::progress::Progress;
 use crate::terminal::{plain, say};
@@ -59,18 +55,6 @@ impl Host for Terminal {
                 _ => {}
             }
         }
-    }
-
-    fn checkpoint(&self, _: Value) -> Result<()> {
-        Ok(())
-    }
-
-    fn ask(&self, _: &Proposal) -> Result<Option<Decision>> {
-        Ok(None)
-    }
-
-    fn write(&self, _: &Plan, _: &str) -> Result<Written> {
-        bail!("a fresh session writes no memory")
     }
 }
 

@@ -37,6 +37,7 @@ fn ordinary_clone(dir: &Path) -> Option<Repo> {
         && !git_dir.join("commondir").exists();
     (is_own(root) && is_own(&git_dir) && is_plain && is_whole).then(|| Repo {
         private_dir: None,
+        trees: Default::default(),
         root: root.to_owned(),
         common_dir: git_dir.clone(),
         git_dir,
@@ -61,6 +62,7 @@ fn ask_git(dir: &Path) -> Result<Repo> {
             git_dir: git_dir.into(),
             common_dir: common_dir.into(),
             private_dir: None,
+            trees: Default::default(),
         }),
         _ => Err(Error::Unreadable("rev-parse")),
     }

@@ -1,7 +1,11 @@
 //! A repository, and the names of its revisions.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use crate::{Error, Git, Result};
 
@@ -39,6 +43,8 @@ pub struct Repo {
     pub(crate) git_dir: PathBuf,
     pub(crate) common_dir: PathBuf,
     pub(crate) private_dir: Option<PathBuf>,
+    /// By object id, the trees found so far. They never change, and each takes a process to find.
+    pub(crate) trees: Arc<Mutex<HashMap<Oid, Oid>>>,
 }
 
 impl Repo {
@@ -50,7 +56,13 @@ impl Repo {
         if !(dir.join("HEAD").exists() && dir.join("objects").exists()) {
             Git::new(&dir, "init").args(["--quiet", "--bare", "--template="]).bytes()?;
         }
-        Ok(Self { root: dir.clone(), git_dir: dir.clone(), common_dir: dir, private_dir: None })
+        Ok(Self {
+            root: dir.clone(),
+            git_dir: dir.clone(),
+            common_dir: dir,
+            private_dir: None,
+            trees: Arc::default(),
+        })
     }
 
     /// The top of the working tree, or a bare repository's own folder.
@@ -108,12 +120,24 @@ impl Repo {
         self.git("symbolic-ref").args(["--quiet", "HEAD"]).text_if_found()
     }
 
+    /// The tip of the branch `name`, if there is one.
+    pub fn tip(&self, name: &str) -> Result<Option<Oid>> {
+        self.find(&format!("refs/heads/{name}"), "commit")
+    }
+
     pub fn commit(&self, revision: &str) -> Result<Oid> {
         self.find(revision, "commit")?.ok_or_else(|| Error::UnknownRevision(revision.to_owned()))
     }
 
     pub fn tree(&self, revision: &str) -> Result<Oid> {
-        self.find(revision, "tree")?.ok_or_else(|| Error::UnknownRevision(revision.to_owned()))
+        let id = Oid::parse(revision).ok();
+        if let Some(known) = id.as_ref().and_then(|id| self.trees.lock().get(id).cloned()) {
+            return Ok(known);
+        }
+        let tree = self.find(revision, "tree")?;
+        let tree = tree.ok_or_else(|| Error::UnknownRevision(revision.to_owned()))?;
+        self.trees.lock().extend(id.map(|id| (id, tree.clone())));
+        Ok(tree)
     }
 
     pub fn message(&self, commit: &Oid) -> Result<String> {
@@ -124,6 +148,11 @@ impl Repo {
     pub fn merge_base(&self, one: &Oid, other: &Oid) -> Result<Option<Oid>> {
         let found = self.git("merge-base").args([one.as_str(), other.as_str()]).text_if_found()?;
         found.as_deref().map(Oid::parse).transpose()
+    }
+
+    /// A commit counts as its own ancestor.
+    pub fn is_ancestor(&self, older: &Oid, newer: &Oid) -> Result<bool> {
+        Ok(self.merge_base(older, newer)?.as_ref() == Some(older))
     }
 
     /// The object of type `kind` that `revision` leads to.

@@ -59,6 +59,11 @@ impl TreeChange {
     pub fn path(&self) -> &str {
         self.after.as_ref().or(self.before.as_ref()).map_or("", |entry| &entry.path)
     }
+
+    /// The entry before the change and the one after it, of those that exist.
+    pub fn sides(&self) -> impl Iterator<Item = &Entry> + Clone {
+        self.before.iter().chain(&self.after)
+    }
 }
 
 /// New content for a path, or its removal. A symlink's content is its target.

@@ -140,6 +140,51 @@ for (const kind of HOSTS) {
       await studio.sleep();
     });
 
+    test("a runner that drains hands the Studio back at once, and its open turn is taken again", async () => {
+      const studio = await startStudio(api, "site");
+      const finished = await change(studio, "cake", "scone");
+      const stuck = held({ say: "Never" });
+      const spread = edits("menu.txt", "bread", "buttered bread");
+      model.on("Butter the bread", spread, stuck, spread, { say: "Buttered" });
+      const butter = await studio.say("Butter the bread");
+      await stuck.reached;
+      assert.equal(await runner.stop("SIGTERM"), 0);
+      assert.match(runner.output(), /handed the job back/);
+      assert.equal((await api.get(`sessions/${studio.id}`)).status, "queued");
+
+      runner = await model.startRunner({ flags: ["--jobs", "1"] });
+      const { outcome, applied } = await studio.ended(butter);
+      assert.deepEqual([outcome, applied], ["done", [finished.turn, butter]]);
+      assert.deepEqual(await menuOf(studio), ["soup", "buttered bread", "scone"]);
+      await studio.sleep();
+    });
+
+    test("Vite's cache lasts through sleep, for that Studio alone and until a restart", async () => {
+      const count = "mkdir -p node_modules/.vite/deps; cd node_modules/.vite/deps; echo >> starts; wc -l starts; cd -";
+      await addSite("cached", {
+        ".reflex/config.toml": '[app]\ncommand = "sh serve.sh"\nport = 8000',
+        "serve.sh": `${count}; exec python3 -m http.server 8000`,
+      });
+      const starts = (studio, number) =>
+        until(() => {
+          const found = studio.news("log").flatMap(({ text }) => text.match(/\d+(?= starts)/g) ?? []);
+          return found.length === number && found.map(Number);
+        }, `start ${number}`);
+      const studio = await startStudio(api, "cached");
+      await starts(studio, 1);
+      await studio.sleep();
+
+      const other = await startStudio(api, "cached");
+      assert.deepEqual(await starts(other, 1), [1]);
+      await other.sleep();
+
+      await api.post(`sessions/${studio.id}/wake`);
+      await starts(studio, 2);
+      await studio.order({ action: "restart" });
+      assert.deepEqual(await starts(studio, 3), [1, 2, 1]);
+      await studio.sleep();
+    });
+
     test("leaves the runner's one slot to a Build, and hands its work to one", async () => {
       const studio = await startStudio(api, "site");
       const early = await api.request("POST", `sessions/${studio.id}/pull-request`, { text: "Nothing" });

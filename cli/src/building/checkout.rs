@@ -63,7 +63,7 @@ fn from_server(repo: &Repo, session: &str, remote: &str) -> Result<Vec<SavedWork
 fn switch_to_branch(repo: &Repo, SavedWork { branch, commit, .. }: &SavedWork) -> Result<()> {
     ensure!(branch.starts_with("reflex/"), "the session names a branch that is not Reflex's");
     if repo.git("switch").args(["--quiet", "--guess", branch]).bytes().is_err() {
-        let exists = repo.find(&format!("refs/heads/{branch}"), "commit")?.is_some();
+        let exists = repo.tip(branch)?.is_some();
         let target: &[&str] = if exists { &[branch] } else { &["--create", branch, commit] };
         repo.git("switch").arg("--quiet").args(target).bytes()?;
     }

@@ -9,8 +9,7 @@ use reflex_rules::memory::Plan;
 use reflex_schema::{
     Bug, Decision, Delivery, EventBody, Evidence, Message, Proposal, Report, Role, SessionKind,
 };
-use reflex_workflow::Target;
-use reflex_workflow::{Host, Push, Written};
+use reflex_workflow::{Host, Push, Target, Written};
 use serde_json::Value;
 
 use super::interrupt;

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use reflex_git::Repo;
 use reflex_schema::{MAX_SESSION_REPOSITORIES, Message, SavedWork, SessionKind};
-use reflex_workflow::Target;
-use reflex_workflow::Workspace;
+use reflex_workflow::{Target, Workspace};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

@@ -6,15 +6,13 @@ mod show;
 use std::env;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
 use reflex_agent::Settings;
 use reflex_git::{Oid, Repo};
-use reflex_rules::memory::Plan;
-use reflex_schema::{Decision, EventBody, MAX_REQUEST_CHARS, Proposal, Role, SessionKind};
+use reflex_schema::{EventBody, MAX_REQUEST_CHARS, Role, SessionKind};
 use reflex_workflow::review::{self, Request};
-use reflex_workflow::{Host, Workspace, Written};
-use serde_json::Value;
+use reflex_workflow::{Host, Workspace};
 
 use self::rounds::Rounds;
 use crate::building::interrupt;
@@ -110,18 +108,6 @@ impl Host for Terminal {
         if let Some(progress) = &mut *self.0.lock() {
             progress.show(event);
         }
-    }
-
-    fn checkpoint(&self, _: Value) -> Result<()> {
-        Ok(())
-    }
-
-    fn ask(&self, _: &Proposal) -> Result<Option<Decision>> {
-        bail!("a review asks nothing")
-    }
-
-    fn write(&self, _: &Plan, _: &str) -> Result<Written> {
-        bail!("a review writes no memory")
     }
 
     fn is_cancelled(&self) -> bool {

@@ -33,7 +33,7 @@ pub(crate) fn diffs(repo: &Repo, before: &Oid, after: &Oid) -> Result<Diffs> {
 /// The changes that are text, and the number that are not.
 pub(crate) fn read(repo: &Repo, changes: &[TreeChange]) -> Result<(Vec<FileChange>, usize)> {
     let sides: Vec<&Entry> = (changes.iter())
-        .flat_map(|change| change.before.iter().chain(&change.after))
+        .flat_map(|change| change.sides())
         .filter(|entry| entry.kind.is_file())
         .collect();
     let mut texts = std::collections::HashMap::new();

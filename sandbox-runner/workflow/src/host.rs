@@ -1,11 +1,12 @@
 //! How a workflow sees the outside. A runner serves it over HTTP, the CLI in its own process.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use reflex_git::Oid;
 use reflex_rules::memory::Plan;
 use reflex_schema::{
     BugFate, Decision, EventBody, FollowUp, Message, NewIssue, OpenIssue, Proposal, Published, Role,
 };
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::preview::Preview;
@@ -15,17 +16,29 @@ pub trait Host: Sync {
     fn emit(&self, event: EventBody);
 
     /// Saves what another runner needs in order to carry on from here.
-    fn checkpoint(&self, state: Value) -> Result<()>;
+    fn checkpoint(&self, _state: Value) -> Result<()> {
+        bail!("nothing can be saved from here")
+    }
 
     /// Puts a proposal to a human. `None` means that the answer will come in a later turn.
-    fn ask(&self, proposal: &Proposal) -> Result<Option<Decision>>;
+    fn ask(&self, _: &Proposal) -> Result<Option<Decision>> {
+        bail!("nobody can be asked from here")
+    }
 
     /// Writes approved memory, wholly or not at all. `message` is for a commit.
-    fn write(&self, plan: &Plan, message: &str) -> Result<Written>;
+    fn write(&self, _: &Plan, _message: &str) -> Result<Written> {
+        bail!("no memory can be written from here")
+    }
 
     /// Whether a human has stopped the session. It is asked many times a second.
     fn is_cancelled(&self) -> bool {
         false
+    }
+
+    /// Fails once the session is cancelled.
+    fn may_go_on(&self) -> Result<()> {
+        ensure!(!self.is_cancelled(), reflex_agent::Error::Cancelled);
+        Ok(())
     }
 
     /// What people have said since this was last asked. The next checkpoint must take it in.
@@ -87,6 +100,11 @@ pub trait Host: Sync {
     fn publish(&self, push: &Push) -> Result<()> {
         bail!("{} cannot be written from here", push.branch)
     }
+}
+
+/// What an earlier turn gave to [`Host::checkpoint`], if anything.
+pub(crate) fn read_checkpoint<T: DeserializeOwned>(saved: Option<&Value>) -> Result<Option<T>> {
+    saved.map(T::deserialize).transpose().context("cannot read the session's checkpoint")
 }
 
 pub struct Push<'a> {

@@ -1,6 +1,6 @@
 //! Session kinds, the proof and the job loop.
 
-pub mod application;
+mod application;
 pub mod baseline;
 mod bench;
 mod branches;
@@ -15,14 +15,14 @@ mod host;
 pub mod insights;
 pub mod investigate;
 pub mod learn;
-pub mod preview;
+mod preview;
 mod pull_check;
 pub mod qa;
 mod read;
 pub mod review;
 mod revise;
 mod rollout;
-pub mod route;
+mod route;
 mod ruling;
 pub mod runner;
 mod sighting;

@@ -8,9 +8,8 @@ use reflex_schema::{
 };
 
 use crate::learn::history::pull::Pull;
-use crate::ruling;
 use crate::timeline::{Finding, Timeline, count};
-use crate::{Host, Workspace};
+use crate::{Host, Workspace, ruling};
 
 pub(crate) struct Checking<'a> {
     pub name: &'a str,

@@ -10,6 +10,7 @@ use reflex_schema::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::host::read_checkpoint;
 use crate::timeline::{Finding, Timeline, count};
 use crate::{Host, Workspace, Written};
 
@@ -28,8 +29,8 @@ pub fn run(
 ) -> Result<Ending> {
     let timeline = Timeline { host, kind: SessionKind::Revise };
     let memory = workspace.memory()?;
-    let revision = match checkpoint {
-        Some(state) => Revision::deserialize(state).context("cannot read the checkpoint")?,
+    let revision = match read_checkpoint::<Revision>(checkpoint)? {
+        Some(revision) => revision,
         None => match timeline.run(Phase::Revise, || revise(&memory, rule, change))? {
             Ok(revision) => {
                 host.checkpoint(serde_json::to_value(&revision)?)?;

@@ -1,13 +1,13 @@
 //! The tasks that end in a change to the repository's memory, as the API describes them.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use reflex_agent::Model;
 use reflex_git::{Oid, Repo};
 use reflex_rules::memory::rule_path;
 use reflex_schema::{Ending, FalseAlarm, FileChange, Task, Versions};
-use serde::Deserialize;
 use serde_json::Value;
 
+use crate::host::read_checkpoint;
 use crate::learn::{self, Pair, Request, Subject};
 use crate::{Authority, Host, Workspace, revise};
 
@@ -41,10 +41,7 @@ pub(crate) fn base(repo: &Repo, head: &Oid, task: &Task) -> Result<Oid> {
     let file = |commit: &Oid| repo.read_file(&repo.tree(commit.as_str())?, &rule_path(rule));
     // The branch may have been merged, and even deleted, since the server last heard of it.
     match repo.find(memory, "commit")? {
-        Some(branch)
-            if file(&branch)? != file(head)?
-                && repo.merge_base(&branch, head)?.as_ref() != Some(&branch) =>
-        {
+        Some(branch) if file(&branch)? != file(head)? && !repo.is_ancestor(&branch, head)? => {
             Ok(branch)
         }
         _ => Ok(head.clone()),
@@ -55,21 +52,19 @@ impl Teaching<'_> {
     /// The workspace's authority is the task's [`base`].
     pub fn run(self, host: &dyn Host, workspace: &Workspace) -> Result<Ending> {
         let repo = &workspace.repo;
-        let request = match (self.task, self.checkpoint) {
-            (Task::Revise { rule, change, .. }, checkpoint) => {
-                return revise::run(host, workspace, (rule, change), checkpoint);
-            }
-            (_, Some(state)) => {
-                let proven = learn::Proven::deserialize(state);
-                let proven = proven.context("cannot read the session's checkpoint")?;
-                return Ok(learn::resume(host, workspace, proven)?.into());
-            }
-            (Task::Learn { correction }, None) => Request {
+        if let Task::Revise { rule, change, .. } = self.task {
+            return revise::run(host, workspace, (rule, change), self.checkpoint);
+        }
+        if let Some(proven) = read_checkpoint(self.checkpoint)? {
+            return Ok(learn::resume(host, workspace, proven)?.into());
+        }
+        let request = match self.task {
+            Task::Learn { correction } => Request {
                 words: correction.words.clone(),
                 model: self.model,
                 ..Request::new(Pair::of_versions(repo, &correction.versions)?)
             },
-            (Task::FalseAlarm { rule, alarm, .. }, None) => {
+            Task::FalseAlarm { rule, alarm, .. } => {
                 workspace.memory()?.rule(rule)?;
                 false_alarm(workspace, alarm)?
             }

@@ -110,15 +110,14 @@ impl Workspace {
     }
 
     pub fn config(&self) -> Result<Config> {
-        let bytes = match &self.authority {
-            Authority::Tree(tree) => self.repo.read_file(tree, config::PATH)?,
-            Authority::WorkingTree => match fs::read(self.repo.root().join(config::PATH)) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-                read => Some(read.with_context(|| format!("cannot read {}", config::PATH))?),
-            },
+        if let Authority::Tree(tree) = &self.authority {
+            return Config::in_tree(&self.repo, tree);
+        }
+        let bytes = match fs::read(self.repo.root().join(config::PATH)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            read => read.with_context(|| format!("cannot read {}", config::PATH))?,
         };
-        let parsed = bytes.map(|bytes| Config::parse(&String::from_utf8_lossy(&bytes)));
-        Ok(parsed.transpose()?.unwrap_or_default())
+        Ok(Config::parse(&String::from_utf8_lossy(&bytes))?)
     }
 }
 

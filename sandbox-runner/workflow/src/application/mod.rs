@@ -67,6 +67,11 @@ impl Application {
         }))
     }
 
+    /// Where it runs, from the top of the repository.
+    pub fn folder(&self) -> &str {
+        self.launch.as_ref().map_or("", |launch| &launch.dir)
+    }
+
     /// "`npm run dev`", or "`npm run dev` in web".
     pub fn label(&self) -> String {
         match &self.launch {

@@ -92,7 +92,7 @@ pub fn guard(
     test_scripts: &BTreeSet<String>,
 ) -> Result<(Oid, Vec<GateEdit>)> {
     let changes = repo.changes(base, changed)?;
-    let sides = || changes.iter().flat_map(|change| [&change.before, &change.after]).flatten();
+    let sides = || changes.iter().flat_map(|change| change.sides());
     let paths: BTreeSet<_> = sides().map(|entry| entry.path.as_str()).collect();
     let (mut edits, mut found) = (Vec::new(), Vec::new());
     for path in paths {

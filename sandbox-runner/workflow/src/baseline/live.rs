@@ -40,7 +40,7 @@ impl LiveTests<'_> {
         let started = Instant::now();
         let filter = filter.map(str::trim).filter(|filter| !filter.is_empty());
         let changes = if filter.is_some() { Vec::new() } else { repo.changes(base, now)? };
-        let sides = changes.iter().flat_map(|change| [&change.before, &change.after]).flatten();
+        let sides = changes.iter().flat_map(|change| change.sides());
         let paths: Vec<_> = sides.map(|entry| entry.path.as_str()).collect();
         let files = [&repo.entries(base, &[])?[..], &repo.entries(now, &[])?];
         let suites = suite::touched_suites(repo, files, config, &paths)?;

@@ -170,12 +170,7 @@ pub(crate) fn description(skill: &str) -> String {
                 .unwrap_or("(no description)")
                 .into()
         });
-    text.split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ")
-        .chars()
-        .take(MAX_SKILL_DESCRIPTION_CHARS)
-        .collect()
+    reflex_agent::one_line(&text, MAX_SKILL_DESCRIPTION_CHARS)
 }
 
 fn list(heading: &str, lines: Vec<String>) -> String {

@@ -10,10 +10,10 @@ pub(crate) mod watch;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use reflex_agent::Harness;
+use reflex_agent::{Harness, Model, Settings};
 use reflex_git::Oid;
 use reflex_sandbox::{Access, Patch, RunningService, Secrets, Session};
-use reflex_schema::{EventBody, Phase};
+use reflex_schema::{EventBody, Phase, SessionKind};
 
 use crate::config::Config;
 use crate::environment::{Environment, Focus};
@@ -173,4 +173,12 @@ impl<'a> Bench<'a> {
     pub fn patches(&self) -> Result<Vec<Patch>> {
         Ok(self.session.patches()?)
     }
+}
+
+/// The model for a phase that cannot do without one.
+pub(crate) fn required_model(models: &Settings, kind: SessionKind, phase: Phase) -> Result<Model> {
+    models.model(kind, phase)?.context(
+        "no model is configured for this session. Where it runs, set OPENAI_API_KEY and \
+         REFLEX_MODEL=openai, or choose one under [use] in ~/.config/reflex/models.toml",
+    )
 }

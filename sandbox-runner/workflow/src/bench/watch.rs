@@ -1,8 +1,8 @@
 //! Following a long command: stopping it in time, and showing its output as it comes.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{panic, thread};
 
 use anyhow::Result;
 use reflex_sandbox::Session;
@@ -35,7 +35,7 @@ pub(crate) fn watch<T: Send>(
             }
         };
         drop(receiver);
-        let value = worker.join().unwrap_or_else(|panic| panic::resume_unwind(panic));
+        let value = reflex_git::joined(worker);
         heard.map(|()| value)
     })
 }

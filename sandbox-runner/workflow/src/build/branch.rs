@@ -125,8 +125,7 @@ impl Line {
             None => parent_tree.clone(),
             Some(saved) => carry_over(repo, saved, &parent, &parent_tree)?,
         };
-        let workspace =
-            Workspace { authority: Authority::Tree(base_tree.clone()), ..workspace.clone() };
+        let workspace = workspace.as_of(&base_tree);
         let (repository, branch) = (name.clone(), branch.to_owned());
         Ok(Self {
             repository,
@@ -164,7 +163,7 @@ impl Line {
 
 /// The branch's tip, the commit to go on from, and the base.
 fn resume_point(repo: &Repo, trunk: &Oid, saved: &SavedWork) -> Result<(Option<Oid>, Oid, Oid)> {
-    let tip = repo.find(&format!("refs/heads/{}", saved.branch), "commit")?;
+    let tip = repo.tip(&saved.branch)?;
     let parent = match &tip {
         Some(tip) => Some(tip.clone()),
         None if saved.pushed => None,

@@ -76,7 +76,7 @@ fn gate(change: &Change, verdict: &Verdict) -> Vec<String> {
             if edit.overruled { OVERRULED } else { " The results depend on it." },
         )
     });
-    let paths = change.diffs.changes.iter().flat_map(|it| it.before.iter().chain(&it.after));
+    let paths = change.diffs.changes.iter().flat_map(|it| it.sides());
     let mut paths: Vec<_> = paths.map(|entry| &entry.path).collect();
     paths.dedup();
     let others = paths.into_iter().filter_map(|path| match path {

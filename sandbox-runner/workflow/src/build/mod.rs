@@ -16,7 +16,7 @@ mod verify;
 
 use std::cell::OnceCell;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use reflex_agent::{Model, Settings, Work};
 use reflex_schema::{Ending, Message, Phase, PlanApproval, SessionKind};
 use serde_json::Value;
@@ -24,8 +24,8 @@ use serde_json::Value;
 pub(crate) use self::purpose::Purpose;
 use self::session::Session;
 use self::state::{Stage, State};
-use crate::bench::Bench;
 use crate::bench::reporter::Keeper;
+use crate::bench::{Bench, required_model};
 use crate::preview::Understudy;
 use crate::timeline::Timeline;
 use crate::{Host, Target};
@@ -51,10 +51,7 @@ pub(crate) fn run_for(
 ) -> Result<Ending> {
     let timeline = Timeline { host, kind: purpose.kind };
     let (mut state, mut work) = State::restore(checkpoint)?;
-    let implementer = request.model(Phase::Implement)?.context(
-        "no model is configured for Build. Set OPENAI_API_KEY and REFLEX_MODEL=openai, or choose \
-         one under [use] in ~/.config/reflex/models.toml",
-    )?;
+    let implementer = required_model(request.models, SessionKind::Build, Phase::Implement)?;
 
     let context =
         crate::context::Context::open(host, purpose.kind, std::mem::take(&mut state.context))?;

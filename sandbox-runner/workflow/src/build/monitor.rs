@@ -27,11 +27,10 @@ impl Merge {
         saved: &SavedWork,
         begun: Option<Self>,
     ) -> Result<Option<(Self, Option<Oid>)>> {
-        if let Some(begun) = begun {
-            let merged = begun.trunk()?;
-            if repo.merge_base(&merged, tip)? != Some(merged) {
-                return Ok(Some((begun, None)));
-            }
+        if let Some(begun) = begun
+            && !repo.is_ancestor(&begun.trunk()?, tip)?
+        {
+            return Ok(Some((begun, None)));
         }
         // Work that is under way is finished first. The conflict will still be there.
         if !saved.patch.is_empty() {

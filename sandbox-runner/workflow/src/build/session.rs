@@ -14,10 +14,9 @@ use reflex_schema::{EventBody, FileDiff, Phase, SavedWork};
 use super::branch::Line;
 use super::state::{Stage, State, Tries};
 use super::{Purpose, Request};
-use crate::bench::Bench;
-use crate::bench::guidance;
-use crate::bench::reporter::{Keeper, Reporter};
+use crate::bench::reporter::{self, Keeper, Reporter};
 use crate::bench::tools::{self, Rights};
+use crate::bench::{Bench, guidance};
 use crate::browser::{self, Visit};
 use crate::changes::{self, Diffs};
 use crate::context::Context;
@@ -169,7 +168,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn say(&self, phase: Phase, text: &str) {
-        crate::bench::reporter::say(self.timeline.host, phase, text);
+        reporter::say(self.timeline.host, phase, text);
     }
 
     pub fn changes(&self) -> Vec<(&'a Line, Change)> {

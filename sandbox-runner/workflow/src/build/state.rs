@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use reflex_agent::{Spent, Work};
 use reflex_schema::{Breach, ReviewFinding, SavedWork};
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::monitor::Merge;
 use crate::context::Ledger;
+use crate::host::read_checkpoint;
 
 const CONVERSATION: &str = "agent";
 
@@ -71,11 +72,8 @@ impl State {
     pub fn restore(checkpoint: Option<Value>) -> Result<(Self, Work)> {
         let Some(mut checkpoint) = checkpoint else { return Ok(Default::default()) };
         let conversation = checkpoint.get_mut(CONVERSATION).map(Value::take);
-        let read = || {
-            let work = conversation.map(Work::deserialize).transpose()?.unwrap_or_default();
-            anyhow::Ok((Self::deserialize(checkpoint)?, work))
-        };
-        read().context("cannot read the session's checkpoint")
+        let state = read_checkpoint(Some(&checkpoint))?.unwrap_or_default();
+        Ok((state, read_checkpoint(conversation.as_ref())?.unwrap_or_default()))
     }
 
     pub fn checkpoint(&self, work: &Work) -> Result<Value> {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use reflex_agent::Work;
 use reflex_schema::{Breach, CheckResult, EventBody, Evidence, Outcome, Phase, TestComparison};
 
@@ -50,7 +50,7 @@ pub(super) fn run(
         verdicts.push(verdict);
     }
 
-    ensure!(!session.timeline.host.is_cancelled(), reflex_agent::Error::Cancelled);
+    session.timeline.host.may_go_on()?;
 
     let names = |outcome| -> Vec<_> {
         verdicts.iter().flat_map(|verdict| verdict.with(outcome)).map(|it| &*it.name).collect()

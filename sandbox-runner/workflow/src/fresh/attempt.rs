@@ -6,9 +6,8 @@ use reflex_git::Oid;
 use reflex_schema::{Attempt, Evidence, Outcome, Phase};
 
 use super::{Errand, Request, control};
-use crate::ruling;
 use crate::timeline::Finding;
-use crate::{Host, Workspace, changes, count};
+use crate::{Host, Workspace, changes, count, ruling};
 
 /// What the two attempts have in common.
 pub(super) struct Trial<'a> {

@@ -8,8 +8,7 @@ use reflex_schema::Phase;
 use super::scripted;
 use crate::bench::reporter::Reporter;
 use crate::bench::tools::{self, Rights};
-use crate::bench::{Bench, Start};
-use crate::bench::{guidance, implementer};
+use crate::bench::{Bench, Start, guidance, implementer};
 use crate::{Host, Workspace};
 
 const INSTRUCTIONS: &str = include_str!("prompts/attempt.md");

@@ -13,7 +13,7 @@ use reflex_agent::{Model, Settings};
 use reflex_git::Oid;
 use reflex_rules::memory::Memory;
 use reflex_sandbox::Secrets;
-use reflex_schema::{EventBody, Evidence, Phase, SessionKind};
+use reflex_schema::{EventBody, Evidence, Phase, Rule, SessionKind};
 
 use self::attempt::Trial;
 pub use self::compare::Conclusion;
@@ -36,7 +36,7 @@ pub fn run(host: &dyn Host, workspace: &Workspace, request: &Request) -> Result<
     let (repo, tree) = (&workspace.repo, &request.tree);
     let (task, model) = timeline.run(Phase::ChooseTask, || {
         let memory = Memory::in_tree(repo, tree)?;
-        let is_checked = |rule: &&reflex_schema::Rule| rule.retired.is_none() && !rule.checks.is_empty();
+        let is_checked = |rule: &&Rule| rule.retired.is_none() && !rule.checks.is_empty();
         let rules: Vec<_> = memory.rules().iter().filter(is_checked).collect();
         ensure!(
             !rules.is_empty(),
@@ -44,23 +44,7 @@ pub fn run(host: &dyn Host, workspace: &Workspace, request: &Request) -> Result<
              with `reflex learn`"
         );
         let model = agents_model(request.models)?;
-        let (task, origin) = match (&model, request.task.map(str::trim)) {
-            (_, Some("")) => bail!("the task is empty. Say what to do, or leave it out"),
-            (Some(_), Some(task)) => (Secrets::from_environment().redact(task), "As you gave it".to_owned()),
-            (Some(model), None) => {
-                let own = request.models.model(SessionKind::Fresh, Phase::ChooseTask)?;
-                let chooser = own.as_ref().unwrap_or(model);
-                let task = task::choose(host, chooser, workspace, tree, &rules)?;
-                (task, format!("Chosen by {}", chooser.name()))
-            }
-            (None, None) if scripted::knows(repo, tree)? => {
-                (scripted::TASK.trim().to_owned(), "The scripted agent's one task".to_owned())
-            }
-            (None, _) => bail!(
-                "a fresh session needs a model, since the scripted agent knows only its one task \
-                 in the demo repository. Set REFLEX_MODEL, or `fresh` under [use] in the model settings"
-            ),
-        };
+        let (task, origin) = find_task(host, workspace, request, model.as_ref(), &rules)?;
         Ok((Finding::passed(origin, vec![Evidence::Plan { plan: task.clone() }]), (task, model)))
     })?;
 
@@ -80,6 +64,35 @@ pub fn run(host: &dyn Host, workspace: &Workspace, request: &Request) -> Result<
         }
         let finding = if conclusion.held { Finding::passed } else { Finding::failed };
         Ok((finding(conclusion.summary.clone(), Vec::new()), conclusion))
+    })
+}
+
+/// The task, and where it comes from.
+fn find_task(
+    host: &dyn Host,
+    workspace: &Workspace,
+    request: &Request,
+    model: Option<&Model>,
+    rules: &[&Rule],
+) -> Result<(String, String)> {
+    Ok(match (model, request.task.map(str::trim)) {
+        (_, Some("")) => bail!("the task is empty. Say what to do, or leave it out"),
+        (Some(_), Some(task)) => {
+            (Secrets::from_environment().redact(task), "As you gave it".to_owned())
+        }
+        (Some(model), None) => {
+            let own = request.models.model(SessionKind::Fresh, Phase::ChooseTask)?;
+            let chooser = own.as_ref().unwrap_or(model);
+            let task = task::choose(host, chooser, workspace, &request.tree, rules)?;
+            (task, format!("Chosen by {}", chooser.name()))
+        }
+        (None, None) if scripted::knows(&workspace.repo, &request.tree)? => {
+            (scripted::TASK.trim().to_owned(), "The scripted agent's one task".to_owned())
+        }
+        (None, _) => bail!(
+            "a fresh session needs a model, since the scripted agent knows only its one task in \
+             the demo repository. Set REFLEX_MODEL, or `fresh` under [use] in the model settings"
+        ),
     })
 }
 

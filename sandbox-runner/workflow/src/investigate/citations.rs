@@ -9,8 +9,7 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::bench::Bench;
-use crate::bench::tools;
+use crate::bench::{Bench, tools};
 use crate::context::Context;
 
 /// Anything shorter is found nearly anywhere, and so proves nothing.

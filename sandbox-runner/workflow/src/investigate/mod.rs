@@ -11,10 +11,9 @@ use serde::de::DeserializeOwned;
 pub(crate) use self::citations::{Checker, Claim};
 pub use self::session::Request;
 pub(crate) use self::session::{Conclusion, Inquiry, run};
-use crate::bench::Bench;
-use crate::bench::guidance;
 use crate::bench::reporter::Reporter;
 use crate::bench::tools::{self, Rights};
+use crate::bench::{Bench, guidance};
 use crate::context::Context;
 
 pub(crate) struct Investigator<'a> {

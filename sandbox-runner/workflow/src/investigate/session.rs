@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use reflex_agent::{Message, Model, Settings, Work, one_line};
 use reflex_sandbox::Secrets;
 use reflex_schema::{Ending, Evidence, Phase, Report, ReportFact, SessionKind};
@@ -14,13 +14,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Checker, Investigator};
-use crate::Host;
-use crate::Target;
 use crate::bench::reporter::{Keeper, Reporter};
-use crate::bench::{Bench, Start};
+use crate::bench::{Bench, Start, required_model};
 use crate::browser::{self, Visit};
 use crate::context::{Context, Ledger};
+use crate::host::read_checkpoint;
 use crate::timeline::{Finding, Timeline, count};
+use crate::{Host, Target};
 
 const CITING: &str = include_str!("citing.md");
 const NOT_FOUND: &str = include_str!("not-found.md");
@@ -79,16 +79,9 @@ pub(crate) fn run<I: Inquiry>(
     checkpoint: Option<Value>,
 ) -> Result<(Ending, bool)> {
     let timeline = Timeline { host, kind: I::KIND };
-    let state = checkpoint.map(State::deserialize).transpose();
     let State { inquiry: mut work, context, asked, .. } =
-        state.context("cannot read the session's checkpoint")?.unwrap_or_default();
-    let model = request.models.model(I::KIND, Phase::Investigate)?.with_context(|| {
-        format!(
-            "no model is configured for {:?}. Set OPENAI_API_KEY and REFLEX_MODEL=openai, or choose \
-             one under [use] in ~/.config/reflex/models.toml",
-            I::KIND
-        )
-    })?;
+        read_checkpoint(checkpoint.as_ref())?.unwrap_or_default();
+    let model = required_model(request.models, I::KIND, Phase::Investigate)?;
     let session = Session {
         host,
         context: Context::open(host, I::KIND, context)?,
@@ -159,8 +152,9 @@ impl Session<'_> {
         thread::scope(|scope| {
             let heard = scope.spawn(move || context.briefed(host, Phase::Gather, news));
             let bench = Bench::for_reading(starts, host, Phase::Gather);
-            let heard = heard.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            heard.into_iter().for_each(|message| work.conversation.say(message));
+            reflex_git::joined(heard)
+                .into_iter()
+                .for_each(|message| work.conversation.say(message));
             bench
         })
     }

@@ -152,7 +152,7 @@ impl Correction<'_> {
         }
         let repo = &self.workspace.repo;
         let changes = repo.changes(&self.pair.base, &side.tree)?;
-        let entries = changes.iter().flat_map(|change| change.before.iter().chain(&change.after));
+        let entries = changes.iter().flat_map(|change| change.sides());
         let mut paths: Vec<_> = entries.map(|entry| entry.path.as_str()).collect();
         paths.dedup();
         let mut messages = Vec::new();

@@ -1,6 +1,6 @@
 //! Showing a session's application to people, through the gateway.
 
-mod files;
+mod stage;
 mod understudy;
 
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use anyhow::Result;
 use reflex_gateway::tunnel::{Dial, State, Tunnel};
 use reflex_sandbox::Session;
 
-pub(crate) use self::files::copy_changes;
+pub(crate) use self::stage::Stage;
 pub(crate) use self::understudy::Understudy;
 
 const MAX_REPORT_BYTES: usize = 16 << 10;

@@ -9,15 +9,12 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use parking_lot::{Condvar, Mutex};
 use reflex_git::Oid;
-use reflex_rules::memory::Plan;
-use reflex_schema::{Decision, EventBody, Phase, Proposal};
-use serde_json::Value;
+use reflex_schema::EventBody;
 
-use super::{Preview, copy_changes};
+use super::{Preview, Stage};
+use crate::Host;
 use crate::application::{self, Application};
-use crate::bench::watch::watch;
-use crate::bench::{Bench, Start};
-use crate::{Host, Written};
+use crate::bench::Start;
 
 const POLL: Duration = Duration::from_millis(100);
 
@@ -84,14 +81,9 @@ impl Understudy {
         let starts = starts.iter().zip(&first).map(|(start, tree)| Start { tree, ..*start });
         let starts: Vec<_> = starts.collect();
         let (number, application) = find(&starts)?;
-        let bench = Bench::open(&starts, None, self, Phase::Implement)?;
-        let (session, root) = (&bench.session, &bench.places()[number].root);
-        let go_on = |_: &[u8]| {
-            ensure!(!self.is_cancelled(), "the Build has ended");
-            Ok(())
-        };
-        let running = watch(session, |_| application.start(session, root), go_on)??;
-        preview.show(session, running.port, None);
+        let mut stage = Stage::open(&starts, number, self)?;
+        let running = stage.start(&application, self)?;
+        preview.show(stage.session(), running.port, None);
         while let Some(latest) = self.after(trees) {
             ensure!(
                 running.is_running(),
@@ -99,10 +91,8 @@ impl Understudy {
                  ends:\n{}",
                 running.log()
             );
-            for ((place, before), after) in bench.places().iter().zip(&*trees).zip(&latest) {
-                if before != after && copy_changes(session, place, before, after).is_err() {
-                    return Ok(());
-                }
+            if !stage.follow(&latest) {
+                return Ok(());
             }
             *trees = latest;
         }
@@ -131,18 +121,6 @@ fn find(starts: &[Start]) -> Result<(usize, Application)> {
 /// Its sandbox is no part of the Build's record.
 impl Host for Understudy {
     fn emit(&self, _: EventBody) {}
-
-    fn checkpoint(&self, _: Value) -> Result<()> {
-        bail!("a preview keeps nothing")
-    }
-
-    fn ask(&self, _: &Proposal) -> Result<Option<Decision>> {
-        bail!("a preview asks nothing")
-    }
-
-    fn write(&self, _: &Plan, _: &str) -> Result<Written> {
-        bail!("a preview writes nothing")
-    }
 
     fn is_cancelled(&self) -> bool {
         self.trees.lock().is_none()

@@ -1,5 +1,6 @@
 //! A reproduced bug as an issue. What a model or a page wrote is never markup in it.
 
+use reflex_rules::markdown::fenced;
 use reflex_schema::{Bug, Reproduction, SymptomKind, markdown_text};
 use serde_json::{Value, json};
 
@@ -67,11 +68,7 @@ impl Text {
             Block::Heading(title) => format!("### {title}"),
             Block::Paragraph(text) => markdown_text(text),
             Block::Steps(steps) => numbered(steps),
-            Block::Code(code) => {
-                let longest = code.split(|it| it != '`').map(str::len).max().unwrap_or(0);
-                let fence = "`".repeat(longest.max(2) + 1);
-                format!("{fence}text\n{code}\n{fence}")
-            }
+            Block::Code(code) => fenced(code, "text").trim().to_owned(),
         };
         self.0.iter().map(block).collect::<Vec<_>>().join("\n\n")
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use reflex_agent::one_line;
 use reflex_schema::{BugFate, Image, IssueLink, OpenIssue};
@@ -66,7 +66,7 @@ impl Project<'_> {
         // A request whose answer never came may have taken effect.
         let is_recent = || Some(lock.metadata().ok()?.modified().ok()?.elapsed().ok()? < INDEX_LAG);
         while earlier.is_none() && noted == SENT && is_recent() == Some(true) {
-            ensure!(!host.is_cancelled(), reflex_agent::Error::Cancelled);
+            host.may_go_on()?;
             thread::sleep(POLL);
             earlier = self.find(&label, &noted)?;
         }

@@ -15,7 +15,7 @@ mod tracker;
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use reflex_agent::{Settings, Work};
 use reflex_schema::{Bug, Ending, Evidence, Image, Message, Phase, SessionKind};
 use serde::{Deserialize, Serialize};
@@ -23,11 +23,12 @@ use serde_json::Value;
 
 use self::site::Site;
 use self::suspect::Account;
-use crate::Host;
-use crate::Target;
+use crate::bench::required_model;
 use crate::browser::Trail;
 use crate::context::{Context, Ledger};
+use crate::host::read_checkpoint;
 use crate::timeline::{Finding, Timeline};
+use crate::{Host, Target};
 
 const SHORT_COMMIT: usize = 10;
 
@@ -65,13 +66,8 @@ impl State {
 /// Takes a turn at the session: from the start, or from its last checkpoint.
 pub fn run(host: &dyn Host, request: &Request, checkpoint: Option<Value>) -> Result<Ending> {
     let timeline = Timeline { host, kind: SessionKind::Qa };
-    let saved = checkpoint.map(serde_json::from_value).transpose();
-    let mut state: State =
-        saved.context("cannot read the session's checkpoint")?.unwrap_or_default();
-    let model = request.models.model(SessionKind::Qa, Phase::Explore)?.context(
-        "no model is configured for QA. Set OPENAI_API_KEY and REFLEX_MODEL=openai, or choose one \
-         under [use] in ~/.config/reflex/models.toml",
-    )?;
+    let mut state: State = read_checkpoint(checkpoint.as_ref())?.unwrap_or_default();
+    let model = required_model(request.models, SessionKind::Qa, Phase::Explore)?;
     // A fault in its settings must show now, and not once there are bugs to lose.
     let judge = request.models.model(SessionKind::Qa, Phase::Deduplicate)?;
     let wanted = request.target.commit().as_str();

@@ -1,6 +1,6 @@
 //! The version under test, of which each phase gets a new sandbox.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use reflex_git::Oid;
 use reflex_schema::Phase;
 
@@ -23,9 +23,8 @@ pub(super) struct Site<'a> {
 impl<'a> Site<'a> {
     pub fn new(timeline: &'a Timeline<'a>, target: &'a Target, commit: &str) -> Result<Self> {
         let (repo, trunk) = (&target.workspace.repo, target.trunk.as_str());
-        let first =
-            repo.git("rev-list").args(["--max-parents=0", "--first-parent", trunk]).bytes()?;
-        let identity = String::from_utf8_lossy(&first).trim().to_owned();
+        let first = repo.git("rev-list").args(["--max-parents=0", "--first-parent", trunk]);
+        let identity = first.text()?;
         Ok(Self { timeline, target, base: repo.tree(trunk)?, tree: repo.tree(commit)?, identity })
     }
 
@@ -42,13 +41,6 @@ impl<'a> Site<'a> {
         bench: &Bench,
         work: impl FnOnce() -> T + Send,
     ) -> Result<T> {
-        watch(
-            &bench.session,
-            |_| work(),
-            |_| {
-                ensure!(!self.timeline.host.is_cancelled(), reflex_agent::Error::Cancelled);
-                Ok(())
-            },
-        )
+        watch(&bench.session, |_| work(), |_| self.timeline.host.may_go_on())
     }
 }

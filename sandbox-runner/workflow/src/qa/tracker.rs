@@ -3,14 +3,13 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use reflex_schema::{Bug, BugFate, Image, NewIssue, OpenIssue, Reproduction};
 
 use super::issue::Text;
 use super::jira::Project;
-use crate::Host;
-use crate::Target;
 use crate::context::Context;
+use crate::{Host, Target};
 
 const FORGE_PATIENCE: Duration = Duration::from_secs(30);
 const FIRST_POLL: Duration = Duration::from_millis(50);
@@ -74,7 +73,7 @@ impl<'a> Tracker<'a> {
         };
         let started = Instant::now();
         while started.elapsed() < FORGE_PATIENCE {
-            ensure!(!host.is_cancelled(), reflex_agent::Error::Cancelled);
+            host.may_go_on()?;
             if let Some(fate) = host.file_issue(&issue)? {
                 return Ok(fate);
             }

@@ -62,7 +62,7 @@ impl<'a> Change<'a> {
 
         let mut wanted: Vec<(usize, &Entry)> = Vec::new();
         for (number, it) in changes.iter().enumerate().take(MAX_FILES) {
-            let sides = it.before.iter().chain(&it.after);
+            let sides = it.sides();
             if sides.clone().any(|side| side.kind == EntryKind::Submodule) {
                 self.files[first + number].shown = Err("a submodule");
             } else if sides.clone().count() == 2 && is_same_content(it) {

@@ -104,9 +104,7 @@ impl<'a> Crew<'a> {
                 (0..at_once.min(jobs.len())).map(|_| scope.spawn(worker)).collect();
             threads.into_iter().flat_map(|it| it.join().expect("panics are caught")).collect()
         });
-        if self.host.is_cancelled() {
-            return Err(reflex_agent::Error::Cancelled.into());
-        }
+        self.host.may_go_on()?;
         done.sort_by_key(|(number, _)| *number);
         Ok(done.into_iter().map(|(_, result)| result).collect())
     }

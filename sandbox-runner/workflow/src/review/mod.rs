@@ -25,7 +25,7 @@ use crate::bench::{Bench, Start};
 use crate::context::{Context, Ledger};
 use crate::ruling::{self, Ruling};
 use crate::timeline::{Finding, Timeline, count};
-use crate::{Authority, Host, Workspace};
+use crate::{Host, Workspace};
 
 const MAX_COMMITS: &str = "--max-count=30";
 const MAX_LOG_BYTES: usize = 16 << 10;
@@ -59,8 +59,7 @@ pub fn run(host: &dyn Host, request: &Request) -> Result<(Review, Ending)> {
         "there is nothing to review: the base has all of {}. Name an earlier base, such as {0}~1",
         commit.short()
     );
-    let workspace =
-        Workspace { authority: Authority::Tree(authority.clone()), ..request.workspace.clone() };
+    let workspace = request.workspace.as_of(&authority);
     let start = Start { name, workspace: &workspace, base: &authority, tree: &tree };
     let subjects = [Subject { start, before: &before }];
     let context = Context::open(host, SessionKind::Review, Ledger::default())?;

@@ -14,8 +14,7 @@ use super::crew::Crew;
 use super::locate::Locator;
 use super::rounds::Rounds;
 use crate::Host;
-use crate::bench::Bench;
-use crate::bench::guidance;
+use crate::bench::{Bench, guidance};
 use crate::ruling::{MAX_BREACHES, Ruling};
 
 const GAP_CHARS: usize = 600;

@@ -8,17 +8,16 @@ use reflex_schema::{Evidence, Holding, RolloutGoal, RolloutOrder, Standing, keep
 
 use super::description;
 use super::position::Position;
-use crate::Target;
 use crate::branches::{self, catch_up, synced};
 use crate::timeline::Finding;
-use crate::{Host, Push};
+use crate::{Host, Push, Target};
 
 pub(super) fn write(
     host: &dyn Host,
     target: &Target,
     session: &str,
     order: &RolloutOrder,
-    (position, standing): (&Position, &Standing),
+    (on_trunk, position, standing): (Memory, &Position, &Standing),
 ) -> Result<Finding> {
     if order.goal == RolloutGoal::Preview {
         return Ok(Finding::not_run("Nothing is pushed before it is approved for this repository"));
@@ -26,11 +25,11 @@ pub(super) fn write(
     let (repo, trunk, id) = (&target.workspace.repo, &target.trunk, &order.lesson.rule.id);
     let suffix = branches::suffix(session);
     let branch = format!("reflex/rule-{id}-{suffix}");
-    let tip = repo.find(&format!("refs/heads/{branch}"), "commit")?;
+    let tip = repo.tip(&branch)?;
     let parent =
         tip.as_ref().map_or_else(|| Ok(trunk.clone()), |tip| catch_up(repo, tip, trunk))?;
     let tree = repo.tree(parent.as_str())?;
-    let memory = Memory::in_tree(repo, &tree)?;
+    let memory = if parent == *trunk { on_trunk } else { Memory::in_tree(repo, &tree)? };
     let push = |edited: &Oid, subject: &str| -> Result<Oid> {
         let account = keep_issues_open(&order.account);
         let message = format!("{subject}\n\n{account}\n\n{}\n", branches::trailer(session));

@@ -14,10 +14,9 @@ use reflex_schema::{
 };
 
 use self::position::Position;
-use crate::Host;
-use crate::Target;
 use crate::learn::elsewhere::quoted_matches;
 use crate::timeline::{Finding, Timeline, count};
+use crate::{Host, Target};
 
 /// Reads the version that is to be promoted from its own repository's default branch.
 pub(crate) fn read(host: &dyn Host, source: &Target, id: &str) -> Result<Ending> {
@@ -52,13 +51,14 @@ pub(crate) fn run(
     order: &RolloutOrder,
 ) -> Result<Ending> {
     let timeline = Timeline { host, kind: SessionKind::Rollout };
-    let (position, standing) = timeline.run(Phase::Matches, || {
-        let position = Position::of(&target.workspace.memory()?, order)?;
+    let (memory, position, standing) = timeline.run(Phase::Matches, || {
+        let memory = target.workspace.memory()?;
+        let position = Position::of(&memory, order)?;
         let (finding, standing) = preview(target, order, &position)?;
-        Ok((finding, (position, standing)))
+        Ok((finding, (memory, position, standing)))
     })?;
     let (summary, is_delivered) = timeline.run(Phase::Remember, || {
-        let finding = branch::write(host, target, session, order, (&position, &standing))?;
+        let finding = branch::write(host, target, session, order, (memory, &position, &standing))?;
         let outcome = (finding.summary.clone(), !finding.evidence.is_empty());
         Ok((finding, outcome))
     })?;

@@ -1,6 +1,6 @@
 //! The Route session: a cheap model picks the kind and the repositories, or asks.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use reflex_agent::{Agent, Settings, Work, one_line};
 use reflex_sandbox::Secrets;
 use reflex_schema::{
@@ -13,6 +13,8 @@ use serde_json::Value;
 
 use crate::Host;
 use crate::bench::reporter::Reporter;
+use crate::bench::required_model;
+use crate::host::read_checkpoint;
 use crate::timeline::{Finding, Timeline};
 
 const ROLE: &str = include_str!("prompt.md");
@@ -90,12 +92,8 @@ impl Request<'_> {
 }
 
 pub fn run(host: &dyn Host, request: &Request, checkpoint: Option<Value>) -> Result<Ending> {
-    let mut exchange = match checkpoint {
-        Some(saved) => {
-            Exchange::deserialize(saved).context("cannot read the session's checkpoint")?
-        }
-        None => Exchange { request: request.message.clone(), question: None },
-    };
+    let first = || Exchange { request: request.message.clone(), question: None };
+    let mut exchange = read_checkpoint(checkpoint.as_ref())?.unwrap_or_else(first);
     for Message { text, images } in host.messages() {
         let asked = exchange.question.take().map(|question| format!("Asked: {question}\nAnswer: "));
         exchange.request.text += &format!("\n\n{}{text}", asked.unwrap_or_default());
@@ -127,9 +125,7 @@ fn decide(host: &dyn Host, request: &Request, message: &Message) -> Result<Endin
         }
         _ => {}
     }
-    let model = request.models.model(SessionKind::Route, Phase::Route)?.context(
-        "no model is configured on the runner. Choose one under [use] in its models.toml",
-    )?;
+    let model = required_model(request.models, SessionKind::Route, Phase::Route)?;
     let text = Secrets::from_environment().redact(&message.text);
     let mut work = Work::on(Message { text, images: message.images.clone() });
     let reporter = Reporter::new(host, Phase::Route, model.name(), &work, &());

@@ -172,7 +172,7 @@ fn starting_point(mirror: &Mirror, pull: Option<&PullHead>) -> Result<(Oid, Opti
         None => (mirror.head.clone(), None),
         Some(pull) if pull.is_foreign => (mirror.base_of(pull)?, Some(Oid::parse(&pull.commit)?)),
         Some(pull) => {
-            (mirror.branch(&pull.branch)?.map_or_else(|| mirror.base_of(pull), Ok)?, None)
+            (mirror.repo.tip(&pull.branch)?.map_or_else(|| mirror.base_of(pull), Ok)?, None)
         }
     })
 }

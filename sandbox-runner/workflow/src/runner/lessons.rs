@@ -2,7 +2,7 @@
 //! gains commits, so what people push to it stays.
 
 use anyhow::{Context, Result, bail};
-use reflex_git::{Oid, Repo};
+use reflex_git::Oid;
 use reflex_rules::memory::{Memory, Plan, eval_path, rule_path};
 use reflex_schema::{
     Correction, Decision, Ending, EventBody, LessonBranch, Phase, Proposal, Published, SessionKind,
@@ -38,7 +38,7 @@ pub(super) fn run(
     options: &RunnerOptions,
 ) -> Result<Ending> {
     let (mirror, reference) = (&host.mirrors[0], format!("refs/heads/{}", branch.name));
-    let find_tip = || mirror.branch(&branch.name);
+    let find_tip = || mirror.repo.tip(&branch.name);
     let mut tries = 0;
     loop {
         let tip = find_tip()?;

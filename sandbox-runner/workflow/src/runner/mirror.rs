@@ -90,13 +90,9 @@ impl Mirror {
             .then_some(commit))
     }
 
-    pub fn branch(&self, name: &str) -> Result<Option<Oid>> {
-        Ok(self.repo.find(&format!("refs/heads/{name}"), "commit")?)
-    }
-
     /// The tip of the branch that `pull` is meant for, or else of the default branch.
     pub fn base_of(&self, pull: &PullHead) -> Result<Oid> {
-        Ok(self.branch(&pull.base)?.unwrap_or_else(|| self.head.clone()))
+        Ok(self.repo.tip(&pull.base)?.unwrap_or_else(|| self.head.clone()))
     }
 
     /// `authority` is the commit whose rules and configuration count.
@@ -119,7 +115,7 @@ impl Mirror {
         message: &str,
         token: Option<String>,
     ) -> Result<Published> {
-        if let Some(commit) = self.branch(&branch)? {
+        if let Some(commit) = self.repo.tip(&branch)? {
             return Ok(Published { branch, commit: commit.to_string() });
         }
         let commit = &self.repo.commit_tree(tree, Some(parent), message)?;
@@ -134,7 +130,7 @@ impl Mirror {
     /// lost its lease can still have a push on the way.
     pub fn was_moved_by(&self, session: &str, push: &Push) -> Result<bool> {
         self.fetch_revision(&push.reference()?)?;
-        match self.branch(push.branch)?.filter(|tip| Some(tip) != push.expected) {
+        match self.repo.tip(push.branch)?.filter(|tip| Some(tip) != push.expected) {
             Some(tip) => Ok(self.repo.message(&tip)?.contains(&branches::trailer(session))),
             None => Ok(false),
         }

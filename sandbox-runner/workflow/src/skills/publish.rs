@@ -6,10 +6,8 @@ use reflex_schema::{
     Delivery, Ending, Evidence, Phase, SessionKind, SkillChange, keep_issues_open,
 };
 
-use crate::Target;
-use crate::branches;
 use crate::timeline::{Finding, Timeline};
-use crate::{Host, Push};
+use crate::{Host, Push, Target, branches};
 
 pub(crate) fn run(
     host: &dyn Host,
@@ -49,7 +47,7 @@ fn write(host: &dyn Host, target: &Target, session: &str, change: &SkillChange) 
     let id = branches::suffix(session);
     let branch = format!("reflex/skill-{name}-{id}");
     // An earlier turn may have pushed it, and been cut off before it could say so.
-    let commit = match repo.find(&format!("refs/heads/{branch}"), "commit")? {
+    let commit = match repo.tip(&branch)? {
         Some(pushed) => pushed,
         None => {
             let edited =

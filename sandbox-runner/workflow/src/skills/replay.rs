@@ -3,7 +3,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use reflex_agent::{Error, Failure, Model, Settings, Work};
 use reflex_git::{Oid, TreeEdit};
 use reflex_sandbox::Secrets;
@@ -13,12 +13,10 @@ use reflex_schema::{
 };
 
 use super::Skill;
-use crate::Target;
 use crate::baseline::Verify;
 use crate::fresh::Errand;
-use crate::ruling;
 use crate::timeline::{Finding, Timeline};
-use crate::{Authority, Host, Workspace, changes};
+use crate::{Host, Target, Workspace, changes, ruling};
 
 /// For each attempt's checks, unless the settings name a time.
 const VERIFY_SECONDS: u32 = 10 * 60;
@@ -90,8 +88,7 @@ struct Pair<'a> {
 impl Pair<'_> {
     fn attempt(&self, phase: Phase, start: &Oid, given: bool) -> Result<(Finding, String)> {
         let Self { host, target, model, .. } = *self;
-        let workspace =
-            &Workspace { authority: Authority::Tree(start.clone()), ..target.workspace.clone() };
+        let workspace = &target.workspace.as_of(start);
         let errand = Errand { host, workspace, name: &target.name, model: Some(model) };
         let mut work = Work::on(self.request.clone());
         let (end, checks, fault) = match errand.run(phase, start, &mut work) {
@@ -163,7 +160,7 @@ impl Pair<'_> {
         let mut checks = verify.run()?.checks;
         let must_stop = || host.is_cancelled() || Instant::now() >= deadline;
         checks.extend(ruling::check(workspace, (base, changed), None, &must_stop)?.check);
-        ensure!(!host.is_cancelled(), Error::Cancelled);
+        host.may_go_on()?;
         Ok(checks)
     }
 }

@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
+use super::caches::Caches;
+
 const POLL: Duration = Duration::from_millis(50);
 /// Without it, one Studio too many would have them all take turns at booting.
 const LEAST_QUIET: Duration = Duration::from_secs(30);
@@ -16,6 +18,7 @@ pub struct Berths {
     capacity: NonZero<usize>,
     idle_limit: Duration,
     taken: Mutex<Taken>,
+    caches: Caches,
 }
 
 #[derive(Default)]
@@ -32,7 +35,7 @@ pub(crate) struct Berth<'a> {
 
 impl Berths {
     pub fn new(capacity: NonZero<usize>, idle_limit: Duration) -> Self {
-        Self { capacity, idle_limit, taken: Mutex::default() }
+        Self { capacity, idle_limit, taken: Mutex::default(), caches: Caches::default() }
     }
 
     /// Waits for one, unless `gives_up` comes to hold.
@@ -56,13 +59,17 @@ impl Berths {
 }
 
 impl Berth<'_> {
+    pub(super) fn caches(&self) -> &Caches {
+        &self.berths.caches
+    }
+
     /// Why its Studio should sleep now, if it should.
     pub fn reason_to_sleep(
         &self,
         quiet_since: Option<Instant>,
         unwatched_for: Option<Duration>,
     ) -> Option<&'static str> {
-        let Berths { capacity, idle_limit, taken } = self.berths;
+        let Berths { capacity, idle_limit, taken, .. } = self.berths;
         let mut taken = taken.lock();
         taken.quiet_since.insert(self.id, quiet_since);
         let quiet_for = quiet_since?.elapsed();

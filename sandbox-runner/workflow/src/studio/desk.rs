@@ -190,16 +190,22 @@ impl<'a> Desk<'a> {
                     self.end(target, TurnOutcome::Stopped, "Stopped before it began.".into())?;
                 }
             }
-            StudioOrder::Open { path } => {
-                self.state.opened.retain(|earlier| *earlier != path);
-                self.state.opened.push_front(path);
-                self.state.opened.truncate(MAX_OPENED);
-                self.describe_files()?;
-            }
+            StudioOrder::Open { path } => return self.open(turn, path),
             StudioOrder::Restart {} => drop(self.cues.send(Cue::Restart)),
             // Not if more has been asked since.
             StudioOrder::Sleep {} => self.wants_sleep = self.waiting.range(turn..).next().is_none(),
         }
+        self.state.done.insert(turn);
+        // Falling asleep saves it.
+        if self.wants_sleep && self.at_work.is_empty() { Ok(()) } else { self.save() }
+    }
+
+    /// Has the checkpoint hold the text of one more file, for the Code tab.
+    fn open(&mut self, turn: u32, path: String) -> Result<()> {
+        self.state.opened.retain(|earlier| *earlier != path);
+        self.state.opened.push_front(path);
+        self.state.opened.truncate(MAX_OPENED);
+        self.describe_files()?;
         self.state.done.insert(turn);
         self.save()?;
         self.site.floor.tell(StudioNews::Files);

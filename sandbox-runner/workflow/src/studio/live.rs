@@ -3,16 +3,14 @@
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use reflex_git::Oid;
-use reflex_schema::{Phase, SessionKind, StudioNews};
+use reflex_schema::{SessionKind, StudioNews};
 
 use super::Site;
 use crate::Host;
 use crate::application::{self, Application, Running};
-use crate::bench::Bench;
-use crate::bench::watch::watch;
-use crate::preview::{Preview, copy_changes};
+use crate::preview::{Preview, Stage};
 
 const DESIGN_MODE: &str = include_str!("design.js");
 const LOOK_EVERY: Duration = Duration::from_millis(500);
@@ -79,16 +77,13 @@ impl Live<'_> {
         let config = authority.config()?;
         let application = Application::find(&site.workspace.repo, &tree, &config)?;
         let application = application.context(application::NOT_FOUND)?;
-        let bench = Bench::open(&starts, None, host, Phase::Boot)?;
-        let (session, place) = (&bench.session, &bench.places()[0]);
-        let root = &place.root;
-        let may_go_on = |_: &[u8]| {
-            ensure!(!host.is_cancelled(), reflex_agent::Error::Cancelled);
-            Ok(())
-        };
-        let running = watch(session, |_| application.start(session, root), may_go_on)??;
+        let mut stage = Stage::open(&starts, 0, host)?;
+        let folder = stage.root().join(application.folder());
+        let (caches, id) = (site.request.berth.caches(), site.request.session_id);
+        caches.restore(id, stage.session(), &folder);
+        let running = stage.start(&application, host)?;
         if let Some(preview) = self.preview {
-            preview.show(session, running.port, Some(DESIGN_MODE));
+            preview.show(stage.session(), running.port, Some(DESIGN_MODE));
         }
         *site.fault.lock() = None;
         site.floor.tell(StudioNews::Showing);
@@ -102,11 +97,14 @@ impl Live<'_> {
             }
             match self.cued.recv_timeout(LOOK_EVERY) {
                 Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return Ok(false),
+                Err(RecvTimeoutError::Disconnected) => {
+                    caches.keep(id, stage.session(), &folder);
+                    return Ok(false);
+                }
                 Ok(Cue::Restart) => return Ok(true),
                 Ok(Cue::Files(tree)) => {
-                    let before = std::mem::replace(&mut self.tree, tree);
-                    if copy_changes(session, place, &before, &self.tree).is_err() {
+                    self.tree = tree;
+                    if !stage.follow(std::slice::from_ref(&self.tree)) {
                         return Ok(true);
                     }
                     site.floor.tell(StudioNews::Showing);

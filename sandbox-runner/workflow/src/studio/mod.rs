@@ -2,9 +2,10 @@
 //!
 //! The workspace is a git tree, which only [`desk`] moves. Each turn works on a copy in a sandbox of
 //! its own, and is merged in when it ends. [`live`] runs the application on one more copy, from
-//! which nothing is ever read back.
+//! which nothing reaches the workspace.
 
 mod berths;
+mod caches;
 mod desk;
 mod files;
 mod history;
@@ -30,9 +31,9 @@ use self::desk::Desk;
 use self::live::Live;
 use self::state::State;
 use self::voice::Floor;
-use crate::Target;
 use crate::bench::Start;
-use crate::{Host, Workspace};
+use crate::host::read_checkpoint;
+use crate::{Host, Target, Workspace};
 
 pub(crate) struct Request<'a> {
     pub session_id: &'a str,
@@ -64,7 +65,7 @@ impl Site<'_> {
 /// Wakes the session, and returns when it sleeps.
 pub(crate) fn run(host: &dyn Host, request: &Request, checkpoint: Option<Value>) -> Result<Ending> {
     let preview = host.preview();
-    let mut state = State::restore(checkpoint)?;
+    let mut state: State = read_checkpoint(checkpoint.as_ref())?.unwrap_or_default();
     let (base, head) = state.check_out(request)?;
     let mut workspace = request.target.workspace.as_of(&base);
     // A prototype may be shared with anyone, so nothing of the repository's is mounted in it.

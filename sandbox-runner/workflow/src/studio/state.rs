@@ -6,7 +6,6 @@ use anyhow::{Context, Result};
 use reflex_git::{Oid, Repo};
 use reflex_schema::{EndedTurn, SavedWork, SessionKind, StudioFiles};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::history::{History, apply, patch};
 use super::thread::Thread;
@@ -46,11 +45,6 @@ struct Prototype {
 }
 
 impl State {
-    pub fn restore(checkpoint: Option<Value>) -> Result<Self> {
-        let state = checkpoint.map(serde_json::from_value).transpose();
-        Ok(state.context("cannot read the session's checkpoint")?.unwrap_or_default())
-    }
-
     /// The trees that the workspace started from, and that it now has.
     pub fn check_out(&mut self, request: &Request) -> Result<(Oid, Oid)> {
         let (repo, trunk) = (&request.target.workspace.repo, &request.target.trunk);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use reflex_agent::{Agent, Message, Work};
 use reflex_git::Oid;
 use reflex_schema::{Phase, PickedElement, SessionKind, is_invisible};
@@ -10,10 +10,9 @@ use reflex_schema::{Phase, PickedElement, SessionKind, is_invisible};
 use super::Site;
 use super::thread::Thread;
 use crate::Host;
-use crate::bench::Bench;
 use crate::bench::reporter::Reporter;
 use crate::bench::tools::{self, Rights};
-use crate::bench::{guidance, implementer};
+use crate::bench::{Bench, guidance, implementer, required_model};
 use crate::browser::{self, Visit};
 use crate::context::Context;
 
@@ -41,10 +40,7 @@ pub(super) struct Turn {
 impl Turn {
     pub fn take(mut self, site: &Site, host: &dyn Host) -> Result<Self> {
         let (kind, phase) = (site.request.kind, Phase::Implement);
-        let model = site.request.models.model(kind, phase)?.context(
-            "no model is configured. Set OPENAI_API_KEY and REFLEX_MODEL=openai on the runner, or \
-             choose one under [use] in ~/.config/reflex/models.toml",
-        )?;
+        let model = required_model(site.request.models, kind, phase)?;
         let context = Context::open(host, kind, std::mem::take(&mut self.thread.context))?;
         let start = self.tree.clone();
         let bench = Bench::open(&[site.start(&start)], model.harness(), host, phase)?;

@@ -3,13 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Result, bail};
 use parking_lot::Mutex;
-use reflex_rules::memory::Plan;
-use reflex_schema::{Decision, EventBody, Proposal, Role, StudioNews};
-use serde_json::Value;
+use reflex_schema::{EventBody, Role, StudioNews};
 
-use crate::{Host, Written};
+use crate::Host;
 
 pub(super) struct Floor<'a> {
     pub host: &'a dyn Host,
@@ -67,18 +64,6 @@ impl Host for Voice<'_> {
             Some(turn) => self.floor.speak(turn, Some(event)),
             None => self.floor.host.emit(event),
         }
-    }
-
-    fn checkpoint(&self, _: Value) -> Result<()> {
-        bail!("only a Studio's desk saves it")
-    }
-
-    fn ask(&self, _: &Proposal) -> Result<Option<Decision>> {
-        bail!("a Studio asks for no approval")
-    }
-
-    fn write(&self, _: &Plan, _: &str) -> Result<Written> {
-        bail!("a Studio writes no memory")
     }
 
     fn is_cancelled(&self) -> bool {

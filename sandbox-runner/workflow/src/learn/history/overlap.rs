@@ -21,7 +21,7 @@ const PLAIN_LINE: u64 = 0;
 /// The paths of the `files` in which such lines change, or something is inserted beside them.
 pub(super) fn paths<'a>(repo: &Repo, files: &[FollowedFile<'a>]) -> Result<HashSet<&'a str>> {
     let changes = files.iter().flat_map(|f| f.written_in.iter().chain([&f.change]));
-    let sides = changes.flat_map(|change| change.before.iter().chain(&change.after));
+    let sides = changes.flat_map(|change| change.sides());
     let blobs: HashSet<_> = sides.filter(|side| side.kind.is_file()).map(|s| &s.oid).collect();
     let hashed = hash_lines(repo, Vec::from_iter(blobs))?;
     let lines = |side: &Option<Entry>| {

@@ -34,7 +34,7 @@ impl Pull<'_> {
         for head in heads {
             match examined.replace(head.clone()) {
                 Some(old) if old == *head => {}
-                Some(old) if !is_ancestor(self.repo, &old, head)? => {
+                Some(old) if !self.repo.is_ancestor(&old, head)? => {
                     found.extend(self.rewritten(&old, head)?);
                 }
                 old => found.extend(self.added(old.as_ref(), head)?),
@@ -155,15 +155,11 @@ fn commits(repo: &Repo, trunk: &Oid, head: &Oid, is_agents: bool) -> Result<Vec<
 
 /// `before` with all that `base` holds, so that what a rebase brought in is no correction.
 fn on_base(repo: &Repo, base: &Oid, before: &Oid, after: &Oid) -> Result<Oid> {
-    if is_ancestor(repo, base, before)? {
+    if repo.is_ancestor(base, before)? {
         return Ok(before.clone());
     }
     let (tree, _) = repo.merge_deciding(before, base, after)?;
     Ok(repo.commit_tree(&tree, [before, base], &repo.message(before)?)?)
-}
-
-fn is_ancestor(repo: &Repo, older: &Oid, newer: &Oid) -> Result<bool> {
-    Ok(repo.merge_base(older, newer)?.as_ref() == Some(older))
 }
 
 fn describe(repo: &Repo, commit: &Oid, format: &str) -> Result<String> {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use reflex_agent::Model;
 use reflex_rules::Checker;
 use reflex_rules::memory::Memory;
-use reflex_schema::{MAX_STATEMENT_CHARS, RegressionTest, Rule};
+use reflex_schema::{MAX_STATEMENT_CHARS, RegressionTest, Rule, one_line};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -145,7 +145,6 @@ impl Judge<'_> {
 
     /// The human's own reason outranks the model's.
     fn word(&self, rule: &mut Rule, wording: &Wording) {
-        let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         rule.statement = one_line(&wording.statement);
         if self.request.words.is_none() {
             rule.rationale = one_line(&wording.rationale);

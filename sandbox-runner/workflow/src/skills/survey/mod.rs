@@ -10,9 +10,8 @@ use reflex_agent::Settings;
 use reflex_rules::Checker;
 use reflex_schema::{Ending, Evidence, Observation, Phase, SessionKind};
 
-use crate::Target;
 use crate::timeline::{Finding, Timeline};
-use crate::{Host, count};
+use crate::{Host, Target, count};
 
 /// They go in one event, and the server keeps no more.
 const MAX_OBSERVATIONS: usize = 200;
