@@ -18,6 +18,8 @@ use crate::sys;
 use crate::usage::{self, Allowance};
 
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(100);
+/// A killed process stays listed for good if its parent has left the group and never reaps it.
+const MAX_DYING: Duration = Duration::from_secs(2);
 /// The most that a pipe can hold.
 const MAX_PIPE_BYTES: usize = 1 << 20;
 
@@ -91,7 +93,8 @@ impl Jobs {
         let earlier_kills = usage::memory_kills();
         let mut running = lock(&self.running);
         let mut child = command.spawn()?;
-        running.insert(child.id(), Job { stream: stream.id, limit: None, ended, _alive });
+        let leader = child.id();
+        running.insert(leader, Job { stream: stream.id, limit: None, ended, _alive });
         self.spawned.notify_one();
         drop((running, command));
 
@@ -107,6 +110,7 @@ impl Jobs {
                 }
             });
             let Ok((status, limit)) = has_ended.recv() else { return };
+            outlast_group(leader);
             let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1);
             let limit = limit.or(match code - 128 {
                 sys::SIGXFSZ => Some(Limit::Disk),
@@ -172,6 +176,14 @@ impl Jobs {
             }
             cost = started.elapsed();
         }
+    }
+}
+
+/// Killed processes hold their ports and locks for a moment, and the next command may want them.
+fn outlast_group(leader: u32) {
+    let started = Instant::now();
+    while sys::group_exists(leader) && started.elapsed() < MAX_DYING {
+        thread::sleep(Duration::from_millis(1));
     }
 }
 

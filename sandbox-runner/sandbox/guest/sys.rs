@@ -55,6 +55,10 @@ pub fn kill_group(leader: u32) {
     kill(-(leader as c_int), SIGKILL);
 }
 
+pub fn group_exists(leader: u32) -> bool {
+    kill(-(leader as c_int), 0) == 0
+}
+
 /// Every process of the sandbox but this one.
 pub fn kill_all() {
     kill(-1, SIGKILL);

@@ -43,6 +43,18 @@ fn a_service_serves_later_commands_and_the_host() {
 }
 
 #[test]
+fn a_stopped_service_has_given_up_its_port_even_if_a_child_held_it() {
+    let session = session("");
+    // A process frees its memory before it closes its sockets.
+    let slow_to_die = python(
+        "import socket, time; held = b'x' * 300_000_000; \
+         door = socket.create_server(('127.0.0.1', 8000)); time.sleep(600)",
+    );
+    session.start_service(&service(&format!("({slow_to_die}\n) & wait"), 8000)).unwrap().stop();
+    assert!(session.connect(8000).is_err());
+}
+
+#[test]
 fn a_service_that_does_not_come_up_shows_its_log() {
     let session = session("");
     let failure = |service: Service| session.start_service(&service).err().unwrap().to_string();
