@@ -16,6 +16,8 @@ use super::symptom::Symptom;
 const MAX_LINES: usize = 30;
 const LINE_CHARS: usize = 300;
 const MAX_OPEN_REQUESTS: usize = 5000;
+/// How long a page counts as busy with an answer's body. A stream's never ends.
+const MAX_BODY_WAIT: Duration = Duration::from_secs(1);
 /// The kinds of request that are listed even when they succeed.
 const TELLING: [&str; 3] = ["Document", "Fetch", "XHR"];
 
@@ -39,6 +41,8 @@ pub struct Recorder {
     pub popup: Option<String>,
     pub is_loading: bool,
     requests: HashMap<String, Request>,
+    /// When each request whose body is still coming got its headers.
+    bodies: HashMap<String, Instant>,
     last_activity: Instant,
 }
 
@@ -73,17 +77,23 @@ impl Recorder {
             popup: None,
             is_loading: false,
             requests: HashMap::new(),
+            bodies: HashMap::new(),
             last_activity: Instant::now(),
         }
     }
 
     /// For how long the page has done nothing. Requests from before `since` are long polls.
     pub fn idle_for(&self, since: Instant) -> Duration {
-        let is_busy = self.is_loading || self.requests.values().any(|it| it.sent >= since);
+        let is_busy = self.is_loading
+            || self.requests.values().any(|it| it.sent >= since)
+            || self.bodies.values().any(|began| began.elapsed() < MAX_BODY_WAIT);
         if is_busy { Duration::ZERO } else { self.last_activity.max(since).elapsed() }
     }
 
     pub fn hear(&mut self, event: &str, about: &Value) {
+        if matches!(event, "Network.loadingFinished" | "Network.loadingFailed") {
+            self.bodies.remove(text(&about["requestId"]));
+        }
         match event {
             "Page.frameStartedLoading" | "Page.frameStoppedLoading"
                 if about["frameId"] == self.frame =>
@@ -110,12 +120,14 @@ impl Recorder {
             "Network.responseReceived" => {
                 let status = about["response"]["status"].as_u64().unwrap_or_default();
                 self.end(about, &status.to_string(), status >= 400);
+                self.bodies.retain(|_, began| began.elapsed() < MAX_BODY_WAIT);
+                self.bodies.insert(text(&about["requestId"]).to_owned(), Instant::now());
             }
             "Network.loadingFailed" if about["canceled"] != true => {
                 self.end(about, text(&about["errorText"]), true);
             }
             "Network.loadingFailed" => drop(self.requests.remove(text(&about["requestId"]))),
-            "Network.loadingFinished" => {}
+            "Network.loadingFinished" | "Page.frameRequestedNavigation" => {}
             _ => return,
         }
         self.last_activity = Instant::now();

@@ -39,7 +39,9 @@ export const shop = createServer((request, response) => {
   const { pathname, search } = new URL(request.url, "http://shop");
   if (pathname === "/api/total") {
     quantity = Number(search.slice(1));
-    return response.end(`Total: ${quantity * 4}`);
+    // No fault: the body comes well after the headers.
+    response.writeHead(200, { "x-content-type-options": "nosniff" }).flushHeaders();
+    return setTimeout(() => response.end(`Total: ${quantity * 4}`), 200);
   }
   if (pathname.startsWith("/api/orders/")) {
     console.error("orders: there is no table `payments`");
