@@ -3,6 +3,8 @@
 
 # A line for each step: its tests that passed, those that failed, and its name.
 TALLY=$(mktemp)
+# Why each step failed. It is repeated at the end, where a long log is read first.
+FAILURES=$(mktemp)
 
 # Prints the tests that passed and those that did not, from the summaries of cargo and node:test.
 # A skipped test did not pass.
@@ -15,6 +17,12 @@ read_summaries() {
     END { print passed + 0, failed + 0, summaries + 0 }'
 }
 
+# Prints what cargo or node:test says of its failed tests, or else the end of the log.
+read_failures() {
+  sed -nE '/✖ failing tests:/,$p; /^---- .* ----$/,/^failures:$/p' "$1" | sed -n 1,80p | grep '' ||
+    tail -n 30 "$1"
+}
+
 # step NAME COMMAND...: a command that reports no tests, such as a linter, counts as one.
 step() {
   local name=$1 log status=0 started=$SECONDS good bad summaries
@@ -23,9 +31,10 @@ step() {
   log=$(mktemp)
   "$@" 2>&1 </dev/null | tee "$log" || status=$?
   read -r good bad summaries < <(read_summaries <"$log")
-  rm -f "$log"
   if ((summaries == 0 && status == 0)); then good=1; fi
   if ((bad == 0 && (status != 0 || good == 0))); then bad=1; fi
+  ((bad == 0)) || { echo "── why $name failed" && read_failures "$log"; } >>"$FAILURES"
+  rm -f "$log"
   echo "$good $bad $name" >>"$TALLY"
   echo "── $name took $((SECONDS - started)) s"
 }
@@ -42,12 +51,13 @@ side_by_side() {
 report() {
   (($? == 0)) || echo "0 1 set-up" >>"$TALLY"
   local passed=0 failed=0 good bad name
+  cat "$FAILURES"
   echo
   while read -r good bad name; do
     ((bad == 0)) || echo "Failed: $name"
     passed=$((passed + good)) failed=$((failed + bad))
   done <"$TALLY"
-  rm -f "$TALLY"
+  rm -f "$TALLY" "$FAILURES"
   echo "$passed passed, $failed failed"
   exit $((failed > 0))
 }
