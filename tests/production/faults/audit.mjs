@@ -49,7 +49,7 @@ export async function audit(world, stories) {
     add(story.teaches ? lessons(story) : pushes(story), story.label);
     add(posts(story), story.label);
   }
-  for (const repo of world.repos) add(forge(repo), repo.name);
+  for (const repo of world.repos) add(forge(repo, world.leases), repo.name);
   add(leftovers(world), "the runners");
   add(parts(world, [...sessions, ...(await allSessions(world.host.admin, "&kind=check"))]), "the run");
   return breaches;
@@ -122,10 +122,13 @@ function* posts({ channel, status }) {
   if (status === "completed" && !channel.showsDone()) yield [LOST, "its thread no longer says that it is done"];
 }
 
-function* forge(repo) {
+function* forge(repo, leases) {
   const comments = repo.comments.map(({ number, body }) => `#${number} ${body.split("\n")[0]}`);
   for (const comment of repeated(comments.filter((it) => it.includes("<!--")))) yield [TWICE, `the comment ${comment}`];
-  for (const run of repeated(repo.runs.map((it) => `${it.name} ${it.head_sha}`))) yield [TWICE, `the check ${run}`];
+  // Rules read a pull request's text too, so a commit is checked again when that changes.
+  const texts = new Map(leases.values().map(({ session, task }) => [session, task.check?.text]));
+  const runs = repo.runs.map((it) => `${it.name} ${it.head_sha} ${texts.get(it.external_id)}`);
+  for (const run of repeated(runs)) yield [TWICE, `the check ${run}`];
   if (repo.git("rev-list", "--count", "main") !== "1") yield [BROKEN, "the default branch has moved"];
 }
 

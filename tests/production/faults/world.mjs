@@ -40,7 +40,7 @@ export class World {
   id = randomUUID();
   links = {};
   fleet = [];
-  /** By lease: its session, the events that its runner sent, and how many the server acknowledged. */
+  /** By lease: its session and task, the events that its runner sent, and how many the server acknowledged. */
   leases = new Map();
   /** Deliveries that are yet to be acknowledged. */
   sending = new Set();
@@ -112,8 +112,8 @@ export class World {
 
   #record({ path, body }, answer) {
     if (path.endsWith("/claim") && answer?.status === 200) {
-      const { lease, session_id } = JSON.parse(answer.body);
-      this.leases.set(lease, { session: session_id, sent: [], acknowledged: 0 });
+      const { lease, session_id, task } = JSON.parse(answer.body);
+      this.leases.set(lease, { session: session_id, task, sent: [], acknowledged: 0 });
     } else if (path.endsWith("/events")) {
       const { lease, offset, events } = JSON.parse(body);
       const record = this.leases.get(lease);

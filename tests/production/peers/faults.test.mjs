@@ -28,6 +28,8 @@ async function* plant(t, world, [api, github, slack]) {
   yield [TWICE, /pull requests: 2/];
   github.repo.comment(github.channel.issue, user, github.repo.said(github.channel.issue)[0]);
   yield [TWICE, /the comment #/];
+  github.repo.runs.push(github.repo.runs[0]);
+  yield [TWICE, /the check Reflex rules/];
   slack.channel.channel.add(slack.channel.channel.posts.at(-1));
   yield [TWICE, /Slack.*the post/];
 
