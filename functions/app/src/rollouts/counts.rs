@@ -16,8 +16,9 @@ const COUNTED: &str = "own.counted + iif(own.is_counting, (
 pub(super) fn prevented() -> String {
     format!(
         "(SELECT coalesce(sum({COUNTED}), 0)
-          FROM rollout_targets AS own JOIN rollouts AS same ON same.id = own.rollout_id
-          WHERE own.repository_id = target.repository_id AND same.rule = item.rule
+          FROM rollouts AS same CROSS JOIN rollout_targets AS own
+              ON own.rollout_id = same.id AND own.repository_id = target.repository_id
+          WHERE same.workspace_id = item.workspace_id AND same.rule = item.rule
             AND same.source_id = item.source_id AND same.promoted_at <= item.promoted_at)"
     )
 }

@@ -14,6 +14,7 @@ use crate::web::{Path, Query};
 use crate::{App, Result, page};
 
 /// What a [`reflex_schema::RolloutSummary`] is read from. `?1` is the workspace, and `?2` holds [`seen_by`].
+/// The `+` has a list walked from its newest row. By an index, every row would be summed first.
 fn summaries() -> String {
     let prevented = counts::prevented();
     let targets = format!(
@@ -29,7 +30,7 @@ fn summaries() -> String {
                   (SELECT count(*) {targets}) AS repositories,
                   (SELECT count(*) {targets} AND standing ->> 'holds' IN ('warn', 'block')) AS in_force,
                   (SELECT coalesce(sum({prevented}), 0) {targets}) AS prevented
-           FROM rollouts AS item WHERE item.workspace_id = ?1 AND {}"#,
+           FROM rollouts AS item WHERE +item.workspace_id = ?1 AND {}"#,
         is_among("item.source_id", "?2"),
         is_visible("?2"),
     )

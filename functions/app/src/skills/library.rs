@@ -41,12 +41,16 @@ fn seen_versions() -> String {
 }
 
 /// Selects a [`SkillSummary`] of each skill that the reader sees, as `skill`.
+/// The `+` has a list walked from its newest row. By an index, every row would be worked out first.
 fn summaries(condition: &str) -> String {
     let versions = seen_versions();
     let is_held = format!(
-        "EXISTS (SELECT 1 FROM repositories AS place CROSS JOIN skill_files AS file
-                 WHERE place.workspace_id = ?1 AND coalesce(item.repository_id, place.id) = place.id
-                   AND file.repository_id = place.id AND file.name = item.name AND {})",
+        "iif(item.repository_id IS NULL,
+             EXISTS (SELECT 1 FROM repositories AS place CROSS JOIN skill_files AS file
+                     WHERE place.workspace_id = ?1 AND file.repository_id = place.id
+                       AND file.name = item.name AND {}),
+             EXISTS (SELECT 1 FROM skill_files AS file
+                     WHERE file.repository_id = item.repository_id AND file.name = item.name))",
         covers("place.id"),
     );
     format!(
@@ -64,7 +68,7 @@ fn summaries(condition: &str) -> String {
                       WHEN item.retired IS NULL AND item.digest IS NOT NULL THEN 'approved'
                       ELSE 'retired' END AS status
              FROM skills AS item
-             WHERE item.workspace_id = ?1 AND ({condition})
+             WHERE +item.workspace_id = ?1 AND ({condition})
                AND iif(item.repository_id IS NULL, ?2 IS NOT '[]', {})
          ) AS skill WHERE description IS NOT NULL",
         sees_repository("item.repository_id"),
