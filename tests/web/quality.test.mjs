@@ -4,7 +4,7 @@ import { gzipSync } from "node:zlib";
 import { lesson, newSession, PUBLISHED } from "../conformance/fixtures.mjs";
 import { audit } from "./support/audit.mjs";
 import { button, link, openTab, pick, reaches, send } from "./support/page.mjs";
-import { call, changed, draftBuild, finished, longDiff, longSession, playRunner, said, started } from "./support/played.mjs";
+import { breach, call, changed, draftBuild, finished, longDiff, longSession, playRunner, said, started } from "./support/played.mjs";
 import { onOneHost } from "./support/stack.mjs";
 
 const TABS = ["Changes", "Checks", "Console", "Files", "Cost"];
@@ -58,6 +58,7 @@ onOneHost("every page", { runner: false }, (stack) => {
     await page.waitForFunction(
       () => document.querySelector(".tabs [aria-current=page]")?.getBoundingClientRect().right <= 360,
     );
+    assert.ok(await page.getByRole("navigation", { name: "Main" }).evaluate((it) => it.scrollWidth <= it.clientWidth));
     await page.goto("/metrics");
     await page.getByRole("figure", { name: "Cost by day" }).getByRole("link").waitFor();
     await audit(page);
@@ -183,6 +184,14 @@ onOneHost("every page", { runner: false }, (stack) => {
       await page.getByRole("combobox", { name: "Search and commands" }).fill(name);
       await page.getByRole("option", { name }).waitFor();
     }
+  });
+
+  test("the metrics do not take the rules that they list for all of them", async (t) => {
+    const breaches = Array.from({ length: 101 }, (_, line) => ({ ...breach("a.py", line + 1), rule: `rule-${line}` }));
+    await play([{ type: "prevented", repository: "shop", breaches }]);
+    const page = await stack.signIn(t);
+    await page.goto("/metrics");
+    await page.getByText("by over 100 rules").waitFor();
   });
 
   test("loads under 200 KB of gzipped script, all from the server, under a strict policy", async (t) => {

@@ -77,6 +77,8 @@ export default function MetricsPage() {
 function Figures({ trends: { prevented, deliveries, cost: spent }, behind }: Props) {
   const rules = useQuery(metricsQuery).data?.rules;
   const median = deliveries.median_ms;
+  // The server lists only the rules that prevented the most.
+  const listed = prevented.by_rule.reduce((sum, rule) => sum + rule.count, 0);
   return (
     <div className="figures">
       <Figure
@@ -84,7 +86,8 @@ function Figures({ trends: { prevented, deliveries, cost: spent }, behind }: Pro
         value={prevented.total.toLocaleString("en")}
         href={behind("catches")}
       >
-        by {count(prevented.by_rule.length, "rule")}
+        by {listed < prevented.total && "over "}
+        {count(prevented.by_rule.length, "rule")}
       </Figure>
       <Figure
         name="Time to pull request"

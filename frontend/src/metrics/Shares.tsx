@@ -32,7 +32,7 @@ export function Shares({ title, rows }: { title: string; rows: Share[] }) {
       </ul>
       {rows.length > FIRST_ROWS && (
         <button type="button" className="link" onClick={() => setShowsAll(!showsAll)}>
-          {showsAll ? "Show fewer" : `Show all ${rows.length}`}
+          {showsAll ? "Show fewer" : `Show ${rows.length - FIRST_ROWS} more`}
         </button>
       )}
     </div>

@@ -94,7 +94,7 @@ export function Shell({ children }: { children: ReactNode }) {
               aria-current={path.replace(/^\/new$/, "/sessions").startsWith(href) && "page"}
             >
               <Icon />
-              {name} {href === "/inbox" && <InboxCount />}
+              <span className="place">{name}</span> {href === "/inbox" && <InboxCount />}
             </Link>
           ))}
         </nav>
