@@ -180,7 +180,7 @@ fn the_learn_command_ends_as_its_skill_says() {
     project.write("refunds.py", CORRECTED).reflex(&["init"]).exits(0);
 
     assert_holds(&project.read(".agents/skills/reflex-learn/SKILL.md"), "\"Nobody answered\"");
-    project.reflex(&["learn"]).exits(1).says("Nobody answered");
+    project.reflex(&["learn"]).exits(1).says("in 1 file").says("Nobody answered");
     assert!(!project.path(".reflex").exists());
 }
 

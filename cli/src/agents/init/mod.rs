@@ -41,15 +41,15 @@ enum Agent {
 impl Agent {
     fn settings(self) -> &'static str {
         match self {
-            Self::Claude => ".claude/settings.json",
-            Self::Codex => ".codex/hooks.json",
+            Self::Claude => turns::wiring::CLAUDE_HOOKS,
+            Self::Codex => turns::wiring::CODEX_HOOKS,
         }
     }
 
     fn skill(self) -> &'static str {
         match self {
-            Self::Claude => ".claude/skills/reflex-learn/SKILL.md",
-            Self::Codex => ".agents/skills/reflex-learn/SKILL.md",
+            Self::Claude => turns::wiring::CLAUDE_SKILL,
+            Self::Codex => turns::wiring::CODEX_SKILL,
         }
     }
 

@@ -8,13 +8,13 @@ use anyhow::{Result, bail, ensure};
 use reflex_git::Repo;
 use reflex_rules::MAX_FILE_BYTES;
 use reflex_rules::learn::Site;
-use reflex_rules::memory::is_memory_path;
 use reflex_schema::{Evidence, FileChange};
 use similar::DiffTag;
 
 use super::{Request, Subject};
 use crate::changes::{as_text, read, shown_diffs};
 use crate::timeline::{Finding, count};
+use crate::turns::wiring::can_teach;
 
 const MAX_FILES: usize = 2_000;
 
@@ -47,7 +47,7 @@ pub(super) fn run(repo: &Repo, request: &Request) -> Result<(Finding, Captured)>
     }
 
     let mut changes = repo.changes(&before.tree, &after.tree)?;
-    changes.retain(|change| !is_memory_path(change.path()));
+    changes.retain(|change| can_teach(change.path()));
     ensure!(
         changes.len() <= MAX_FILES,
         "the correction changes {} files, and the limit is {MAX_FILES}. Learn from a part of it",

@@ -5,12 +5,13 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, bail};
 use reflex_git::{Oid, Repo, TreeChange};
 use reflex_rules::learn::{Candidate, learn, states_convention};
-use reflex_rules::memory::{Memory, RULES_DIR, is_memory_path};
+use reflex_rules::memory::{Memory, RULES_DIR};
 use reflex_schema::FileChange;
 
 use super::pair::tree_or_empty;
 use super::{Declined, Pair, Request, Side, Subject};
 use crate::turns::journal::{self, State, Turn};
+use crate::turns::wiring::can_teach;
 use crate::{Workspace, count};
 
 /// A step that changes more of the agent's files is a piece of work, not a correction.
@@ -125,7 +126,7 @@ fn steps<'a>(repo: &Repo, turns: &'a [Turn], now: &'a State) -> Result<Vec<Step<
             Err(error) => return Err(error.into()),
         };
         let changes_rules = changes.iter().any(|change| change.path().starts_with(RULES_DIR));
-        changes.retain(|change| !is_memory_path(change.path()));
+        changes.retain(|change| can_teach(change.path()));
         let written = |change: &TreeChange| written_on.get(&change.before.as_ref()?.path).copied();
         let base = changes.iter().find_map(written);
         if turn.is_some() {

@@ -4,6 +4,7 @@ mod commits;
 pub(crate) mod journal;
 mod review;
 mod rules;
+pub mod wiring;
 mod words;
 
 use anyhow::Result;

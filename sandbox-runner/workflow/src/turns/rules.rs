@@ -5,13 +5,15 @@ use reflex_git::{Oid, Repo};
 use reflex_rules::memory::Memory;
 use reflex_rules::{Checker, RuleSet, Scan};
 
+use super::wiring::{CLAUDE_HOOKS, CODEX_HOOKS};
+
 /// What decides how a turn is checked, and so must not change unseen.
 const GATE_PATHS: [&str; 6] = [
     ".reflex/rules",
     ".reflex/config.toml",
-    ".claude/settings.json",
+    CLAUDE_HOOKS,
     ".claude/settings.local.json",
-    ".codex/hooks.json",
+    CODEX_HOOKS,
     ".codex/config.toml",
 ];
 
