@@ -29,6 +29,32 @@ onOneHost("a request whose answer is lost", { runner: false }, (stack) => {
     assert.deepEqual(await titles("receipts"), ["Send receipts"]);
   });
 
+  test("is the same request, though it is sent again before the repositories have loaded", async (t) => {
+    const page = await stack.signIn(t);
+    await sendUnanswered(page, "**/api/v1/sessions", "New session", "Print labels");
+    const { promise: clicked, resolve } = Promise.withResolvers();
+    await page.route("**/api/v1/repositories", (route) => clicked.then(() => route.fallback()));
+    await page.reload();
+    await button(page, "Start").click();
+    resolve();
+    await page.waitForURL("/sessions/*");
+    assert.deepEqual(await titles("labels"), ["Print labels"]);
+  });
+
+  test("is still known after a request of another kind", async (t) => {
+    const task = { kind: "build", request: { text: "Add gift cards" } };
+    const { id } = await stack.host.admin.post("sessions", { repository: "shop", task });
+    const page = await stack.signIn(t);
+    await sendUnanswered(page, "**/api/v1/sessions", "New session", "Track parcels");
+    await page.goto(`/sessions/${id}`);
+    await send(page, "Follow-up", "Go on");
+    await page.waitForFunction(() => document.querySelector(".message-box textarea").value === "");
+    await page.goto("/sessions");
+    await button(page, "Start").click();
+    await page.waitForURL("/sessions/*");
+    assert.deepEqual(await titles("parcels"), ["Track parcels"]);
+  });
+
   test("does not hold up another request", async (t) => {
     const page = await stack.signIn(t);
     await sendUnanswered(page, "**/api/v1/sessions", "New session", "Add refunds");

@@ -30,7 +30,7 @@ export function FollowUp({ session, log }: SessionProps) {
       verb="Send"
       draft={`message/${session.id}`}
       send={(body) =>
-        answerOnce((header) =>
+        answerOnce(`${session.id}/message`, (header) =>
           api.POST("/api/v1/sessions/{id}/messages", {
             params: { path: { id: session.id }, header },
             body,

@@ -76,7 +76,10 @@ function Curated({ repository }: { repository: Repository }) {
             )}
             <ShowMore query={query} />
             {dismissed.length > 0 && (
-              <Disclosure className="card" summary={`${dismissed.length} dismissed`}>
+              <Disclosure
+                className="card"
+                summary={`${dismissed.length} dismissed${query.hasNextPage ? " so far" : ""}`}
+              >
                 <Suggestions repository={repository.id} suggestions={dismissed} />
               </Disclosure>
             )}

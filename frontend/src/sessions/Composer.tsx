@@ -3,8 +3,8 @@ import { FolderGit2, ListTodo, Sparkles } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { navigate, useHistoryState } from "wouter/use-browser-location";
 import { can, useMember } from "../access/member";
-import { repositoriesQuery } from "../api/queries";
-import type { Message, PlanApproval } from "../api/schema";
+import { queryClient, repositoriesQuery } from "../api/queries";
+import type { Message, PlanApproval, Repository } from "../api/schema";
 import { MessageBox } from "../message/MessageBox";
 import { type Choice, PickMany, PickOne } from "../ui/Picker";
 import { useDraft } from "../ui/useDraft";
@@ -66,8 +66,6 @@ const PLANS: Choice<PlanApproval>[] = [
 /** Starts a session of any kind. */
 export default function Composer({ focused }: { focused: boolean }) {
   const member = useMember();
-  const seen = useQuery(repositoriesQuery).data ?? [];
-  const registered = seen.filter(({ id }) => can(member, "contributor", [id]));
   const [kind, setKind] = useDraft<Kind>("composer/kind", "route");
   const [approve_plan, setPlan] = useDraft<PlanApproval>("composer/plan", "if_large");
   const [wanted, setWanted] = useDraft<string[]>("composer/repositories", []);
@@ -78,19 +76,26 @@ export default function Composer({ focused }: { focused: boolean }) {
     if (focused) box.current?.focus();
   }, [focused, asked]);
 
+  function among(seen: Repository[]) {
+    const registered = seen.filter(({ id }) => can(member, "contributor", [id]));
+    const picked = wanted.filter((name) => registered.some((it) => it.name === name));
+    return { registered, picked, one: picked[0] ?? registered[0]?.name };
+  }
+
+  const { registered, picked, one } = among(useQuery(repositoriesQuery).data ?? []);
   const choices = registered.map(({ name, description }) => ({
     value: name,
     name,
     hint: description,
   }));
-  const picked = wanted.filter((name) => registered.some((repository) => repository.name === name));
   const teaches = kind === "learn" || kind === "fresh";
   const tests = kind === "qa" || kind === "coverage";
   const takesOne = teaches || tests || kind === "review" || isStudio(kind);
   const plans = kind === "route" || kind === "build" || kind === "coverage";
-  const one = picked[0] ?? registered[0]?.name;
 
   async function send(request: Message) {
+    // A draft can be sent before the list has loaded.
+    const { registered, picked, one } = among(await queryClient.ensureQueryData(repositoriesQuery));
     const words = request.text || undefined;
     if (kind === "learn") return navigate("/teach", { state: { repository: one, words } });
     if (kind === "fresh") return startSession({ repository: one, task: { kind, request: words } });

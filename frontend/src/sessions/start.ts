@@ -5,7 +5,7 @@ import { refreshSession } from "../api/queries";
 import type { NewSession, Session } from "../api/schema";
 
 export const createSession = (body: NewSession) =>
-  answerOnce((header) => api.POST("/api/v1/sessions", { params: { header }, body }));
+  answerOnce("session", (header) => api.POST("/api/v1/sessions", { params: { header }, body }));
 
 /** Goes to the page of a session that has just been made. */
 export function openSession({ id }: Session): void {

@@ -58,7 +58,7 @@ export function Actions(props: StudioProps) {
 type HandoverProps = StudioProps & { onClose: () => void };
 
 const handOver = (id: string, to: "pull-request" | "promote", text: string) =>
-  answerOnce((header) =>
+  answerOnce(`${id}/${to}`, (header) =>
     api.POST(`/api/v1/sessions/{id}/${to}`, { params: { path: { id }, header }, body: { text } }),
   ).then(openSession);
 
