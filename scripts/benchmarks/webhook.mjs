@@ -1,11 +1,11 @@
 // Webhooks a second on workerd, against a bare Worker that does one HMAC and one D1 insert.
 
 import { createHmac, randomBytes } from "node:crypto";
-import { globSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { DatabaseSync } from "node:sqlite";
 import { runnerClient } from "../../tests/conformance/fixtures.mjs";
 import { EXAMPLES } from "../../tests/integrations/github/repository.mjs";
+import { readDatabase } from "../../tests/support/database.mjs";
 import { environment, ROOT, startHost } from "../../tests/support/hosts.mjs";
 import { launch, until } from "../../tests/support/process.mjs";
 import { median, readOptions } from "./support.mjs";
@@ -88,13 +88,10 @@ async function startBare(folder) {
 
 /** Gives the share of the webhooks that were still to be worked on, and waits until none is. */
 async function backlog({ data }, runner) {
-  const [file] = globSync(join(data, "**/d1/*/*.sqlite")).filter((it) => !it.endsWith("metadata.sqlite"));
-  const database = new DatabaseSync(file, { readOnly: true, timeout: 10_000 });
-  const due = () => database.prepare("SELECT count(*) AS due FROM outbox WHERE due_at IS NOT NULL").get().due;
+  const due = () => readDatabase(data, "SELECT count(*) AS due FROM outbox WHERE due_at IS NOT NULL")[0].due;
   const share = due() / options.requests;
   // A runner's poll gives the server its ticks. Work that went on would slow the bare Worker.
   await until(async () => due() === 0 || void (await runner.claim(1)), "the outbox to clear", 600);
-  database.close();
   return share;
 }
 

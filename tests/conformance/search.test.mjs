@@ -4,11 +4,29 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
+import { readDatabase } from "../support/database.mjs";
+import { HOSTS, startHost } from "../support/hosts.mjs";
 import { until } from "../support/process.mjs";
-import { build, DONE, newSession, onHost } from "./fixtures.mjs";
+import { build, DONE, newSession, onHost, runnerClient } from "./fixtures.mjs";
 
 const SESSIONS = 800;
 const LETTERS = [..."abcdeé退款😀\"\\%\u{10ffff}"];
+
+for (const kind of HOSTS) {
+  test(`a full block is indexed and searched on ${kind}`, { timeout: 600_000 }, async (t) => {
+    const host = await startHost(kind);
+    t.after(() => host.stop());
+    await host.admin.post("repositories", { name: "shop", source: "/srv/shop" });
+    for (let number = 1; number <= 256; number++) await host.admin.post("sessions", build(`Refund 退款${number}.`));
+    const runner = runnerClient(host.client((await host.admin.post("runners", { name: "runner" })).token));
+    await until(async () => {
+      await runner.claim();
+      return readDatabase(host.data, "SELECT 1 FROM search_blocks WHERE has_pieces").length > 0;
+    }, "the index");
+    const titles = async (text) => (await host.admin.get(`sessions?${new URLSearchParams({ text })}`)).sessions.map((it) => it.title);
+    assert.deepEqual([await titles("款17."), await titles("款256"), await titles("absent")], [["Refund 退款17."], ["Refund 退款256."], []]);
+  });
+}
 
 onHost("native", "the index of words", (world) => {
   function query(sql, ...values) {

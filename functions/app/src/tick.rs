@@ -21,7 +21,7 @@ const PRESSING: [&str; 7] = [
     "credentials WHERE expires_at <= ?1",
     "workspaces WHERE expires_at <= ?1",
     "blobs WHERE check_at <= ?1",
-    search_index::STALE,
+    search_index::NEVER_INDEXED,
 ];
 
 impl App {
@@ -68,6 +68,10 @@ impl App {
             self.batch(retention::expire(now)).await?;
         }
         self.collect_blobs().await?;
-        self.index_texts().await
+        // A search is whole without the index, so this must not fail the claim that ticked.
+        if let Err(error) = self.index_texts().await {
+            tracing::error!("the search's index failed: {error:#}");
+        }
+        Ok(())
     }
 }

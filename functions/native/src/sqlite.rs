@@ -36,13 +36,14 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/0018_search.sql"),
 ];
 
-const D1_LIMITS: [(Limit, i32); 6] = [
+const D1_LIMITS: [(Limit, i32); 7] = [
     (Limit::SQLITE_LIMIT_VARIABLE_NUMBER, 100),
     (Limit::SQLITE_LIMIT_COLUMN, 100),
     (Limit::SQLITE_LIMIT_LENGTH, 2_000_000),
     (Limit::SQLITE_LIMIT_SQL_LENGTH, 100_000),
     (Limit::SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 50),
     (Limit::SQLITE_LIMIT_COMPOUND_SELECT, 5),
+    (Limit::SQLITE_LIMIT_EXPR_DEPTH, 100),
 ];
 
 /// D1 passes integers as JavaScript numbers.

@@ -2,8 +2,8 @@
 
 import { existsSync, globSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { DatabaseSync } from "node:sqlite";
 import { isDeepStrictEqual } from "node:util";
+import { readDatabase } from "../../support/database.mjs";
 import { stragglerOf } from "./model.mjs";
 
 export const LOST = "something acknowledged was lost";
@@ -164,12 +164,6 @@ function* parts({ host, github, slack, model, fleet }, sessions) {
     const isOver = ["completed", "cancelled"].includes(status) || /Runners stopped answering/.test(summary);
     if (!isOver) yield [BROKEN, `the ${kind} ${id} is ${status}: ${summary}`];
   }
-  const files = globSync(["reflex.db", "**/d1/**/*.sqlite"], { cwd: host.data });
-  if (files.length === 0) yield [BROKEN, "there is no database"];
-  for (const file of files) {
-    const database = new DatabaseSync(join(host.data, file), { readOnly: true, timeout: 10_000 });
-    const faults = ["integrity_check", "foreign_key_check"].flatMap((it) => database.prepare(`PRAGMA ${it}`).all());
-    database.close();
-    if (faults.length > 1 || faults[0].integrity_check !== "ok") yield [BROKEN, `${file}: ${JSON.stringify(faults)}`];
-  }
+  const faults = ["integrity_check", "foreign_key_check"].flatMap((it) => readDatabase(host.data, `PRAGMA ${it}`));
+  if (faults.length > 1 || faults[0].integrity_check !== "ok") yield [BROKEN, `the database: ${JSON.stringify(faults)}`];
 }

@@ -133,7 +133,7 @@ async fn lease(
             ProposalKind::Plan,
         ),
         repositories::of_session(&session_id),
-messages::after(&session_id, 0),
+        messages::after(&session_id, 0),
         Connection::all(&workspace_id),
         Audience::query(&workspace_id, &session_id),
     ];

@@ -17,7 +17,10 @@ const MAX_PIECES: usize = 100_000;
 const MAX_LIST_BYTES: usize = 1_500_000;
 
 /// The blocks that wait for [`App::index_texts`]. Its terms are those of `stale_search_blocks`.
-pub const STALE: &str = "search_blocks WHERE is_full AND indexed_version != version";
+const STALE: &str = "search_blocks WHERE is_full AND indexed_version != version";
+/// Only these hurry a tick. Retention changes old blocks all day, and each rebuild reads 256 texts.
+pub const NEVER_INDEXED: &str =
+    "search_blocks WHERE is_full AND indexed_version != version AND indexed_version = 0";
 
 /// SQL that walks `table` block by block. Its `column` holds a session's number.
 pub fn by_blocks(table: &str, column: &str) -> String {
