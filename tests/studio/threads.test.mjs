@@ -163,6 +163,7 @@ for (const kind of HOSTS) {
       const count = "mkdir -p node_modules/.vite/deps; cd node_modules/.vite/deps; echo >> starts; wc -l starts; cd -";
       await addSite("cached", {
         ".reflex/config.toml": '[app]\ncommand = "sh serve.sh"\nport = 8000',
+        "node_modules/installed": "",
         "serve.sh": `${count}; exec python3 -m http.server 8000`,
       });
       const starts = (studio, number) =>

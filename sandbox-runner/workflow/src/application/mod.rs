@@ -67,9 +67,9 @@ impl Application {
         }))
     }
 
-    /// Where it runs, from the top of the repository.
-    pub fn folder(&self) -> &str {
-        self.launch.as_ref().map_or("", |launch| &launch.dir)
+    /// Where it runs, from the top of the repository, unless it is a service.
+    pub fn folder(&self) -> Option<&str> {
+        self.launch.as_ref().map(|launch| launch.dir.as_str())
     }
 
     /// "`npm run dev`", or "`npm run dev` in web".

@@ -60,7 +60,9 @@ fn pack(sandbox: &Session, dir: &Path) -> Result<File> {
 fn unpack(mut archive: File, sandbox: &Session, dir: &Path) -> Result<()> {
     let mut input = Vec::new();
     archive.read_to_end(&mut input)?;
-    let unpack = task(dir, &format!("mkdir -p {FOLDER} && tar -xf - -C {FOLDER}"));
+    // A start script may take any `node_modules` for a finished install.
+    let script = format!("[ -d node_modules ] && mkdir -p {FOLDER} && tar -xf - -C {FOLDER}");
+    let unpack = task(dir, &script);
     if !sandbox.run(&Task { input, ..unpack })?.succeeded() {
         // Vite would take a part for the whole.
         sandbox.run(&task(dir, &format!("rm -rf {FOLDER}/deps")))?;

@@ -78,9 +78,12 @@ impl Live<'_> {
         let application = Application::find(&site.workspace.repo, &tree, &config)?;
         let application = application.context(application::NOT_FOUND)?;
         let mut stage = Stage::open(&starts, 0, host)?;
-        let folder = stage.root().join(application.folder());
+        // A service has started already, and its cache must not be replaced under it.
+        let folder = application.folder().map(|folder| stage.root().join(folder));
         let (caches, id) = (site.request.berth.caches(), site.request.session_id);
-        caches.restore(id, stage.session(), &folder);
+        if let Some(folder) = &folder {
+            caches.restore(id, stage.session(), folder);
+        }
         let running = stage.start(&application, host)?;
         if let Some(preview) = self.preview {
             preview.show(stage.session(), running.port, Some(DESIGN_MODE));
@@ -98,7 +101,10 @@ impl Live<'_> {
             match self.cued.recv_timeout(LOOK_EVERY) {
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {
-                    caches.keep(id, stage.session(), &folder);
+                    // A job that was cancelled or handed back will not wake here.
+                    if let Some(folder) = folder.filter(|_| !site.floor.host.is_cancelled()) {
+                        caches.keep(id, stage.session(), &folder);
+                    }
                     return Ok(false);
                 }
                 Ok(Cue::Restart) => return Ok(true),
