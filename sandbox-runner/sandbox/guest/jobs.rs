@@ -151,9 +151,11 @@ impl Jobs {
     /// Reaps every child, orphans included.
     fn reap(&self) {
         loop {
-            let has_children = sys::wait_for_child().is_ok();
+            let mut has_children = sys::wait_for_child().is_ok();
             let mut running = lock(&self.running);
             while let Some((pid, status)) = sys::reap() {
+                // It may have started since the wait, and have left orphans.
+                has_children = true;
                 let Some(job) = running.remove(&pid) else { continue };
                 // A command that the kernel refused a process fails before the next sample.
                 let unseen = || (!status.success()).then(|| self.allowance.exceeded()).flatten();
