@@ -14,12 +14,12 @@ use anyhow::Result;
 use rayon::prelude::*;
 use reflex_git::{Oid, Repo};
 use reflex_rules::learn::{self, Candidate, Site};
-use reflex_rules::memory::is_memory_path;
 use reflex_schema::{Check, FileChange, Rule};
 
 use self::log::{Commit, FollowUp, Log};
 use super::{Declined, Pair, Request, Subject};
 use crate::Workspace;
+use crate::turns::wiring::can_teach;
 
 const MAX_FOLLOW_UPS: usize = 1_000;
 
@@ -101,7 +101,7 @@ fn lessons(
     let mut changes = repo.changes(parent, &commit.id)?;
     changes.retain(|change| {
         let in_place = change.before.as_ref().is_some_and(|old| old.path == change.path());
-        in_place && paths.contains(change.path()) && !is_memory_path(change.path())
+        in_place && paths.contains(change.path()) && can_teach(change.path())
     });
     let Ok((files, _)) = crate::changes::read(repo, &changes) else { return Ok(Vec::new()) };
     let subject = commit.message.lines().next().unwrap_or_default();

@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use rayon::prelude::*;
 use reflex_git::{Oid, Repo, TreeChange};
-use reflex_rules::memory::is_memory_path;
 use reflex_schema::Amendment;
 
 use super::log::{self, Commit, FollowedFile, MAX_FILES, MAX_WRITINGS};
 use super::overlap;
 use crate::learn::{Pair, Side};
+use crate::turns::wiring::can_teach;
 
 /// Of one look. The newest are kept, a person's before an agent's.
 const MAX_AMENDMENTS: usize = 10;
@@ -102,7 +102,7 @@ impl Pull<'_> {
             return Ok(None);
         }
         let (mut files, mut paths) = (Vec::new(), HashSet::new());
-        for change in changes.iter().filter(|change| !is_memory_path(change.path())) {
+        for change in changes.iter().filter(|change| can_teach(change.path())) {
             let Some(old) = &change.before else { continue };
             let Some(writings) = written.get(&*old.path) else { continue };
             paths.extend((old.path != change.path()).then_some(change.path()));
