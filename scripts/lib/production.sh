@@ -16,6 +16,7 @@ deploy_quick_tools() {
 # For tests/production/peers.
 deploy_peers() {
   deploy_quick_tools
+  npm_install tests/production/cloudflare
   deploy_tool kube-apiserver kubernetes-server
   deploy_tool kubectl kubernetes-client
   deploy_tool etcd etcd

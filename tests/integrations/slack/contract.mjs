@@ -1,18 +1,9 @@
 // What Slack asks of requests and sends itself: the types in its SDKs, and the limits in its docs.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import Ajv from "ajv";
+import { conformer } from "../../support/schemas.mjs";
 
-const SCHEMAS = JSON.parse(readFileSync(new URL("../node_modules/.slack-schemas.json", import.meta.url)));
-const ajv = new Ajv({ strict: false, validateSchema: false, inlineRefs: false });
-
-/** Throws unless `value` is of the SDK's `type`. */
-export function conform(type, value) {
-  const validate = ajv.compile(SCHEMAS[type]);
-  const faults = () => validate.errors.map((it) => `${it.instancePath} ${JSON.stringify(it.params)}`);
-  if (!validate(JSON.parse(JSON.stringify(value)))) assert.fail(`${type}: ${[...new Set(faults())].slice(-8)}`);
-}
+export const conform = conformer(new URL("../node_modules/.slack-schemas.json", import.meta.url));
 
 /** `chat.postMessage` has `ChatPostMessageArguments`. */
 export const typeOf = (method) => method.replaceAll(/(?:^|\.)(.)/g, (_, first) => first.toUpperCase());

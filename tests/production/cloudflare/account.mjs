@@ -1,4 +1,5 @@
 // A Cloudflare account on loopback: the calls that wrangler makes, over a real D1 and workerd.
+// Its answers are held to answers.ts, which needs `npm ci --prefix tests/production/cloudflare`.
 
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
@@ -9,9 +10,12 @@ import { buffer } from "node:stream/consumers";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { unstable_splitSqlQuery } from "wrangler";
 import { ROOT } from "../../support/hosts.mjs";
+import { conformer } from "../../support/schemas.mjs";
 
 export const ACCOUNT = "a".repeat(32);
 const TOKEN = "token-of-the-test";
+const conform = conformer(new URL("node_modules/.schemas.json", import.meta.url));
+const now = () => new Date().toISOString();
 
 class Fault extends Error {
   constructor(status, code, message) {
@@ -30,6 +34,8 @@ export async function startAccount(folder) {
     applications: [],
     /** "METHOD path" of each call. */
     calls: [],
+    /** Each answer that broke its type, and each call that the fake could not serve. */
+    faults: [],
     /** Calls that match are refused. */
     refuse: undefined,
   };
@@ -43,7 +49,10 @@ export async function startAccount(folder) {
 
   account.query = async (uuid, sql) => {
     const database = await runtime.getD1Database(slotOf(uuid), "keeper");
-    return database.batch(unstable_splitSqlQuery(sql).map((it) => database.prepare(it)));
+    const results = await database.batch(unstable_splitSqlQuery(sql).map((it) => database.prepare(it)));
+    // The local D1 adds two fields that the SDK lacks.
+    const unlisted = { served_by: undefined, total_attempts: undefined };
+    return results.map((it) => ({ ...it, meta: { ...it.meta, ...unlisted } }));
   };
   account.createDatabase = (name) => {
     account.databases.push({ uuid: randomUUID(), name, version: "production" });
@@ -97,7 +106,21 @@ export async function startAccount(folder) {
     worker(name)
       .bindings.map(hidden)
       .map((it) => (it.class_name ? { ...it, namespace_id: namespace(name, it) } : it));
+  const secretsOf = (name) => bindingsOf(name).filter((it) => it.type === "secret_text");
+  const bucket = (name) => ({ name, creation_date: now() });
   const version = randomUUID();
+  const versionOf = (name) => ({
+    id: version,
+    metadata: {},
+    resources: { bindings: bindingsOf(name), script: { etag: "etag" }, script_runtime: {} },
+  });
+  const deployment = {
+    id: randomUUID(),
+    created_on: now(),
+    source: "wrangler",
+    strategy: "percentage",
+    versions: [{ version_id: version, percentage: 100 }],
+  };
 
   async function upload(request, name) {
     const form = await request.formData();
@@ -120,28 +143,30 @@ export async function startAccount(folder) {
       bindings: [...metadata.bindings, ...(before?.bindings.filter(isKept) ?? [])],
       migration_tag: metadata.migrations?.new_tag ?? before?.migration_tag,
     });
-    return { id: version, deployment_id: version, resources: { script: { etag: "etag" } } };
   }
 
-  const script = "workers/scripts/([^/]+)";
+  const script = "workers/scripts/*";
   const routes = {
     "GET d1/database": (request) => (/page=1\b/.test(request.url) ? account.databases : []),
     "POST d1/database": async (request) => account.createDatabase((await request.json()).name),
-    "GET d1/database/([^/]+)": (_, id) =>
+    "GET d1/database/*": (_, id) =>
       account.databases.find((it) => [it.uuid, it.name].includes(id)),
-    "POST d1/database/([^/]+)/query": async (request, uuid) =>
+    "POST d1/database/*/query": async (request, uuid) =>
       account.query(uuid, (await request.json()).sql).catch((error) => {
         throw new Fault(400, 7500, error.message);
       }),
-    "GET r2/buckets/([^/]+)": (_, name) => {
-      if (account.buckets.includes(name)) return { name, creation_date: new Date().toISOString() };
+    "GET r2/buckets/*": (_, name) => {
+      if (account.buckets.includes(name)) return bucket(name);
       throw new Fault(404, 10006, "The specified bucket does not exist.");
     },
-    "POST r2/buckets": async (request) => void account.buckets.push((await request.json()).name),
+    "POST r2/buckets": async (request) => {
+      account.buckets.push((await request.json()).name);
+      return bucket(account.buckets.at(-1));
+    },
     "GET workers/subdomain": () => ({ subdomain: "team" }),
     "GET workers/scripts": () =>
       [...account.workers].map(([id, { migration_tag }]) => ({ id, migration_tag })),
-    "GET workers/services/([^/]+)": (_, name) => ({
+    "GET workers/services/*": (_, name) => ({
       default_environment: {
         environment: "production",
         script: {
@@ -151,29 +176,37 @@ export async function startAccount(folder) {
         },
       },
     }),
-    [`PUT ${script}`]: upload,
-    [`POST ${script}/versions`]: upload,
-    [`POST ${script}/deployments`]: () => ({ id: version }),
+    [`PUT ${script}`]: async (request, name) => {
+      await upload(request, name);
+      return { id: name, etag: "etag", startup_time_ms: 1, deployment_id: version };
+    },
+    [`POST ${script}/versions`]: async (request, name) => {
+      await upload(request, name);
+      return versionOf(name);
+    },
+    [`POST ${script}/deployments`]: () => deployment,
     [`PATCH ${script}/script-settings`]: (request) => request.json(),
     [`POST ${script}/assets-upload-session`]: () => ({ jwt: "assets", buckets: [] }),
     [`GET ${script}/settings`]: (_, name) => ({ bindings: bindingsOf(name) }),
-    [`GET ${script}/secrets`]: (_, name) =>
-      bindingsOf(name).filter((it) => it.type === "secret_text"),
+    [`GET ${script}/secrets`]: (_, name) => secretsOf(name),
     [`PATCH ${script}/secrets-bulk`]: async (request, name) => {
       const { secrets } = await request.json();
       const others = worker(name).bindings.filter((it) => !(it.name in secrets));
       worker(name).bindings = [...others, ...Object.values(secrets)];
+      return Object.fromEntries(secretsOf(name).map((it) => [it.name, it]));
     },
-    [`GET ${script}/deployments`]: (_, name) =>
-      worker(name) && {
-        deployments: [{ id: version, versions: [{ version_id: version, percentage: 100 }] }],
+    [`GET ${script}/deployments`]: (_, name) => worker(name) && { deployments: [deployment] },
+    [`GET ${script}/versions/*`]: (_, name) => versionOf(name),
+    "GET workers/workers/*": (_, name) => ({
+      ...{ id: name, name, created_on: now(), updated_on: now() },
+      ...{ logpush: false, observability: {}, tags: [], tail_consumers: [] },
+      references: {
+        dispatch_namespace_outbounds: [],
+        domains: [],
+        durable_objects: [],
+        queues: [],
+        workers: [],
       },
-    [`GET ${script}/versions/[^/]+`]: (_, name) => ({
-      id: version,
-      metadata: {},
-      resources: { bindings: bindingsOf(name), script: {}, script_runtime: {} },
-    }),
-    "GET workers/workers/([^/]+)": (_, name) => ({
       subdomain: {
         enabled: false,
         previews_enabled: false,
@@ -181,8 +214,10 @@ export async function startAccount(folder) {
       },
     }),
     [`POST ${script}/subdomain`]: (request) => request.json(),
-    [`PUT ${script}/schedules`]: async (request, name) =>
-      void (worker(name).schedules = await request.json()),
+    [`PUT ${script}/schedules`]: async (request, name) => {
+      worker(name).schedules = await request.json();
+      return { schedules: worker(name).schedules };
+    },
     [`POST ${script}/domains/changeset`]: () => ({
       added: [],
       removed: [],
@@ -191,12 +226,16 @@ export async function startAccount(folder) {
     }),
     [`PUT ${script}/domains/records`]: async (request, name) =>
       void (worker(name).domains = (await request.json()).origins),
-    "POST containers/image-preparations": () => ({ status: "ready" }),
-    "GET containers/applications/[^/]+": () => {
+    "POST containers/image-preparations": async (request) => ({
+      image: (await request.json()).image,
+      status: "ready",
+    }),
+    "GET containers/applications/*": () => {
       throw new Fault(404, 1604, "Application not found");
     },
     "POST containers/applications": async (request) => {
-      account.applications.push(await request.json());
+      const given = { id: randomUUID(), account_id: ACCOUNT, created_at: now(), updated_at: now() };
+      account.applications.push({ ...(await request.json()), ...given });
       return account.applications.at(-1);
     },
   };
@@ -210,17 +249,20 @@ export async function startAccount(folder) {
       throw new Fault(403, 10000, "Authentication error");
     }
     if (account.refuse?.test(call)) throw new Fault(400, 10013, "An unknown error has occurred.");
-    for (const [pattern, handle] of Object.entries(routes)) {
-      const match = new RegExp(`^${pattern}$`).exec(call);
+    for (const [route, handle] of Object.entries(routes)) {
+      const match = new RegExp(`^${route.replaceAll("*", "([^/]+)")}$`).exec(call);
       if (!match) continue;
       const options = {
         method: incoming.method,
         headers: incoming.headers,
         body: body.length ? body : null,
       };
-      return handle(new Request(`http://api${incoming.url}`, options), ...match.slice(1));
+      const request = new Request(`http://api${incoming.url}`, options);
+      const result = (await handle(request, ...match.slice(1))) ?? {};
+      conform("Answers", { [route]: result });
+      return result;
     }
-    throw new Fault(400, 7003, `No route for ${call}`);
+    throw new Error("the fake has no such route");
   }
 
   const server = createServer(async (incoming, response) => {
@@ -228,9 +270,13 @@ export async function startAccount(folder) {
       response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
     if (incoming.url === "/graphql") return send(200, { data: { viewer: { accounts: [] } } });
     await answer(incoming).then(
-      (result = {}) => send(200, { success: true, errors: [], messages: [], result }),
-      ({ status = 400, code = 0, message }) =>
-        send(status, { success: false, errors: [{ code, message }], messages: [], result: null }),
+      (result) => send(200, { success: true, errors: [], messages: [], result }),
+      (error) => {
+        const { status = 400, code = 0, message } = error;
+        // Wrangler passes over some errors, so an answer alone would fail no test.
+        if (!(error instanceof Fault)) account.faults.push(`${incoming.method} ${incoming.url}: ${message}`);
+        send(status, { success: false, errors: [{ code, message }], messages: [], result: null });
+      },
     );
   }).listen(0, "127.0.0.1");
   await once(server, "listening");

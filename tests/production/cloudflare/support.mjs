@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -22,14 +23,16 @@ export function useAccount() {
   return world;
 }
 
-/** Runs `scripts/deploy`, and gives its exit code, its output and the calls that it made. */
+/** Runs `scripts/deploy`, and gives its exit code, output and calls. A fault of the fake throws. */
 export async function deployTo(account, home, args) {
   const own = Object.entries(environment({})).filter(([name]) => !/^(CLOUDFLARE|CF)_/.test(name));
   const variables = { ...Object.fromEntries(own), ...account.variables };
   Object.assign(variables, { XDG_CONFIG_HOME: home, WRANGLER_SEND_ERROR_REPORTS: "false" });
   account.calls = [];
   const child = launch(join(ROOT, "scripts/deploy"), ["--no-build", ...args], variables);
-  return { code: await child.exited, output: child.output(), calls: account.calls };
+  const code = await child.exited;
+  assert.deepEqual(account.faults.splice(0), []);
+  return { code, output: child.output(), calls: account.calls };
 }
 
 export function secretsOf(account, name) {
