@@ -236,7 +236,8 @@ fn paths_stay_in_the_repository() {
 
 #[test]
 fn with_several_repositories_a_path_starts_with_a_name() {
-    let project = project_of(&[("a.txt", "first")]);
+    // Only a repository with Python in it is shown the Python on PATH, which has pytest.
+    let project = project_of(&[("a.txt", "first"), ("b.py", "")]);
     let other = project.outside("api");
     project.git(&["clone", "--quiet", ".", other.to_str().unwrap()]);
     let test = "def test_b(): assert open('a.txt').read() == 'second'";
@@ -247,7 +248,7 @@ fn with_several_repositories_a_path_starts_with_a_name() {
             ("write_file", json!({ "path": "api/a.txt", "content": "second" }), "Replaced…"),
             ("read_file", json!({ "path": "a.txt" }), "Error: …Start with one of: project/, api/"),
             ("search", json!({ "pattern": "s" }), "project/a.txt:1:first\napi/a.txt:1:second"),
-            ("list_files", json!({ "path": "api" }), "api/a.txt"),
+            ("list_files", json!({ "path": "api" }), "api/a.txt\napi/b.py"),
             ("shell", json!({ "command": "cat a.txt", "dir": "api" }), "It exited with 0.\nsecond"),
             ("write_file", json!({ "path": "api/test_b.py", "content": test }), "Created…"),
             ("run_tests", json!({}), "…1 passed, 0 failed…"),
