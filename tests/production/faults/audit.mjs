@@ -67,7 +67,8 @@ function* requests(story, log, sessions) {
 function* events(story, log, leases) {
   if (log.some(({ seq }, index) => seq !== index + 1)) yield [LOG, "the log has a gap"];
   const watched = story.watcher.events;
-  if (!isDeepStrictEqual(watched, log.slice(0, watched.length))) yield [LOG, "the watcher saw another log"];
+  const at = watched.findIndex((event, index) => !isDeepStrictEqual(event, log[index]));
+  if (at >= 0) yield [LOG, `the watcher saw another log: ${JSON.stringify(watched[at])} for ${JSON.stringify(log[at])}`];
 
   // Each turn holds a beginning of what its runner sent, and at least what was acknowledged.
   const isRunners = (body) => !BY_THE_SERVER.includes(body.type) && body.phase !== "monitor";

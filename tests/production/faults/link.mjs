@@ -25,9 +25,12 @@ export const FAULTS = {
   "cut in mid-stream": async (call) => {
     const upstream = await call.open();
     call.response.writeHead(upstream.statusCode, upstream.headers);
-    const [chunk] = (await upstream.take(2).toArray()).slice(-1);
+    const chunks = await upstream.take(2).toArray();
     upstream.destroy();
-    await new Promise((done) => call.response.write(chunk?.subarray(0, chunk.length >> 1) ?? "", done));
+    // A cut loses only the end of what was sent: here, half of the last chunk.
+    const sent = Buffer.concat(chunks);
+    const lost = Math.ceil((chunks.at(-1)?.length ?? 0) / 2);
+    await new Promise((done) => call.response.write(sent.subarray(0, sent.length - lost), done));
     call.cut();
   },
 };

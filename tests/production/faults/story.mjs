@@ -67,8 +67,9 @@ export class Story {
   }
 
   #teach() {
-    const code = (call) => `def refund(order):\n    ${call}_${this.number}(order.id)\n    return order\n`;
-    const files = [{ path: "refunds.py", before: code("legacy.charge"), after: code("billing.settle") }];
+    // No two lessons share a name: they would widen one rule, and the later would be refused.
+    const code = (module, name) => `def refund(order):\n    ${module}_${this.number}.${name}_${this.number}(order.id)\n    return order\n`;
+    const files = [{ path: "refunds.py", before: code("legacy", "charge"), after: code("billing", "settle") }];
     return this.api.begin({ kind: "learn", correction: { versions: { from: "files", files }, words: this.name } });
   }
 
