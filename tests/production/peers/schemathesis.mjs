@@ -17,7 +17,14 @@ const LEFT_OUT = [
 ];
 
 const [kind, ...options] = process.argv.slice(2);
-const env = { REFLEX_SECRET_KEY: "5".repeat(64), REFLEX_REQUESTS_PER_MINUTE: "1000000", REFLEX_LEASE_SECONDS: "600" };
+const env = {
+  REFLEX_SECRET_KEY: "5".repeat(64),
+  REFLEX_REQUESTS_PER_MINUTE: "1000000",
+  REFLEX_LEASE_SECONDS: "600",
+  // With no gateway named, a Worker answers 503 to the routes for previews. It never calls one.
+  REFLEX_PREVIEW_URL: "http://localhost:1",
+  REFLEX_GATEWAY_SECRET: "s".repeat(32),
+};
 const host = await startHost(kind, { env });
 const { admin, scratch, url } = host;
 
